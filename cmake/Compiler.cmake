@@ -1,0 +1,35 @@
+# Language level, warnings, sanitizers and where the results go.
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Every layer ends up inside libmpi_abi.so, which exports only MPI's names.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE DG_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wundef -Wvla
+    -Wstrict-prototypes -Wmissing-prototypes -Wpointer-arith
+    -fstack-protector-strong -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:-z,relro,-z,now)
+
+if(DESKGRID_WERROR)
+    add_compile_options(-Werror)
+endif()
+
+if(DESKGRID_SANITIZE)
+    add_compile_options(-fsanitize=${DESKGRID_SANITIZE} -fno-sanitize-recover=all
+        -fno-omit-frame-pointer -g -O1)
+    add_link_options(-fsanitize=${DESKGRID_SANITIZE})
+endif()

@@ -1,0 +1,1 @@
+dg_add_layer(base USES Threads::Threads m)

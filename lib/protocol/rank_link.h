@@ -1,0 +1,57 @@
+/* A rank's end of its one control link: a socket to its slave, inherited as the descriptor that
+ * DESKGRID_LINK_FD names. One thread may wait in _exchange or _finalize while others report. */
+#ifndef DESKGRID_PROTOCOL_RANK_LINK_H
+#define DESKGRID_PROTOCOL_RANK_LINK_H
+
+#include <deskgrid/postoffice.h>
+
+struct dg_rank_link;
+
+/* What the slave tells a rank about its job. It lives as long as the link. */
+struct dg_rank_setup {
+    int rank, size;
+    const char *slave_name;
+    struct dg_office_options office;
+    const char *relay_card, *relay_pass; /* NULL if the job needs no relay */
+    /* The mailroom of the job's ranks on this slave; no seats if there is none. */
+    unsigned seats;
+    const int *seat_ranks;
+    const int *bell_fds;
+    int memory_fd;
+};
+
+struct dg_rank_connection {
+    int peer_rank;
+    struct dg_peer_stats stats;
+};
+
+enum {
+    DG_RANK_CONNECTION_LIMIT = 16, /* in one report */
+};
+
+/* From here until _finalize, the rank's exit is a failure. -ENOENT if no slave started it. */
+int dg_rank_link_open(struct dg_rank_link **out, const struct dg_rank_setup **setup,
+                      struct dg_error *error);
+
+/* Publishes this rank's card and waits for everyone's, by rank. They live as long as the link. */
+int dg_rank_link_exchange(struct dg_rank_link *link, const char *card, const char *const **cards,
+                          struct dg_error *error);
+
+/* Waits until every rank has called it. */
+int dg_rank_link_finalize(struct dg_rank_link *link, struct dg_error *error);
+
+/* Ends the job with that status. `reason` is NULL for the program's own MPI_Abort. The caller
+ * flushes its output first, and exits afterwards. */
+void dg_rank_link_abort(struct dg_rank_link *link, int code, const char *reason);
+
+/* Says that another rank has not answered for the office's patience. The master decides. */
+void dg_rank_link_report_silence(struct dg_rank_link *link, int peer_rank);
+
+/* Counters for `deskgrid status`. Never blocks: a report that does not fit is dropped. */
+void dg_rank_link_report_connections(struct dg_rank_link *link,
+                                     const struct dg_rank_connection *connections, size_t count);
+
+/* Accepts NULL. */
+void dg_rank_link_close(struct dg_rank_link *link);
+
+#endif

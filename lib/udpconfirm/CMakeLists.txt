@@ -1,0 +1,1 @@
+dg_add_layer(udpconfirm USES dg_udpsocket)

@@ -1,0 +1,47 @@
+/* Messages as they go into a link and come out of it. A message is a short head, which the
+ * receiver gets in one piece, and a body of any size. */
+#ifndef DESKGRID_UDPCONFIRM_MESSAGE_H
+#define DESKGRID_UDPCONFIRM_MESSAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    DG_HEAD_LIMIT = 80,
+};
+
+/* Embed one in your request. It is called once, when the body is no longer needed: with 0, or
+ * with the code that ended the connection. */
+struct dg_completion {
+    void (*call)(struct dg_completion *completion, int status);
+};
+
+struct dg_parcel {
+    const void *head; /* always copied */
+    size_t head_size;
+    const void *body;
+    size_t body_size;
+    /* NULL: the body is copied. Otherwise it is lent, and is sent and resent from where it is. */
+    struct dg_completion *completion;
+};
+
+/* The next bytes of a message's body. An empty body comes as one piece of size 0. The pointers
+ * are valid only during the call, and have no alignment. */
+struct dg_piece {
+    unsigned lane;
+    const uint8_t *head; /* the same in each piece */
+    size_t head_size;
+    uint64_t body_size;
+    uint64_t offset; /* of `data` in the body; only the first piece has 0 */
+    const uint8_t *data;
+    size_t size;
+    uint64_t gap; /* on a loss-tolerant lane: messages lost just before this one */
+};
+
+static inline bool dg_piece_is_last(const struct dg_piece *piece)
+{
+    return piece->offset + piece->size == piece->body_size;
+}
+
+#endif

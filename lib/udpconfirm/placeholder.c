@@ -1,0 +1,1 @@
+typedef int dg_not_written_yet;

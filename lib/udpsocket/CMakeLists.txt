@@ -1,0 +1,1 @@
+dg_add_layer(udpsocket USES dg_base)

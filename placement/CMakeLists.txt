@@ -1,0 +1,1 @@
+dg_add_layer(placement USES dg_base)

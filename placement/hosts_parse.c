@@ -1,0 +1,224 @@
+/* Reading a latency table: a square of cells, with or without names round it. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/hosts.h"
+#include "placement/text.h"
+
+struct table {
+    const struct dg_line *line, *end; /* the lines still to read */
+    char separator;
+    bool named;
+    struct dg_hosts *hosts;
+    char *cells[DG_MAX_HOSTS + 2]; /* of the line read last; room for a name and one too many */
+    size_t cell_count;
+    struct dg_error *error;
+};
+
+/* Spreadsheets write semicolons where the decimal mark is a comma. */
+static char find_separator(const char *line)
+{
+    if (strchr(line, ';'))
+        return ';';
+    return strchr(line, '\t') && !strchr(line, ',') ? '\t' : ',';
+}
+
+static char *unquote(char *cell)
+{
+    const size_t length = strlen(cell);
+
+    if (length < 2 || cell[0] != '"' || cell[length - 1] != '"')
+        return cell;
+    cell[length - 1] = '\0';
+    return dg_text_trim(cell + 1);
+}
+
+static char *end_of_cell(char *at, char separator)
+{
+    for (bool quoted = false; *at && (quoted || *at != separator); at++)
+        quoted ^= *at == '"';
+    return at;
+}
+
+static void split_cells(struct table *table)
+{
+    char *at = table->line->text;
+
+    table->cell_count = 0;
+    for (bool more = true; more && table->cell_count < DG_LENGTH(table->cells);) {
+        char *end = end_of_cell(at, table->separator);
+
+        more = *end != '\0';
+        *end = '\0';
+        table->cells[table->cell_count++] = unquote(dg_text_trim(at));
+        at = end + 1;
+    }
+}
+
+static void drop_empty_cells_beyond(struct table *table, size_t count)
+{
+    while (table->cell_count > count && *table->cells[table->cell_count - 1] == '\0')
+        table->cell_count--;
+}
+
+static bool has_only_separators(const struct dg_line *line)
+{
+    return line->text[strspn(line->text, ",; \t")] == '\0';
+}
+
+/* A comma before exactly three digits could group thousands, so that is no number. */
+static bool cell_to_number(const struct table *table, char *cell, double *value)
+{
+    char *comma = table->separator == ',' ? NULL : strchr(cell, ',');
+
+    if (!comma || (strlen(comma + 1) == 3 && comma - cell <= 3 && cell[0] != '0'))
+        return dg_text_to_number(cell, value);
+    *comma = '.';
+    const bool is_number = dg_text_to_number(cell, value);
+    *comma = ',';
+    return is_number;
+}
+
+static bool is_header(const struct table *table)
+{
+    double value;
+
+    for (size_t i = 0; i < table->cell_count; i++)
+        if (*table->cells[i] && !cell_to_number(table, table->cells[i], &value))
+            return true;
+    return false;
+}
+
+static int read_names(struct table *table)
+{
+    char **names = table->cells + 1;
+
+    for (size_t host = 0; host < table->hosts->count; host++) {
+        if (*names[host] == '\0')
+            return dg_error_set(table->error, -EINVAL, "cell %zu of the header names no host",
+                                host + 2);
+        for (size_t earlier = 0; earlier < host; earlier++)
+            if (strcmp(names[earlier], names[host]) == 0)
+                return dg_error_set(table->error, -EINVAL, "the header names host '%s' twice",
+                                    dg_text_excerpt(names[host]));
+        if (dg_hosts_rename(table->hosts, host, names[host], table->error) < 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static int read_row(struct table *table, size_t from)
+{
+    struct dg_hosts *hosts = table->hosts;
+    char **cells = table->cells + table->named;
+
+    if (table->named && strcmp(table->cells[0], hosts->names[from]) != 0)
+        return dg_error_set(table->error, -EINVAL,
+                            "expected the row of host '%s', as in the header, but found '%s'",
+                            dg_text_excerpt(hosts->names[from]), dg_text_excerpt(table->cells[0]));
+    drop_empty_cells_beyond(table, hosts->count + table->named);
+    if (table->cell_count - table->named != hosts->count)
+        return dg_error_set(table->error, -EINVAL, "the row has %zu latencies, but needs %zu",
+                            table->cell_count - table->named, hosts->count);
+
+    for (size_t to = 0; to < hosts->count; to++) {
+        double latency_us;
+
+        if (*cells[to] == '\0')
+            continue;
+        if (!cell_to_number(table, cells[to], &latency_us) || latency_us < 0 || isinf(latency_us))
+            return dg_error_set(table->error, -EINVAL,
+                                "cell %zu, '%s', is no latency: write a number of 0 or more, such "
+                                "as 1200 or 0.5, or leave it empty",
+                                to + 1 + table->named, dg_text_excerpt(cells[to]));
+        dg_hosts_set_latency(hosts, from, to, latency_us);
+    }
+    return 0;
+}
+
+/* The first line gives the size. It is checked before a square of that size is allocated. */
+static int read_first_line(struct table *table)
+{
+    const size_t lines = (size_t)(table->end - table->line);
+
+    table->separator = find_separator(table->line->text);
+    split_cells(table);
+    table->named = is_header(table);
+    drop_empty_cells_beyond(table, table->named ? 1 : lines);
+
+    const size_t count = table->cell_count - table->named;
+    if (count == 0)
+        return dg_error_set(table->error, -EINVAL,
+                            "expected latencies or host names, separated by commas, but found "
+                            "'%s'; start a comment with #",
+                            dg_text_excerpt(table->cells[0]));
+    if (count <= DG_MAX_HOSTS && count > lines - table->named)
+        return dg_error_set(table->error, -EINVAL,
+                            "the table is not square: it has %zu columns of latencies and %zu rows",
+                            count, lines - table->named);
+
+    const int rc = dg_hosts_create(&table->hosts, count, table->error);
+    if (rc < 0)
+        return rc;
+    return table->named ? read_names(table) : read_row(table, 0);
+}
+
+/* On failure, table->line is the line at fault. */
+static int read_lines(struct table *table)
+{
+    int rc = read_first_line(table);
+    size_t rows = !table->named;
+
+    while (rc == 0 && table->line + 1 < table->end) {
+        const bool complete = rows == table->hosts->count;
+
+        /* Without names, such a line inside the square is a host of which nothing is measured. */
+        if (has_only_separators(++table->line) && (table->named || complete))
+            continue;
+        if (complete)
+            return dg_error_set(table->error, -EINVAL,
+                                "the table is not square: it has more rows than its %zu columns",
+                                rows);
+        split_cells(table);
+        rc = read_row(table, rows++);
+    }
+    if (rc == 0 && rows < table->hosts->count)
+        return dg_error_set(table->error, -EINVAL, "the table ends before the row of host '%s'",
+                            dg_text_excerpt(table->hosts->names[rows]));
+    return rc;
+}
+
+static int read_table(struct dg_hosts **out, const struct dg_text *text, struct dg_error *error)
+{
+    if (text->count == 0)
+        return dg_error_set(error, -EINVAL, "the table is empty");
+
+    struct table *table = calloc(1, sizeof *table);
+    if (!table)
+        return dg_error_no_memory(error);
+    table->line = text->lines;
+    table->end = text->lines + text->count;
+    table->error = error;
+
+    const int rc = read_lines(table);
+    if (rc < 0) {
+        dg_error_wrap(error, rc, "line %zu", table->line->number);
+        dg_hosts_free(table->hosts);
+    } else {
+        *out = table->hosts;
+    }
+    free(table);
+    return rc;
+}
+
+int dg_hosts_parse(struct dg_hosts **out, const char *text, size_t size, struct dg_error *error)
+{
+    struct dg_text lines;
+    int rc = dg_text_split(&lines, text, size, error);
+
+    if (rc == 0)
+        rc = read_table(out, &lines, error);
+    dg_text_free(&lines);
+    return rc;
+}

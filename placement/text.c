@@ -1,0 +1,134 @@
+#include "placement/text.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <locale.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    EXCERPT_SIZE = 40,
+    EXACT_DIGITS = 15, /* a double holds any integer of this length */
+};
+
+static const char space[] = " \t\f\v";
+
+static bool starts_with(const char *data, size_t size, const char *prefix)
+{
+    return size >= strlen(prefix) && memcmp(data, prefix, strlen(prefix)) == 0;
+}
+
+static int append_utf16(struct dg_buffer *out, const char *data, size_t size,
+                        struct dg_error *error)
+{
+    size_t room = 2 * size;
+    char *const start = dg_buffer_reserve(out, room);
+    char *end = start;
+
+    if (!start)
+        return dg_error_no_memory(error);
+
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    size_t result = SIZE_MAX;
+    if ((intptr_t)converter != -1) {
+        result = iconv(converter, (char **)&data, &size, &end, &room);
+        iconv_close(converter);
+    }
+    if (result == SIZE_MAX)
+        return dg_error_set(error, -EINVAL, "cannot read this UTF-16 text: save it as UTF-8");
+    dg_buffer_commit(out, (size_t)(end - start));
+    return 0;
+}
+
+static int decode(struct dg_buffer *out, const char *data, size_t size, struct dg_error *error)
+{
+    if (starts_with(data, size, "\xff\xfe") || starts_with(data, size, "\xfe\xff"))
+        return append_utf16(out, data, size, error);
+
+    const size_t mark = starts_with(data, size, "\xef\xbb\xbf") ? 3 : 0;
+    if (dg_buffer_append(out, mark ? data + mark : data, size - mark) < 0)
+        return dg_error_no_memory(error);
+    return 0;
+}
+
+/* Text pasted from a web page or a word processor has these. */
+static void replace_no_break_spaces(char *text)
+{
+    while ((text = strstr(text, "\xc2\xa0")))
+        text[0] = text[1] = ' ';
+}
+
+int dg_text_split(struct dg_text *text, const char *data, size_t size, struct dg_error *error)
+{
+    struct dg_buffer lines = {0};
+
+    *text = (struct dg_text){0};
+    const int rc = decode(&text->content, data, size, error);
+    if (rc < 0)
+        return rc;
+    if (strlen(text->content.data) < text->content.size)
+        return dg_error_set(error, -EINVAL, "this is not a text file: save it as UTF-8 text");
+    replace_no_break_spaces(text->content.data);
+
+    char *next = text->content.data;
+    for (size_t number = 1; *next; number++) {
+        const struct dg_line line = {next, number};
+
+        next += strcspn(next, "\r\n");
+        if (*next)
+            next += next[0] == '\r' && next[1] == '\n' ? 2 : 1;
+        /* A last line without an ending is cut at its NUL. */
+        line.text[strcspn(line.text, "#\r\n")] = '\0';
+        if (line.text[strspn(line.text, space)])
+            dg_buffer_append(&lines, &line, sizeof line);
+    }
+    text->lines = (void *)lines.data;
+    text->count = lines.size / sizeof *text->lines;
+    return lines.failed ? dg_error_no_memory(error) : 0;
+}
+
+void dg_text_free(struct dg_text *text)
+{
+    free(text->lines);
+    dg_buffer_free(&text->content);
+}
+
+char *dg_text_trim(char *text)
+{
+    text += strspn(text, space);
+    for (char *end = text + strlen(text); end > text && strchr(space, end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+bool dg_text_to_number(const char *word, double *value)
+{
+    size_t digits = 0;
+    char *end = NULL;
+
+    /* Tables hold millions of small integers, for which strtod is slow. */
+    for (*value = 0; digits < EXACT_DIGITS && word[digits] >= '0' && word[digits] <= '9'; digits++)
+        *value = *value * 10 + (word[digits] - '0');
+    if (word[digits] == '\0')
+        return digits > 0;
+    if (word[strspn(word, "0123456789.eE+-")] != '\0')
+        return false;
+
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+    if (!plain)
+        return false;
+    *value = strtod_l(word, &end, plain);
+    freelocale(plain);
+    return *end == '\0';
+}
+
+const char *dg_text_excerpt(char *word)
+{
+    if (strlen(word) > EXCERPT_SIZE + 3)
+        memcpy(word + EXCERPT_SIZE, "...", sizeof "...");
+    for (char *at = word; *at; at++)
+        if (*at < ' ' || *at > '~')
+            *at = *at == '\t' ? ' ' : '?';
+    return word;
+}

@@ -4,8 +4,8 @@
 #define DESKGRID_UDPCONFIRM_MESSAGE_H
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include <deskgrid/udpconfirm.h>
 
 enum {
     DG_HEAD_LIMIT = 80,
@@ -26,17 +26,10 @@ struct dg_parcel {
     struct dg_completion *completion;
 };
 
-/* The next bytes of a message's body. An empty body comes as one piece of size 0. The pointers
- * are valid only during the call, and have no alignment. */
-struct dg_piece {
-    unsigned lane;
-    const uint8_t *head; /* the same in each piece */
-    size_t head_size;
-    uint64_t body_size;
-    uint64_t offset; /* of `data` in the body; only the first piece has 0 */
-    const uint8_t *data;
-    size_t size;
-    uint64_t gap; /* on a loss-tolerant lane: messages lost just before this one */
+/* Where a link's messages go. */
+struct dg_receiver {
+    void (*piece)(void *context, const struct dg_piece *piece);
+    void *context;
 };
 
 static inline bool dg_piece_is_last(const struct dg_piece *piece)

@@ -1,1 +1,0 @@
-typedef int dg_not_written_yet;

@@ -1,0 +1,24 @@
+/* A path's round-trip time, estimated as in RFC 9002. */
+#ifndef DESKGRID_UDPCONFIRM_RTT_H
+#define DESKGRID_UDPCONFIRM_RTT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct dg_rtt {
+    bool measured; /* otherwise the figures are a guess */
+    uint64_t latest_ns, smoothed_ns, variation_ns;
+    uint64_t min_ns; /* of the last 10 to 20 seconds */
+    uint64_t period_min_ns, period_end_ns;
+};
+
+/* A guess of 0 means that nothing is known. */
+void dg_rtt_init(struct dg_rtt *rtt, uint64_t guess_ns);
+
+/* `ack_delay_ns` is the part of the sample for which the peer says it held the ACK. */
+void dg_rtt_add(struct dg_rtt *rtt, uint64_t now_ns, uint64_t sample_ns, uint64_t ack_delay_ns);
+
+/* How long to wait for an ACK, after that many probes in vain. */
+uint64_t dg_rtt_timeout_ns(const struct dg_rtt *rtt, unsigned probes);
+
+#endif

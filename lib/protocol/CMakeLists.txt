@@ -1,0 +1,1 @@
+dg_add_layer(protocol USES dg_postoffice)

@@ -67,12 +67,21 @@ static bool has_only_separators(const struct dg_line *line)
     return line->text[strspn(line->text, ",; \t")] == '\0';
 }
 
-/* A comma before exactly three digits could group thousands, so that is no number. */
+/* As in 1,200 and 1.200, which mean different things in different countries. */
+static bool may_group_thousands(const char *cell, char mark)
+{
+    const char *at = strchr(cell, mark);
+
+    return at && at > cell && at - cell <= 3 && cell[0] != '0' && strlen(at + 1) == 3;
+}
+
 static bool cell_to_number(const struct table *table, char *cell, double *value)
 {
     char *comma = table->separator == ',' ? NULL : strchr(cell, ',');
 
-    if (!comma || (strlen(comma + 1) == 3 && comma - cell <= 3 && cell[0] != '0'))
+    if (table->separator == ';' && may_group_thousands(cell, '.'))
+        return false;
+    if (!comma || may_group_thousands(cell, ','))
         return dg_text_to_number(cell, value);
     *comma = '.';
     const bool is_number = dg_text_to_number(cell, value);

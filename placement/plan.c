@@ -35,7 +35,7 @@ int dg_plan_create_default(struct dg_plan **out, size_t ranks, struct dg_error *
     struct dg_plan *plan = NULL;
     int rc = dg_plan_create(&plan, ranks, error);
 
-    for (size_t rank = 1; plan && rc == 0 && rank < ranks; rank++) {
+    for (size_t rank = 1; rc == 0 && rank < ranks; rank++) {
         rc = link_both_ways(plan, 0, rank, error);
         if (rc == 0 && rank > 1)
             rc = link_both_ways(plan, rank - 1, rank, error);

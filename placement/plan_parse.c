@@ -70,8 +70,10 @@ static int read_link(struct dg_plan *plan, char *line, bool may_grow, struct dg_
 
 static int read_lines(struct dg_plan *plan, const struct dg_text *text, struct dg_error *error)
 {
-    const bool declared = text->count > 0 && declares_ranks(dg_text_trim(text->lines[0].text));
+    if (text->count == 0)
+        return dg_error_set(error, -EINVAL, "the plan is empty");
 
+    const bool declared = declares_ranks(dg_text_trim(text->lines[0].text));
     for (size_t i = 0; i < text->count; i++) {
         char *line = dg_text_trim(text->lines[i].text);
         const int rc = declared && i == 0 ? read_ranks(plan, line, error)

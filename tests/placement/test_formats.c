@@ -87,6 +87,7 @@ static void faulty_tables_name_the_line(void **state)
         {"0,1\n1,1e999", "line 2: cell 2, '1e999'"},
         {"0,1\nnan,0", "line 2: cell 1, 'nan'"},
         {"0;1\n1,200;0", "line 2: cell 1, '1,200'"},
+        {"0;0,5\n1.200;0", "line 2: cell 1, '1.200'"},
         {",a,a\na,0,1\na,1,0", "line 1: the header names host 'a' twice"},
         {",a,b\nb,0,1\na,1,0", "line 2: expected the row of host 'a'"},
         {",a,b\na,0,1\n,,", "line 3: the table ends before the row of host 'b'"},
@@ -106,6 +107,7 @@ static void faulty_plans_name_the_line(void **state)
 {
     static const char *const cases[][2] = {
         {"0 -> 1\r\n\r\n1 2", "line 3: expected 'SRC -> DST'"},
+        {"\n", "the plan is empty"},
         {"0 -> 1.5", "line 1: expected"},
         {"-1 -> 1", "line 1: expected"},
         {"\033[2J", "found '?[2J'"},

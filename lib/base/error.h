@@ -16,4 +16,16 @@ int dg_error_wrap(struct dg_error *error, int code, const char *format, ...) DG_
 
 int dg_error_no_memory(struct dg_error *error);
 
+/* The static analyser sees one file at a time, so it has to be told that these never return 0. */
+#if defined(__clang_analyzer__) && !defined(DG_ERROR_DEFINITIONS)
+static inline int dg_error_negative(int code)
+{
+    return code < 0 ? code : -1;
+}
+#define dg_error_set(...) dg_error_negative(dg_error_set(__VA_ARGS__))
+#define dg_error_errno(...) dg_error_negative(dg_error_errno(__VA_ARGS__))
+#define dg_error_wrap(...) dg_error_negative(dg_error_wrap(__VA_ARGS__))
+#define dg_error_no_memory(error) dg_error_negative(dg_error_no_memory(error))
+#endif
+
 #endif

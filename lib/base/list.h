@@ -12,8 +12,8 @@ struct dg_list {
 };
 
 /* Visits each node. The body may remove that node, but no other. */
-#define DG_LIST_EACH(node, list)                                                             \
-    for (struct dg_list *node = (list)->next, *node##_next = (node)->next; (node) != (list); \
+#define DG_LIST_EACH(node, list)                                                                \
+    for (struct dg_list * (node) = (list)->next, *node##_next = (node)->next; (node) != (list); \
          (node) = node##_next, node##_next = (node)->next)
 
 static inline void dg_list_init(struct dg_list *list)

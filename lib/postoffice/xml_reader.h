@@ -7,8 +7,8 @@
 #include <deskgrid/error.h>
 #include <deskgrid/xml.h>
 
-#define DG_XML_EACH(child, parent, name)                                   \
-    for (const struct dg_xml *child = dg_xml_child(parent, name); (child); \
+#define DG_XML_EACH(child, parent, name)                                     \
+    for (const struct dg_xml *(child) = dg_xml_child(parent, name); (child); \
          (child) = dg_xml_next(child, name))
 
 /* With a NULL `root` it only checks. -EINVAL names the line and the cause; or -ENOMEM. */

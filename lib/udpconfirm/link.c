@@ -181,14 +181,9 @@ uint64_t dg_link_backlog(const struct dg_link *link, unsigned lane)
     return link->lanes[lane] ? link->lanes[lane]->out.end - link->lanes[lane]->out.confirmed : 0;
 }
 
-uint64_t dg_link_unsent(const struct dg_link *link)
+uint64_t dg_link_unsent(const struct dg_link *link, unsigned lane)
 {
-    uint64_t bytes = 0;
-
-    for (size_t i = 0; i < DG_LENGTH(link->lanes); i++)
-        if (link->lanes[i])
-            bytes += link->lanes[i]->out.end - link->lanes[i]->out.unsent;
-    return bytes;
+    return link->lanes[lane] ? link->lanes[lane]->out.end - link->lanes[lane]->out.unsent : 0;
 }
 
 void dg_link_hold(struct dg_link *link, unsigned lane, bool is_held)
@@ -226,10 +221,15 @@ size_t dg_link_output_close(struct dg_link *link, uint8_t *out, uint64_t *number
 
     while (reason < DG_CLOSE_GAVE_UP && close_codes[reason] != link->status)
         reason++;
-    out[0] = DG_FRAME_CLOSE;
-    out[1] = reason;
+
+    /* The peer must not think that its last messages were lost. */
+    uint8_t *at = out;
+    if (link->receipts.next_to_confirm > 0)
+        at = dg_receipts_write_ack(&link->receipts, link->now_ns, at);
+    *at++ = DG_FRAME_CLOSE;
+    *at++ = reason;
     *number = link->next_number++;
-    return DG_CLOSE_SIZE;
+    return (size_t)(at - out);
 }
 
 size_t dg_link_output_signal(struct dg_link *link, uint8_t *out, size_t size, uint64_t *number)

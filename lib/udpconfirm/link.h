@@ -8,7 +8,6 @@
 
 enum {
     DG_SIGNAL_OVERHEAD = 1,
-    DG_CLOSE_SIZE = 2,
 };
 
 struct dg_link_options {
@@ -53,8 +52,8 @@ int dg_link_status(const struct dg_link *link);
  * does not count. */
 uint64_t dg_link_silence_ns(const struct dg_link *link);
 
-/* Bytes of reliable lanes that have never been sent. */
-uint64_t dg_link_unsent(const struct dg_link *link);
+/* Bytes of a reliable lane that have never been sent. */
+uint64_t dg_link_unsent(const struct dg_link *link, unsigned lane);
 
 size_t dg_link_mtu(const struct dg_link *link);
 

@@ -1,0 +1,1 @@
+"""Runs deskgrid, MPICH and Open MPI on the same links, and prints ratios."""

@@ -1,0 +1,197 @@
+"""Runs mpibench through a real pool, on networks with the faults that desktops meet."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from lab import Failure, Lab, Pool, Process, Word, call, clean_up_on_signals, compile_mpi
+
+JOB_SECONDS = 180
+SLAVES = (1, 2)
+MASTER = 3
+PARTITION_SECONDS = 5
+RESUME_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    lab: Lab
+    build: Path
+    mpibench: Path
+
+    def shell(self, host: int, script: str) -> str:
+        return call(*self.lab.on(host, "sh", "-ec", script))
+
+    def start(self, *arguments: Word, master: int = MASTER,
+              slaves: Sequence[int] = SLAVES) -> Process:
+        return Pool(self.lab, self.build, master, slaves).run(self.mpibench, *arguments)
+
+    def run_every_test(self, master: int = MASTER, slaves: Sequence[int] = SLAVES) -> None:
+        finish(self.start("-t", 0.1, master=master, slaves=slaves), "idle_cpu")
+
+    def start_chatty_job(self) -> Process:
+        """Returns in mid-job. Lines come every 10 ms while the ranks reach each other."""
+        job = self.start("-t", 0.01, *["allreduce_8"] * 300, "stream_1m")
+        expect_lines(job, 20, time.monotonic() + JOB_SECONDS, "the job did not get going")
+        return job
+
+    def filter_arrivals(self, rule: str) -> None:
+        """Without segmentation offload, so that the rule sees packets as a wire carries them."""
+        for host in self.lab.hosts:
+            self.shell(host, f"""
+                ethtool -K eth0 tso off tx-udp-segmentation off
+                nft add table ip trial
+                nft 'add chain ip trial in {{ type filter hook prerouting priority raw; }}'
+                nft 'add rule ip trial in iifname eth0 {rule}'""")
+
+    def packets_counted(self, host: int) -> int:
+        """By the `counter` in the rule of filter_arrivals."""
+        rule = json.loads(self.shell(host, "nft --json list table ip trial"))["nftables"][-1]["rule"]
+        return sum(step["counter"]["packets"] for step in rule["expr"] if "counter" in step)
+
+
+def expect_lines(job: Process, count: int, deadline: float, complaint: str) -> None:
+    if not all(job.read_line(deadline) for _ in range(count)):
+        raise Failure(complaint)
+
+
+def finish(job: Process, last_test: str) -> None:
+    job.finish(time.monotonic() + JOB_SECONDS)
+    if not job.lines or job.lines[-1].split()[0] != last_test:
+        raise Failure(f"the output does not end with {last_test}")
+
+
+def four_hosts(trial: Trial) -> None:
+    trial.run_every_test(master=1, slaves=trial.lab.hosts)
+
+
+def behind_nat(kinds: Sequence[Sequence[str]], trial: Trial) -> None:
+    for host, kind in zip(SLAVES, kinds):
+        trial.lab.netlab("nat", host, *kind)
+    trial.run_every_test()
+
+
+def udp_blocked(hosts: str, trial: Trial) -> None:
+    trial.lab.netlab("block-udp", hosts)
+    trial.run_every_test()
+
+
+def partition(trial: Trial) -> None:
+    """Cuts a slave off from the master too, so that no relay can hide the partition."""
+    job = trial.start_chatty_job()
+    trial.lab.netlab("partition", 2, "1,3")
+    end = time.monotonic() + PARTITION_SECONDS
+    while job.read_line(end):
+        pass
+    if job.child.poll() is not None:
+        raise Failure("the job ended during the partition")
+
+    trial.lab.netlab("heal")
+    healed = time.monotonic()
+    # Several lines, since the first may have been written before the partition.
+    expect_lines(job, 6, healed + JOB_SECONDS, "the job did not resume")
+    delay = time.monotonic() - healed
+    finish(job, "stream_1m")
+    if delay > RESUME_SECONDS:
+        raise Failure(f"the job took {delay:.2f} s to resume, and may take {RESUME_SECONDS} s")
+
+
+def large_packets_vanish(trial: Trial) -> None:
+    trial.filter_arrivals("ip length > 1300 drop")
+    trial.run_every_test()
+
+
+def large_packets_start_to_vanish(trial: Trial) -> None:
+    job = trial.start_chatty_job()
+    trial.filter_arrivals("ip length > 1300 drop")
+    finish(job, "stream_1m")
+
+
+def jumbo_frames(trial: Trial) -> None:
+    for host in trial.lab.hosts:
+        call("ip", "-n", f"{trial.lab.name}-switch", "link", "set", f"port{host}", "mtu", 9000)
+        trial.shell(host, "ip link set eth0 mtu 9000")
+    trial.filter_arrivals(f"ip saddr != 10.77.0.{MASTER} udp length > 8000 counter")
+    trial.run_every_test()
+    count = sum(map(trial.packets_counted, SLAVES))
+    if count < 100:  # more than probes would account for
+        raise Failure(f"the ranks sent each other only {count} jumbo frames")
+
+
+def equal_addresses(trial: Trial) -> None:
+    for host in trial.lab.hosts:
+        trial.shell(host, """
+            ip link add docker0 up type bridge
+            ip link add container up master docker0 type veth peer inside
+            ip link set inside up
+            ip address add 172.17.0.1/16 dev docker0""")
+    trial.run_every_test()
+
+
+def address_change(trial: Trial) -> None:
+    job = trial.start_chatty_job()
+    trial.shell(2, "ip address flush dev eth0; ip address add 10.77.0.102/24 dev eth0")
+    finish(job, "stream_1m")
+
+
+@dataclass(frozen=True)
+class Case:
+    run: Callable[[Trial], None]
+    hosts: int = 3
+    profile: str = "clean"
+
+
+CASES = {
+    "bad-network": Case(four_hosts, 4, "bad"),
+    "nat": Case(partial(behind_nat, [[], []])),
+    "nat-random": Case(partial(behind_nat, [["random"], ["random"]])),
+    "nat-mixed": Case(partial(behind_nat, [[], ["random"]])),
+    "udp-blocked": Case(partial(udp_blocked, "all")),
+    "udp-blocked-on-one": Case(partial(udp_blocked, "2")),
+    "partition": Case(partition),
+    "black-hole": Case(large_packets_vanish),
+    "black-hole-in-mid-job": Case(large_packets_start_to_vanish),
+    "jumbo-frames": Case(jumbo_frames),
+    "equal-addresses": Case(equal_addresses),
+    "address-change": Case(address_change),
+}
+
+
+def passes(name: str, build: Path, mpibench: Path) -> bool:
+    case, start = CASES[name], time.monotonic()
+    with Lab(case.hosts, case.profile) as lab:
+        try:
+            case.run(Trial(lab, build, mpibench))
+        except Failure as failure:
+            print(f"FAILED {name}: {failure}\n{lab.logs()}", end="", flush=True)
+            return False
+    print(f"ok     {name} ({time.monotonic() - start:.1f} s)", flush=True)
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tests/netlab/run", description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", default=list(CASES),
+                        help=f"by default all: {', '.join(CASES)}")
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    for name in set(arguments.cases) - set(CASES):
+        parser.error(f"there is no case '{name}': see --help")
+
+    clean_up_on_signals()
+    build = arguments.build.resolve()
+    mpibench = compile_mpi(build / "bin/minimpicc", "mpibench", build / "bench/deskgrid")
+    outcomes = [passes(name, build, mpibench) for name in arguments.cases]
+    return 0 if all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(f"tests/netlab/run: {failure}")

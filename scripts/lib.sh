@@ -89,14 +89,14 @@ build() {
 # Whether a script's arguments call for no build and no root.
 only_asks() { [[ " $* " =~ \ (-h|--help|--list|--print)\  ]]; }
 
-# Becomes a Python program that uses bench/lab.py, as root and after a build.
+# Runs a Python program that uses bench/lab.py, as root and after a build.
 run_in_lab() {
     local python=(env PYTHONPATH="$root/bench" NETLAB="${NETLAB:-lab}"
         python3 -B "$@" --build "$build_dir")
-    if ! only_asks "$@"; then
-        install_build_packages python3 procps iproute2 ethtool nftables
-        build "$build_dir"
-        ((EUID == 0)) || exec sudo "${python[@]}"
-    fi
-    exec "${python[@]}"
+    if only_asks "$@"; then exec "${python[@]}"; fi
+    install_build_packages python3 procps iproute2 ethtool nftables
+    build "$build_dir"
+    if ((EUID == 0)); then exec "${python[@]}"; fi
+    trap 'as_root chown -R "$EUID" "$build_dir/bench"' EXIT
+    as_root "${python[@]}"
 }

@@ -7,6 +7,8 @@
 
 #include <deskgrid/udpconfirm.h>
 
+#include "base/wire.h"
+
 enum {
     DG_HEAD_LIMIT = 80,
 };
@@ -25,6 +27,24 @@ struct dg_parcel {
     /* NULL: the body is copied. Otherwise it is lent, and is sent and resent from where it is. */
     struct dg_completion *completion;
 };
+
+/* For keeping a parcel beyond the call: the room that its copied parts need, and the copying. */
+static inline size_t dg_parcel_kept_size(const struct dg_parcel *parcel)
+{
+    return parcel->head_size + (parcel->completion ? 0 : parcel->body_size);
+}
+
+static inline void dg_parcel_keep(struct dg_parcel *kept, const struct dg_parcel *parcel,
+                                  uint8_t *room)
+{
+    *kept = *parcel;
+    kept->head = room;
+    room = dg_put_bytes(room, parcel->head, parcel->head_size);
+    if (!parcel->completion) {
+        kept->body = room;
+        dg_put_bytes(room, parcel->body, parcel->body_size);
+    }
+}
 
 /* Where a link's messages go. */
 struct dg_receiver {

@@ -21,6 +21,8 @@ enum {
     /* Short queues, here and in the kernel, keep one lane's bulk from delaying the others. */
     OUTPUT_LIMIT = 65536,
     KERNEL_UNSENT_LIMIT = 131072,
+    /* A new stream is quicker than waiting out the backoff of one that has stalled. */
+    STALL_LIMIT_MS = 3000,
     FIRST_SWEEPS = 2,
     KEPT_SWEEPS = 16,
     EVENTS = 32,
@@ -90,7 +92,7 @@ static void drop(struct dg_streams *streams, struct stream *stream)
 /* Takes the descriptor, also when it fails. */
 static void adopt(struct dg_streams *streams, int fd, const struct dg_address *remote)
 {
-    const int on = 1, unsent_limit = KERNEL_UNSENT_LIMIT;
+    const int on = 1, unsent_limit = KERNEL_UNSENT_LIMIT, stall_limit = STALL_LIMIT_MS;
     struct stream *stream = NULL;
 
     if (streams->by_remote.count < DG_STREAM_LIMIT && !find(streams, remote))
@@ -103,6 +105,7 @@ static void adopt(struct dg_streams *streams, int fd, const struct dg_address *r
     dg_list_append(&streams->all, &stream->node);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_limit, sizeof unsent_limit);
+    setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &stall_limit, sizeof stall_limit);
     if (dg_map_put(&streams->by_remote, key_of(streams, remote), stream) < 0 ||
         watch(streams, EPOLL_CTL_ADD, fd, EPOLLIN, stream) < 0)
         drop(streams, stream);

@@ -1,0 +1,212 @@
+#include "udpconfirm/endpoint.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "udpsocket/socket.h"
+#include "udpsocket/streams.h"
+
+enum {
+    FREE_PORT_TRIES = 32, /* a port that is free for UDP may be taken for TCP */
+    JUMBO_DATAGRAM = 8972,
+};
+
+#define SWEEP_NS (5 * DG_SECOND)
+
+static bool poll_socket(struct dg_source *source, bool is_readable)
+{
+    struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, socket_source);
+    struct dg_batch *batches;
+    const size_t count = dg_socket_receive(endpoint->socket, &batches);
+
+    (void)is_readable;
+    if (count > 0)
+        dg_engine_update_now(endpoint->engine);
+    for (const struct dg_batch *batch = batches; batch < batches + count; batch++) {
+        const struct dg_path path = {.remote = batch->remote, .local = batch->local};
+
+        for (size_t at = 0; at < batch->size; at += batch->segment_size)
+            endpoint->options.receive(endpoint->options.context, &path, batch->data + at,
+                                      DG_MIN(batch->segment_size, batch->size - at));
+    }
+    return count > 0;
+}
+
+static void plan_sweep(struct dg_endpoint *endpoint)
+{
+    if (endpoint->sweep_timer.due_ns == DG_NEVER)
+        dg_engine_set_timer(endpoint->engine, &endpoint->sweep_timer,
+                            dg_engine_now_ns(endpoint->engine) + SWEEP_NS);
+}
+
+static void sweep(struct dg_timer *timer)
+{
+    struct dg_endpoint *endpoint = DG_OWNER(timer, struct dg_endpoint, sweep_timer);
+
+    if (dg_streams_sweep(endpoint->streams))
+        plan_sweep(endpoint);
+}
+
+static bool poll_streams(struct dg_source *source, bool is_readable)
+{
+    struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, streams_source);
+
+    (void)is_readable;
+    if (!dg_streams_poll(endpoint->streams))
+        return false;
+    plan_sweep(endpoint);
+    return true;
+}
+
+static void on_stream_datagram(void *context, const struct dg_address *remote, uint8_t *data,
+                               size_t size)
+{
+    const struct dg_endpoint *endpoint = context;
+    const struct dg_path path = {.carrier = DG_OVER_TCP, .remote = *remote};
+
+    endpoint->options.receive(endpoint->options.context, &path, data, size);
+}
+
+static void on_stream_room(void *context)
+{
+    struct dg_endpoint *endpoint = context;
+
+    for (struct dg_list *node; (node = dg_list_pop(&endpoint->blocked_tasks));)
+        dg_engine_defer(endpoint->engine, DG_OWNER(node, struct dg_task, node));
+}
+
+static int listen_at(struct dg_endpoint *endpoint, uint16_t port, struct dg_error *error)
+{
+    const struct dg_streams_handler handler = {endpoint, on_stream_datagram, on_stream_room};
+    struct dg_address local = endpoint->options.local;
+
+    local.port = port;
+    int rc = dg_socket_open(&endpoint->socket, &local, error);
+    if (rc < 0 || endpoint->options.without_tcp)
+        return rc;
+
+    local = dg_socket_address(endpoint->socket);
+    rc = dg_streams_open(&endpoint->streams, &local, &handler, error);
+    if (rc < 0) {
+        dg_socket_close(endpoint->socket);
+        endpoint->socket = NULL;
+    }
+    return rc;
+}
+
+static int listen_somewhere(struct dg_endpoint *endpoint, struct dg_error *error)
+{
+    const unsigned first = endpoint->options.first_port, last = endpoint->options.last_port;
+    int rc = -EADDRINUSE;
+
+    if (endpoint->options.local.port)
+        return listen_at(endpoint, endpoint->options.local.port, error);
+    if (first == 0) {
+        for (int i = 0; i < FREE_PORT_TRIES && rc == -EADDRINUSE; i++)
+            rc = listen_at(endpoint, 0, error);
+        return rc;
+    }
+    for (unsigned port = first; port <= last && rc == -EADDRINUSE; port++)
+        rc = listen_at(endpoint, (uint16_t)port, error);
+    if (rc == -EADDRINUSE)
+        dg_error_set(error, rc, "every port from %u to %u is in use; allow a wider range", first,
+                     last);
+    return rc;
+}
+
+int dg_endpoint_open(struct dg_endpoint **out, const struct dg_endpoint_options *options,
+                     struct dg_error *error)
+{
+    struct dg_endpoint *endpoint = calloc(1, sizeof *endpoint);
+
+    if (!endpoint)
+        return dg_error_no_memory(error);
+    endpoint->options = *options;
+    endpoint->credit_pool.size = options->credit_pool_size;
+    dg_list_init(&endpoint->blocked_tasks);
+    dg_timer_init(&endpoint->sweep_timer, sweep);
+
+    int rc = listen_somewhere(endpoint, error);
+    if (rc == 0)
+        rc = dg_engine_create(&endpoint->engine, error);
+    if (rc < 0) {
+        dg_endpoint_close(endpoint);
+        return rc;
+    }
+    *out = endpoint;
+    return 0;
+}
+
+void dg_endpoint_start(struct dg_endpoint *endpoint)
+{
+    endpoint->socket_source =
+        (struct dg_source){.fd = dg_socket_fd(endpoint->socket), .poll = poll_socket};
+    dg_engine_add_source(endpoint->engine, &endpoint->socket_source);
+    if (endpoint->streams) {
+        endpoint->streams_source =
+            (struct dg_source){.fd = dg_streams_fd(endpoint->streams), .poll = poll_streams};
+        dg_engine_add_source(endpoint->engine, &endpoint->streams_source);
+    }
+}
+
+void dg_endpoint_close(struct dg_endpoint *endpoint)
+{
+    if (!endpoint)
+        return;
+    dg_engine_free(endpoint->engine);
+    dg_streams_close(endpoint->streams);
+    dg_socket_close(endpoint->socket);
+    free(endpoint);
+}
+
+void dg_endpoint_prepare(struct dg_endpoint *endpoint, const struct dg_path *path)
+{
+    if (path->carrier == DG_OVER_TCP) {
+        dg_streams_dial(endpoint->streams, &path->remote);
+        plan_sweep(endpoint);
+    }
+}
+
+void dg_endpoint_keep(struct dg_endpoint *endpoint, const struct dg_path *path)
+{
+    if (path->carrier == DG_OVER_TCP)
+        dg_streams_keep(endpoint->streams, &path->remote);
+}
+
+void dg_endpoint_send(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
+                      size_t size, size_t segment_size)
+{
+    const struct dg_batch batch = {path->remote, path->local, data, size, segment_size};
+
+    if (path->carrier == DG_OVER_UDP) {
+        dg_socket_send(endpoint->socket, &batch);
+    } else if (path->carrier == DG_OVER_TCP) {
+        dg_streams_send(endpoint->streams, &batch);
+    } else {
+        for (size_t at = 0; at < size; at += segment_size)
+            endpoint->options.tunnel(endpoint->options.context, path->tunnel, data + at,
+                                     DG_MIN(segment_size, size - at));
+    }
+}
+
+bool dg_endpoint_await_room(struct dg_endpoint *endpoint, const struct dg_path *path,
+                            struct dg_task *task)
+{
+    if (path->carrier != DG_OVER_TCP || !dg_streams_is_full(endpoint->streams, &path->remote))
+        return false;
+    dg_task_cancel(task);
+    dg_list_append(&endpoint->blocked_tasks, &task->node);
+    return true;
+}
+
+size_t dg_endpoint_largest_datagram(const struct dg_endpoint *endpoint, const struct dg_path *path)
+{
+    if (path->carrier == DG_OVER_TCP)
+        return DG_STREAM_DATAGRAM_LIMIT;
+    if (path->carrier == DG_OVER_TUNNEL)
+        return endpoint->options.tunnel_mtu;
+
+    const size_t size = dg_socket_largest_datagram(&path->remote);
+    return DG_MIN(size, JUMBO_DATAGRAM);
+}

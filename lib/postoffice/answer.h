@@ -1,0 +1,40 @@
+/* The responder's side of a handshake. A request can be replayed, so it changes nothing: it only
+ * makes a half-open session, which joins a line once a packet sealed with it arrives. */
+#ifndef DESKGRID_POSTOFFICE_ANSWER_H
+#define DESKGRID_POSTOFFICE_ANSWER_H
+
+#include "postoffice/session.h"
+#include "udpconfirm/endpoint.h"
+
+enum {
+    DG_HALF_OPEN_LIMIT = 2048, /* beyond it, the oldest goes */
+    DG_ANSWER_BUCKETS = 64,
+};
+
+struct dg_answerer {
+    struct dg_list half_open; /* the oldest first */
+    size_t count;
+    struct dg_timer timer;
+    /* Rate limits, by a hash of the sender's address: when each bucket is full again. */
+    uint64_t refilled_ns[DG_ANSWER_BUCKETS];
+};
+
+void dg_answerer_init(struct dg_answerer *answerer);
+void dg_answerer_free(struct dg_office *office);
+
+void dg_answer_request(struct dg_office *office, const struct dg_path *path,
+                       const uint8_t *datagram, size_t size);
+
+/* A half-open session has brought an authentic packet. Returns its line, or NULL after freeing it.
+ */
+struct dg_line *dg_answer_confirm(struct dg_office *office, struct dg_session *session,
+                                  const struct dg_path *path);
+
+/* The epoch that a reply gave to that key, and that peer's epoch (0: any); 0 if none did. */
+uint64_t dg_answer_promised_epoch(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE],
+                                  uint64_t peer_epoch);
+
+/* Drops the half-open sessions of an epoch that has ended, so that none can revive it. */
+void dg_answer_withdraw(struct dg_office *office, uint64_t epoch);
+
+#endif

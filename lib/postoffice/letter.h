@@ -1,0 +1,39 @@
+/* A letter, from its first byte to its opening. It waits in the mailbox as it travelled, so that
+ * compression cannot make it cost more memory than its sender was given credit for. */
+#ifndef DESKGRID_POSTOFFICE_LETTER_H
+#define DESKGRID_POSTOFFICE_LETTER_H
+
+#include "base/buffer.h"
+#include "base/list.h"
+#include "postoffice/envelope.h"
+
+struct dg_letter {
+    struct dg_list in_mailbox, in_inbox;
+    struct dg_contact *sender; /* while it is in the mailbox */
+    int notice;                /* not 0: this is no letter, but the end of a connection */
+    unsigned lane;
+    enum dg_format format;
+    uint64_t gap, arrival_ns;
+    char sender_key[DG_KEY_TEXT_SIZE];
+    size_t size;
+    bool is_packed; /* the bytes are a run of blocks, each after a description of it */
+    struct dg_buffer bytes;
+    struct dg_xml *xml;
+};
+
+/* NULL if out of memory. */
+struct dg_letter *dg_letter_create(void);
+
+/* Returns 0 or -ENOMEM. */
+int dg_letter_append(struct dg_letter *letter, const struct dg_part *part);
+
+/* The memory that it is charged with. */
+static inline size_t dg_letter_cost(const struct dg_letter *letter)
+{
+    return sizeof *letter + letter->bytes.size;
+}
+
+/* Expands and parses it. Returns 0, -ENOMEM, or -EINVAL if it is malformed. */
+int dg_letter_open(struct dg_letter *letter);
+
+#endif

@@ -1,0 +1,285 @@
+#include "postoffice/mailbox.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "postoffice/contact.h"
+#include "postoffice/line.h"
+
+#define DEFAULT_LETTER_LIMIT (64 * DG_MIB)
+/* So much of each lane is always taken, so that others' bulk does not stop a heartbeat. */
+#define TRAY_ALLOWANCE (32 * DG_KIB)
+
+static struct dg_mailbox *mailbox_of(const struct dg_contact *contact)
+{
+    return contact->office->desk_state;
+}
+
+static bool may_take_more(struct dg_mailbox *mailbox, struct dg_tray *tray)
+{
+    const size_t arriving = tray->arriving ? dg_letter_cost(tray->arriving) : 0;
+
+    if (mailbox->unfetched + mailbox->arriving <= mailbox->budget ||
+        tray->unfetched + arriving <= TRAY_ALLOWANCE)
+        return true;
+    if (tray->unfetched > 0)
+        return false;
+    if (!mailbox->favourite && mailbox->unfetched <= mailbox->budget / 2)
+        mailbox->favourite = tray;
+    return mailbox->favourite == tray || tray->inbox->waiters > 0;
+}
+
+static void set_held(struct dg_mailbox *mailbox, struct dg_tray *tray, bool is_held)
+{
+    struct dg_line *line = tray->inbox->contact->line;
+
+    if (is_held == !dg_list_is_empty(&tray->in_held))
+        return;
+    if (is_held)
+        dg_list_append(&mailbox->held, &tray->in_held);
+    else
+        dg_list_remove(&tray->in_held);
+    if (line) {
+        dg_link_hold(line->connection.link, (unsigned)(tray - tray->inbox->trays), is_held);
+        dg_connection_flush(&line->connection);
+    }
+}
+
+void dg_mailbox_review(struct dg_mailbox *mailbox)
+{
+    DG_LIST_EACH (node, &mailbox->held) {
+        struct dg_tray *tray = DG_OWNER(node, struct dg_tray, in_held);
+
+        set_held(mailbox, tray, !may_take_more(mailbox, tray));
+    }
+}
+
+static void put(struct dg_mailbox *mailbox, struct dg_inbox *inbox, struct dg_letter *letter)
+{
+    if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->letters))
+        eventfd_write(mailbox->ready_fd, 1);
+    letter->sender = inbox->contact;
+    letter->arrival_ns = dg_engine_now_ns(mailbox->office->engine);
+    dg_key_format(inbox->contact->key, letter->sender_key);
+    dg_list_append(&mailbox->letters, &letter->in_mailbox);
+    dg_list_append(&inbox->letters, &letter->in_inbox);
+    inbox->trays[letter->lane].unfetched += dg_letter_cost(letter);
+    mailbox->unfetched += dg_letter_cost(letter);
+}
+
+static void take_out(struct dg_mailbox *mailbox, struct dg_letter *letter)
+{
+    struct dg_inbox *inbox = letter->sender->desk_state;
+    eventfd_t count;
+
+    dg_list_remove(&letter->in_mailbox);
+    dg_list_remove(&letter->in_inbox);
+    inbox->trays[letter->lane].unfetched -= dg_letter_cost(letter);
+    mailbox->unfetched -= dg_letter_cost(letter);
+    if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->letters))
+        eventfd_read(mailbox->ready_fd, &count);
+}
+
+struct dg_letter *dg_mailbox_take(struct dg_mailbox *mailbox, struct dg_inbox *inbox,
+                                  dg_peer *sender)
+{
+    if (dg_list_is_empty(inbox ? &inbox->letters : &mailbox->letters))
+        return NULL;
+
+    struct dg_letter *letter = inbox
+                                   ? DG_OWNER(inbox->letters.next, struct dg_letter, in_inbox)
+                                   : DG_OWNER(mailbox->letters.next, struct dg_letter, in_mailbox);
+    take_out(mailbox, letter);
+    *sender = letter->sender->id;
+    if (letter->notice && letter->sender->is_guest)
+        dg_contact_free(letter->sender);
+    letter->sender = NULL;
+    dg_mailbox_review(mailbox);
+    return letter;
+}
+
+static struct dg_inbox *create_inbox(struct dg_contact *contact)
+{
+    struct dg_inbox *inbox = calloc(1, sizeof *inbox);
+
+    if (!inbox)
+        return NULL;
+    inbox->contact = contact;
+    dg_list_init(&inbox->letters);
+    for (size_t i = 0; i < DG_LANES; i++) {
+        inbox->trays[i].inbox = inbox;
+        dg_list_init(&inbox->trays[i].in_held);
+    }
+    return inbox;
+}
+
+struct dg_inbox *dg_mailbox_inbox(struct dg_contact *contact)
+{
+    if (!contact->desk_state)
+        contact->desk_state = create_inbox(contact);
+
+    struct dg_inbox *inbox = contact->desk_state;
+    if (inbox && !inbox->notice)
+        inbox->notice = dg_letter_create();
+    return inbox && inbox->notice ? inbox : NULL;
+}
+
+/* Takes the letter that was arriving off the tray, and off the books. */
+static struct dg_letter *clear_tray(struct dg_mailbox *mailbox, struct dg_tray *tray)
+{
+    struct dg_letter *letter = tray->arriving;
+
+    if (letter)
+        mailbox->arriving -= dg_letter_cost(letter);
+    if (mailbox->favourite == tray)
+        mailbox->favourite = NULL;
+    tray->arriving = NULL;
+    return letter;
+}
+
+static int start_letter(struct dg_mailbox *mailbox, struct dg_tray *tray,
+                        const struct dg_part *part)
+{
+    const struct dg_piece *piece = &part->piece;
+
+    if (piece->head_size < 1 || piece->head[0] > DG_XML)
+        return -EPROTO;
+    if (part->envelope.total > mailbox->letter_limit)
+        return -EMSGSIZE;
+    tray->arriving = dg_letter_create();
+    if (!tray->arriving)
+        return -ENOMEM;
+    tray->arriving->lane = piece->lane;
+    tray->arriving->format = (enum dg_format)piece->head[0];
+    tray->arriving->gap = piece->gap + tray->dropped;
+    tray->dropped = 0;
+    mailbox->arriving += dg_letter_cost(tray->arriving);
+    return 0;
+}
+
+static int take_part(struct dg_contact *contact, const struct dg_part *part)
+{
+    struct dg_mailbox *mailbox = mailbox_of(contact);
+    struct dg_inbox *inbox = dg_mailbox_inbox(contact);
+
+    if (!inbox)
+        return -ENOMEM;
+
+    struct dg_tray *tray = &inbox->trays[part->piece.lane];
+    const bool is_lossy = part->piece.lane >= DG_FIRST_LOSSY_LANE;
+    if (is_lossy && !may_take_more(mailbox, tray)) {
+        tray->dropped += part->piece.gap + 1;
+        return 0;
+    }
+
+    int rc = tray->arriving ? 0 : start_letter(mailbox, tray, part);
+    if (rc < 0)
+        return rc;
+    mailbox->arriving -= dg_letter_cost(tray->arriving);
+    rc = dg_letter_append(tray->arriving, part);
+    mailbox->arriving += dg_letter_cost(tray->arriving);
+    if (rc == 0 && dg_part_is_last(part)) {
+        const bool was_favourite = mailbox->favourite == tray;
+
+        put(mailbox, inbox, clear_tray(mailbox, tray));
+        if (was_favourite)
+            dg_mailbox_review(mailbox);
+    }
+    if (!is_lossy)
+        set_held(mailbox, tray, !may_take_more(mailbox, tray));
+    return rc;
+}
+
+static bool give_up(struct dg_contact *contact)
+{
+    (void)contact;
+    return true;
+}
+
+static void drop_unfinished(struct dg_mailbox *mailbox, struct dg_inbox *inbox)
+{
+    for (size_t i = 0; i < DG_LANES; i++) {
+        dg_letter_free(clear_tray(mailbox, &inbox->trays[i]));
+        dg_list_remove(&inbox->trays[i].in_held);
+    }
+}
+
+static void tell_of_end(struct dg_contact *contact, int code, bool was_used, bool lost_messages)
+{
+    struct dg_mailbox *mailbox = mailbox_of(contact);
+    struct dg_inbox *inbox = contact->desk_state;
+
+    if (!was_used || !inbox || !inbox->notice) {
+        if (contact->is_guest)
+            dg_contact_free(contact);
+        return;
+    }
+    drop_unfinished(mailbox, inbox);
+    inbox->ends++;
+    inbox->end_code = inbox->notice->notice = code;
+    if (lost_messages)
+        mailbox->loss_code = inbox->loss_code = code;
+    put(mailbox, inbox, inbox->notice);
+    inbox->notice = NULL;
+    dg_mailbox_review(mailbox);
+}
+
+static void free_inbox(struct dg_contact *contact)
+{
+    struct dg_mailbox *mailbox = mailbox_of(contact);
+    struct dg_inbox *inbox = contact->desk_state;
+
+    drop_unfinished(mailbox, inbox);
+    DG_LIST_EACH (node, &inbox->letters) {
+        struct dg_letter *letter = DG_OWNER(node, struct dg_letter, in_inbox);
+
+        take_out(mailbox, letter);
+        dg_letter_free(letter);
+    }
+    dg_letter_free(inbox->notice);
+    free(inbox);
+    dg_mailbox_review(mailbox);
+}
+
+static void free_mailbox(struct dg_office *office)
+{
+    struct dg_mailbox *mailbox = office->desk_state;
+
+    if (mailbox->ready_fd >= 0)
+        close(mailbox->ready_fd);
+    free(mailbox);
+}
+
+int dg_mailbox_create(struct dg_office *office, const struct dg_office_options *options)
+{
+    static const struct dg_desk desk = {.part = take_part,
+                                        .silent = give_up,
+                                        .ended = tell_of_end,
+                                        .free_contact = free_inbox,
+                                        .free = free_mailbox};
+    struct dg_mailbox *mailbox = malloc(sizeof *mailbox);
+
+    if (!mailbox)
+        return -ENOMEM;
+    /* The other half of the office's budget is the credit for what is on its way. */
+    *mailbox = (struct dg_mailbox){.office = office,
+                                   .letter_limit = options->letter_limit ? options->letter_limit
+                                                                         : DEFAULT_LETTER_LIMIT,
+                                   .budget = office->endpoint->credit_pool.size,
+                                   .ready_fd = -1};
+    dg_list_init(&mailbox->letters);
+    dg_list_init(&mailbox->held);
+    office->desk = &desk;
+    office->desk_state = mailbox;
+    return 0;
+}
+
+int dg_mailbox_fd(struct dg_mailbox *mailbox)
+{
+    if (mailbox->ready_fd < 0)
+        mailbox->ready_fd =
+            eventfd(!dg_list_is_empty(&mailbox->letters), EFD_NONBLOCK | EFD_CLOEXEC);
+    return mailbox->ready_fd < 0 ? -errno : mailbox->ready_fd;
+}

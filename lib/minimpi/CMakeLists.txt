@@ -1,0 +1,26 @@
+# dg_minimpi is the machinery. The shared library `minimpi` adds MPI's entry points, from api/.
+dg_add_layer(minimpi USES dg_protocol dg_postoffice)
+
+file(GLOB entry_points CONFIGURE_DEPENDS api/*.c)
+add_library(minimpi SHARED ${entry_points})
+target_include_directories(minimpi PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(minimpi PRIVATE dg_minimpi)
+# Debian's static libraries are not position-independent enough to have their names exported.
+target_link_options(minimpi PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(minimpi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# The wrappers look in ../include, so the build folder works without the sources.
+configure_file(${PROJECT_SOURCE_DIR}/include/mpi.h ${PROJECT_BINARY_DIR}/include/mpi.h COPYONLY)
+
+function(dg_add_compiler_wrapper wrapper language compiler_variable default_compiler)
+    if(DESKGRID_SANITIZE)
+        set(sanitize_flag -fsanitize=${DESKGRID_SANITIZE})
+    endif()
+    configure_file(wrapper.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${wrapper} @ONLY FILE_PERMISSIONS
+        OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endfunction()
+
+dg_add_compiler_wrapper(minimpicc C MINIMPI_CC cc)
+dg_add_compiler_wrapper(minimpicxx C++ MINIMPI_CXX c++)

@@ -1,0 +1,94 @@
+/* Single requests, and statuses. */
+#include "minimpi/api/request.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+/* Places in MPI_Status.MPI_internal. */
+enum {
+    BYTES_AT = 0, /* 64 bits, not aligned */
+    CANCELLED_AT = 2,
+};
+
+void mm_status_set(MPI_Status *status, struct mm_label label, uint64_t bytes, bool cancelled)
+{
+    if (status == MPI_STATUS_IGNORE)
+        return;
+    status->MPI_SOURCE = label.source;
+    status->MPI_TAG = label.tag;
+    memcpy(&status->MPI_internal[BYTES_AT], &bytes, sizeof bytes);
+    status->MPI_internal[CANCELLED_AT] = cancelled;
+}
+
+bool mm_request_new(struct mm_call *call, MPI_Request *handle, MPI_Request *request)
+{
+    if (!mm_check_pointer(call, handle, "request"))
+        return false;
+    *handle = MPI_REQUEST_NULL;
+    *request = mm_pool_take(&mm_process.requests, sizeof **request);
+    if (!mm_check_memory(call, *request))
+        return false;
+    (*request)->comm = mm_comm_hold(call->comm);
+    return true;
+}
+
+void mm_request_delete(MPI_Request request)
+{
+    request->kind = MM_NO_REQUEST;
+    mm_comm_release(request->comm);
+    mm_pool_give(&mm_process.requests, request);
+}
+
+bool mm_request_is_done(void *request)
+{
+    return mm_transfer_is_done(&((MPI_Request)request)->transfer);
+}
+
+void mm_request_report(struct mm_call *call, MPI_Request request, MPI_Status *status)
+{
+    const struct mm_transfer *transfer = &request->transfer;
+
+    if (request->kind == MM_SEND_REQUEST || request->cancelled) {
+        mm_status_set(status, (struct mm_label){0, MPI_ANY_SOURCE, MPI_ANY_TAG}, 0,
+                      request->cancelled);
+        return;
+    }
+    mm_status_set(status, transfer->label, DG_MIN(transfer->message_size, transfer->data.size),
+                  false);
+    if (transfer->message_size > transfer->data.size) {
+        call->comm = request->comm;
+        mm_raise(call, MPI_ERR_TRUNCATE,
+                 "the message from rank %d with tag %d has %" PRIu64
+                 " bytes, but the receive's count allows only %zu",
+                 transfer->label.source, transfer->label.tag, transfer->message_size,
+                 transfer->data.size);
+        call->comm = NULL; /* it may go with the request */
+    }
+}
+
+int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count)
+{
+    struct mm_call call = MM_CALL;
+    const struct mm_type *type;
+    uint64_t bytes;
+
+    if (!mm_check_pointer(&call, status, "status") ||
+        !mm_check_type(&call, datatype, "datatype", &type) ||
+        !mm_check_pointer(&call, count, "count"))
+        return call.error;
+    memcpy(&bytes, &status->MPI_internal[BYTES_AT], sizeof bytes);
+    *count = bytes % type->size == 0 && bytes / type->size <= INT_MAX ? (int)(bytes / type->size)
+                                                                      : MPI_UNDEFINED;
+    return MPI_SUCCESS;
+}
+MM_ALIAS(Get_count);
+
+int PMPI_Test_cancelled(const MPI_Status *status, int *flag)
+{
+    struct mm_call call = MM_CALL;
+
+    if (mm_check_pointer(&call, status, "status") && mm_check_pointer(&call, flag, "flag"))
+        *flag = status->MPI_internal[CANCELLED_AT];
+    return call.error;
+}
+MM_ALIAS(Test_cancelled);

@@ -1,0 +1,81 @@
+#include "minimpi/engine.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "minimpi/launcher.h"
+#include "minimpi/peer.h"
+
+/* Asking before sending costs a round trip, so credit is generous. Its total bounds the memory
+ * that other ranks can fill with messages which the program has not asked for yet. */
+#define PEER_CREDIT_LIMIT (16 * DG_MIB)
+#define TOTAL_CREDIT (64 * DG_MIB)
+
+_Static_assert((int)MM_ENVELOPE_LIMIT <= (int)DG_DIRECT_HEAD_LIMIT, "an envelope is a head");
+
+int mm_engine_init(struct mm_engine *engine, int rank, int size)
+{
+    *engine = (struct mm_engine){.rank = rank, .size = size};
+    engine->full_credit = DG_MIN(PEER_CREDIT_LIMIT, TOTAL_CREDIT / DG_MAX(size - 1, 1));
+    mm_matcher_init(&engine->matcher);
+
+    engine->peers = calloc(size, sizeof *engine->peers);
+    if (!engine->peers)
+        return -ENOMEM;
+    for (struct mm_peer *peer = engine->peers; peer < engine->peers + size; peer++) {
+        peer->engine = engine;
+        peer->credit = engine->full_credit;
+        dg_list_init(&peer->awaiting_data);
+    }
+    return 0;
+}
+
+void mm_engine_free(struct mm_engine *engine)
+{
+    mm_drop_arrivals(engine);
+    mm_pool_free(&engine->arrivals);
+    mm_matcher_free(&engine->matcher);
+    dg_map_free(&engine->unanswered);
+    free(engine->peers);
+}
+
+bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void *context)
+{
+    if (done(context))
+        return true;
+    return engine->office && dg_direct_wait(engine->office, done, context, DG_NEVER) == 0;
+}
+
+static void loop_back(struct mm_peer *self, unsigned lane, const struct dg_parcel *parcel)
+{
+    const struct dg_piece whole = {
+        .lane = lane,
+        .head = parcel->head,
+        .head_size = parcel->head_size,
+        .body_size = parcel->body_size,
+        .data = parcel->body,
+        .size = parcel->body_size,
+    };
+
+    mm_peer_deliver(self, &whole);
+    if (parcel->completion)
+        parcel->completion->call(parcel->completion, 0);
+}
+
+void mm_peer_post(struct mm_peer *peer, struct mm_envelope *envelope, const void *body, size_t size,
+                  struct dg_completion *completion)
+{
+    uint8_t head[MM_ENVELOPE_LIMIT];
+
+    envelope->credit = (uint32_t)peer->owed;
+    peer->owed = 0;
+
+    const unsigned lane = mm_kind_lane(envelope->kind);
+    const struct dg_parcel parcel = {head, mm_envelope_write(envelope, head), body, size,
+                                     completion};
+    /* Any other failure is the end of the connection, which the office has reported already. */
+    if (!peer->contact)
+        loop_back(peer, lane, &parcel);
+    else if (dg_direct_post(peer->contact, lane, &parcel) == -ENOMEM)
+        mm_fail_job("out of memory for a message to rank %d", mm_peer_rank(peer));
+}

@@ -1,0 +1,111 @@
+/* Sends and receives between the ranks of a job, which it knows by their rank in MPI_COMM_WORLD.
+ *
+ * The engine has no lock or thread of its own: it hangs on those of the office. Hold the lock for
+ * all but _init, _free and _lock. Running out of memory here ends the job, since a message that
+ * has arrived cannot be refused. */
+#ifndef DESKGRID_MINIMPI_ENGINE_H
+#define DESKGRID_MINIMPI_ENGINE_H
+
+#include <stdatomic.h>
+
+#include "base/map.h"
+#include "minimpi/datatype.h"
+#include "minimpi/match.h"
+#include "minimpi/pool.h"
+#include "postoffice/direct.h"
+
+enum mm_mode {
+    MM_STANDARD,
+    MM_SYNCHRONOUS,
+};
+
+/* One send or receive. Fill in the first three fields, and keep it in place until it is done. */
+struct mm_transfer {
+    struct mm_span data;
+    struct mm_label label; /* a receive's pattern is replaced by the label of its message */
+    /* Optional. The engine's last use of the transfer, maybe before the call that started it
+     * returns. It may start other transfers. */
+    void (*finished)(struct mm_transfer *transfer);
+
+    atomic_bool done;
+    uint64_t message_size; /* of a receive; more than data.size if the message was truncated */
+
+    union {
+        struct {
+            struct dg_completion completion;
+            unsigned awaited; /* events: the transport's completion, the receiver's answer */
+            bool offered, may_lend, lent;
+            void *packed; /* a copy of data with holes */
+        } send;
+        struct {
+            struct mm_posted posted;
+            bool unmatched;
+            struct dg_list in_peer;
+        } receive;
+    };
+};
+
+/* Needs no lock. Once it is true, a transfer without `finished` is its owner's again. */
+static inline bool mm_transfer_is_done(struct mm_transfer *transfer)
+{
+    return atomic_load_explicit(&transfer->done, memory_order_acquire);
+}
+
+struct mm_engine {
+    struct dg_office *office; /* NULL in a job of one rank */
+    struct mm_peer *peers;
+    int rank, size;
+    size_t full_credit;
+    uint64_t next_ticket;
+    struct dg_map unanswered; /* sends that wait for MM_MATCHED, by ticket */
+    struct mm_pool arrivals;
+    struct mm_matcher matcher;
+};
+
+/* Returns 0 or -ENOMEM. */
+int mm_engine_init(struct mm_engine *engine, int rank, int size);
+/* After the office is closed. */
+void mm_engine_free(struct mm_engine *engine);
+
+static inline void mm_engine_lock(struct mm_engine *engine)
+{
+    if (engine->office)
+        dg_direct_lock(engine->office);
+}
+
+static inline void mm_engine_unlock(struct mm_engine *engine)
+{
+    if (engine->office)
+        dg_direct_unlock(engine->office);
+}
+
+static inline void mm_engine_poll(struct mm_engine *engine)
+{
+    if (engine->office)
+        dg_direct_poll(engine->office);
+}
+
+/* Makes progress until done(context). Returns false if that can never come, because the job has
+ * no other rank. */
+bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void *context);
+
+void mm_send(struct mm_engine *engine, struct mm_transfer *send, int to, enum mm_mode mode);
+
+/* For a send whose end the program will not see. It may then learn from a third rank that the
+ * message has arrived, and free the data, while the office would still resend from it. So this
+ * waits until a loan is back, and prevents a later one. */
+void mm_send_stop_lending(struct mm_engine *engine, struct mm_transfer *send);
+
+/* Whether a message of that size would leave now, without waiting for its receive. */
+bool mm_has_credit(const struct mm_engine *engine, int to, size_t size);
+
+void mm_receive(struct mm_engine *engine, struct mm_transfer *receive);
+
+/* Finishes a receive that no message has matched yet. Returns whether it was one. */
+bool mm_cancel_receive(struct mm_engine *engine, struct mm_transfer *receive);
+
+/* Describes the message that a receive with this pattern would get now, if there is one. */
+bool mm_probe(struct mm_engine *engine, struct mm_label pattern, struct mm_label *label,
+              uint64_t *size);
+
+#endif

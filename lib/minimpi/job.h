@@ -1,0 +1,19 @@
+/* This process as a rank of its job: the launcher, and the engine joined to an office. */
+#ifndef DESKGRID_MINIMPI_JOB_H
+#define DESKGRID_MINIMPI_JOB_H
+
+#include "minimpi/engine.h"
+#include "minimpi/launcher.h"
+
+struct mm_job {
+    const struct mm_launcher *launcher;
+    const struct dg_rank_setup *setup;
+    uint64_t reported_activity;
+    struct mm_engine engine;
+};
+
+/* Returns once every rank has called it. After a failure of either, only end the job. */
+int mm_job_join(struct mm_job *job, struct dg_error *error);
+int mm_job_leave(struct mm_job *job, struct dg_error *error);
+
+#endif

@@ -1,0 +1,41 @@
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/tree.h"
+
+enum {
+    STEP = 1 << 30,
+};
+
+/* copy_file_range shares blocks where the file system can, but does not work everywhere. */
+static bool copy_bytes(int from, int to)
+{
+    ssize_t size;
+
+    do
+        size = copy_file_range(from, NULL, to, NULL, STEP, 0);
+    while (size > 0);
+    while (size != 0) {
+        size = sendfile(to, from, NULL, STEP);
+        if (size < 0)
+            return false;
+    }
+    return true;
+}
+
+int dg_file_copy(const char *from, const char *to, mode_t mode, struct dg_error *error)
+{
+    const int from_fd = open(from, O_RDONLY | O_CLOEXEC);
+    if (from_fd < 0)
+        return dg_error_errno(error, "cannot open %s", from);
+
+    int rc = 0;
+    const int to_fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (to_fd < 0 || !copy_bytes(from_fd, to_fd))
+        rc = dg_error_errno(error, "cannot write %s", to);
+    if (to_fd >= 0)
+        close(to_fd);
+    close(from_fd);
+    return rc;
+}

@@ -1,0 +1,240 @@
+#include "protocol/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/list.h"
+#include "protocol/hash.h"
+
+/* The name has the version of the layout in it. */
+#define FOLDER "cache-1"
+/* What a file costs on top of its bytes, so that the limit also bounds their number. */
+#define FILE_COST (4 * DG_KIB)
+
+struct entry {
+    struct dg_list idle;
+    unsigned holders;
+    uint64_t cost;
+    char hash[DG_HASH_TEXT_SIZE];
+};
+
+struct dg_cache {
+    uint64_t limit, cost;
+    struct dg_map entries;
+    struct dg_list idle; /* least recently used first */
+    int fd;
+    char folder[PATH_MAX];
+};
+
+struct dg_option dg_cache_option(unsigned *limit_mib)
+{
+    return (struct dg_option){
+        .name = "--cache",
+        .value = "MIB",
+        .help = "keep at most this much of past jobs' files (default 2048)",
+        .number = limit_mib,
+        .limit = INT_MAX,
+    };
+}
+
+/* -1 if the file is not there. */
+static int64_t size_on_disk(const struct dg_cache *cache, const char *hash)
+{
+    struct stat status;
+
+    return fstatat(cache->fd, hash, &status, 0) == 0 ? status.st_size : -1;
+}
+
+static struct entry *add_entry(struct dg_cache *cache, const char *hash, uint64_t size)
+{
+    struct entry *entry = calloc(1, sizeof *entry);
+
+    if (!entry || dg_map_put(&cache->entries, dg_hash_key(hash), entry) < 0) {
+        free(entry);
+        return NULL;
+    }
+    memcpy(entry->hash, hash, sizeof entry->hash);
+    entry->cost = size + FILE_COST;
+    cache->cost += entry->cost;
+    dg_list_append(&cache->idle, &entry->idle);
+    return entry;
+}
+
+static void remove_entry(struct dg_cache *cache, struct entry *entry)
+{
+    unlinkat(cache->fd, entry->hash, 0);
+    dg_map_remove(&cache->entries, dg_hash_key(entry->hash));
+    dg_list_remove(&entry->idle);
+    cache->cost -= entry->cost;
+    free(entry);
+}
+
+static void trim(struct dg_cache *cache)
+{
+    while (cache->cost > cache->limit && !dg_list_is_empty(&cache->idle))
+        remove_entry(cache, DG_OWNER(dg_list_pop(&cache->idle), struct entry, idle));
+}
+
+static int take_stock(struct dg_cache *cache, struct dg_error *error)
+{
+    DIR *folder = opendir(cache->folder);
+    int rc = 0;
+
+    if (!folder)
+        return dg_error_errno(error, "cannot read %s", cache->folder);
+    for (const struct dirent *item; rc == 0 && (item = readdir(folder));) {
+        const int64_t size = size_on_disk(cache, item->d_name);
+
+        if (strncmp(item->d_name, DG_DRAFT_PREFIX, strlen(DG_DRAFT_PREFIX)) == 0)
+            unlinkat(cache->fd, item->d_name, 0);
+        else if (dg_hash_is_valid(item->d_name) && size >= 0 &&
+                 !add_entry(cache, item->d_name, (uint64_t)size))
+            rc = dg_error_no_memory(error);
+    }
+    closedir(folder);
+    trim(cache);
+    return rc;
+}
+
+static int open_folder(struct dg_cache *cache, const char *state, struct dg_error *error)
+{
+    int rc = dg_path_join(cache->folder, state, FOLDER, error);
+
+    if (rc < 0 || (rc = dg_folder_make(cache->folder, 0700, error)) < 0)
+        return rc;
+    cache->fd = open(cache->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (cache->fd < 0)
+        return dg_error_errno(error, "cannot open %s", cache->folder);
+    return take_stock(cache, error);
+}
+
+int dg_cache_open(struct dg_cache **out, const char *state, uint64_t limit, struct dg_error *error)
+{
+    struct dg_cache *cache = malloc(sizeof *cache);
+
+    if (!cache)
+        return dg_error_no_memory(error);
+    *cache = (struct dg_cache){.limit = limit, .fd = -1};
+    dg_list_init(&cache->idle);
+
+    const int rc = open_folder(cache, state, error);
+    if (rc < 0)
+        dg_cache_close(cache);
+    else
+        *out = cache;
+    return rc;
+}
+
+void dg_cache_close(struct dg_cache *cache)
+{
+    if (!cache)
+        return;
+    DG_LIST_EACH (node, &cache->idle)
+        free(DG_OWNER(node, struct entry, idle));
+    dg_map_free(&cache->entries);
+    if (cache->fd >= 0)
+        close(cache->fd);
+    free(cache);
+}
+
+const char *dg_cache_folder(const struct dg_cache *cache)
+{
+    return cache->folder;
+}
+
+static int hold_file(struct dg_cache *cache, struct dg_holding *holding, const struct dg_file *file,
+                     struct dg_download *download, struct dg_error *error)
+{
+    const uint64_t key = dg_hash_key(file->hash);
+    struct entry *entry = dg_map_get(&cache->entries, key);
+    char path[PATH_MAX];
+
+    if (dg_map_get(&holding->entries, key))
+        return 0;
+    if (!entry)
+        entry = add_entry(cache, file->hash, file->size);
+    if (!entry || dg_map_put(&holding->entries, key, entry) < 0)
+        return dg_error_no_memory(error);
+    entry->holders++;
+    dg_list_remove(&entry->idle);
+
+    /* The disk has the last word: someone may have cleared it, or a power cut truncated a file. */
+    if (size_on_disk(cache, file->hash) == (int64_t)file->size)
+        return 0;
+
+    const int rc = dg_path_join(path, cache->folder, file->hash, error);
+    if (rc < 0)
+        return rc;
+    return dg_download_add(download, file, path, 0400) < 0 ? dg_error_no_memory(error) : 0;
+}
+
+int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const struct dg_files *files,
+                  struct dg_download *download, struct dg_error *error)
+{
+    int rc = 0;
+
+    if (files->count == 0)
+        return 0;
+    if (!cache)
+        return dg_error_set(error, -ENOTSUP, "a private pool moves no files");
+    holding->cache = cache;
+    for (size_t i = 0; i < files->count && rc == 0; i++)
+        if (files->items[i].hash)
+            rc = hold_file(cache, holding, &files->items[i], download, error);
+    trim(cache);
+    return rc;
+}
+
+bool dg_holding_awaits(const struct dg_holding *holding, const struct dg_files *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        const char *hash = files->items[i].hash;
+
+        if (hash && dg_map_get(&holding->entries, dg_hash_key(hash)) &&
+            size_on_disk(holding->cache, hash) < 0)
+            return true;
+    }
+    return false;
+}
+
+void dg_holding_serve(const struct dg_holding *holding, const struct dg_message *fetch,
+                      struct dg_outlet outlet)
+{
+    const struct entry *entry = dg_map_get(&holding->entries, dg_hash_key(fetch->fetch.hash));
+    char path[PATH_MAX];
+    const bool is_held = entry && dg_path_join(path, holding->cache->folder, entry->hash, NULL) == 0;
+
+    dg_serve_fetch(fetch, is_held ? path : NULL, outlet);
+}
+
+void dg_holding_release(struct dg_holding *holding)
+{
+    struct dg_cache *cache = holding->cache;
+    size_t cursor = 0;
+
+    if (!cache)
+        return;
+    for (struct entry *entry; (entry = dg_map_next(&holding->entries, &cursor));) {
+        if (--entry->holders > 0)
+            continue;
+
+        const int64_t size = size_on_disk(cache, entry->hash);
+        if (size < 0) {
+            remove_entry(cache, entry);
+            continue;
+        }
+        cache->cost -= entry->cost;
+        entry->cost = (uint64_t)size + FILE_COST;
+        cache->cost += entry->cost;
+        dg_list_append(&cache->idle, &entry->idle);
+    }
+    dg_map_free(&holding->entries);
+    holding->cache = NULL;
+    trim(cache);
+}

@@ -1,0 +1,47 @@
+/* A folder of files named by their hash. Those that no job holds are removed, least recently used
+ * first, while the folder is over its limit. */
+#ifndef DESKGRID_PROTOCOL_CACHE_H
+#define DESKGRID_PROTOCOL_CACHE_H
+
+#include "base/map.h"
+#include "base/options.h"
+#include "base/tree.h"
+#include "protocol/transfer.h"
+
+enum {
+    DG_DEFAULT_CACHE_MIB = 2048,
+};
+
+/* The --cache flag of master and slave. */
+struct dg_option dg_cache_option(unsigned *limit_mib);
+
+struct dg_cache;
+
+/* The files that one job keeps in a cache. Start from {0}. */
+struct dg_holding {
+    struct dg_cache *cache;
+    struct dg_map entries;
+};
+
+/* Opens the cache within a state folder. */
+int dg_cache_open(struct dg_cache **out, const char *state, uint64_t limit, struct dg_error *error);
+/* After every holding is released. Accepts NULL. */
+void dg_cache_close(struct dg_cache *cache);
+
+const char *dg_cache_folder(const struct dg_cache *cache);
+
+/* Holds the files, and adds those that are not on disk to the download, each once. A NULL cache
+ * can hold no file. */
+int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const struct dg_files *files,
+                  struct dg_download *download, struct dg_error *error);
+
+/* Whether one of the files is held here but is not on disk yet. */
+bool dg_holding_awaits(const struct dg_holding *holding, const struct dg_files *files);
+
+/* Answers a <fetch>, if it is for a file that is held here. */
+void dg_holding_serve(const struct dg_holding *holding, const struct dg_message *fetch,
+                      struct dg_outlet outlet);
+
+void dg_holding_release(struct dg_holding *holding);
+
+#endif

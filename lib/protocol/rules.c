@@ -1,0 +1,116 @@
+#include "protocol/rules.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/tree.h"
+#include "protocol/hash.h"
+
+#define TASK "{task}"
+#define LITERAL_TASK "{" TASK "}"
+
+static bool is_printable(const char *text)
+{
+    char copy[DG_NAME_LIMIT + 1];
+
+    memcpy(copy, text, strlen(text) + 1);
+    dg_text_make_printable(copy);
+    return strcmp(copy, text) == 0;
+}
+
+int dg_check_name(const char *name, struct dg_error *error)
+{
+    if (*name && strlen(name) <= DG_NAME_LIMIT && is_printable(name))
+        return 0;
+    return dg_error_set(error, -EINVAL,
+                        "a name has 1 to %d bytes of UTF-8, without control characters",
+                        DG_NAME_LIMIT);
+}
+
+int dg_check_files(const struct dg_files *files, struct dg_error *error)
+{
+    if (files->count > DG_FILE_LIMIT)
+        return dg_error_set(error, -EINVAL, "there are more than %d files: pack them in an archive",
+                            DG_FILE_LIMIT);
+    for (size_t i = 0; i < files->count; i++) {
+        const struct dg_file *file = &files->items[i];
+
+        if (strlen(file->path) > DG_JOB_PATH_LIMIT)
+            return dg_error_set(error, -EINVAL, "the path %.100s... is longer than %d bytes",
+                                file->path, DG_JOB_PATH_LIMIT);
+        if (!dg_path_is_confined(file->path))
+            return dg_error_set(error, -EINVAL, "the path %s leaves the job's folder", file->path);
+        if (file->hash && !dg_hash_is_valid(file->hash))
+            return dg_error_set(error, -EINVAL, "%s has a malformed hash", file->path);
+    }
+    return 0;
+}
+
+static int check_words(const struct dg_job_spec *spec, struct dg_error *error)
+{
+    for (size_t i = 0; i < spec->environment.count; i++) {
+        const char *setting = spec->environment.items[i];
+
+        if (*setting == '=' || !strchr(setting, '='))
+            return dg_error_set(error, -EINVAL, "the variable \"%s\" is not NAME=VALUE", setting);
+    }
+    for (size_t i = 0; i < spec->outputs.count; i++)
+        if (!dg_path_is_confined(spec->outputs.items[i]))
+            return dg_error_set(error, -EINVAL,
+                                "the output \"%s\" is not inside the job's folder: give a relative "
+                                "path without \"..\"",
+                                spec->outputs.items[i]);
+    return 0;
+}
+
+int dg_check_job(const struct dg_job_spec *spec, struct dg_error *error)
+{
+    if (spec->mpi.ranks < 1 || spec->mpi.ranks > DG_RANK_LIMIT)
+        return dg_error_set(error, -EINVAL, "a job has 1 to %d ranks", DG_RANK_LIMIT);
+    if (!*spec->command.program)
+        return dg_error_set(error, -EINVAL, "the program's name is empty");
+    if (spec->name && strlen(spec->name) > DG_JOB_NAME_LIMIT)
+        return dg_error_set(error, -EINVAL, "a job's name has at most %d bytes", DG_JOB_NAME_LIMIT);
+    if (spec->plan && strlen(spec->plan) > DG_PLAN_LIMIT)
+        return dg_error_set(error, -EINVAL, "a plan has at most %d bytes", DG_PLAN_LIMIT);
+
+    int rc = check_words(spec, error);
+    if (rc == 0)
+        rc = dg_check_files(&spec->files, error);
+    return rc < 0 ? rc : dg_check_files(&spec->libraries, error);
+}
+
+char *dg_expand_task(struct dg_arena *arena, const char *text, unsigned task)
+{
+    struct dg_buffer out = {0};
+
+    for (;;) {
+        const size_t plain = strcspn(text, "{");
+
+        dg_buffer_append(&out, text, plain);
+        text += plain;
+        if (!*text)
+            break;
+        if (strncmp(text, LITERAL_TASK, strlen(LITERAL_TASK)) == 0) {
+            dg_buffer_printf(&out, TASK);
+            text += strlen(LITERAL_TASK);
+        } else if (strncmp(text, TASK, strlen(TASK)) == 0) {
+            dg_buffer_printf(&out, "%u", task);
+            text += strlen(TASK);
+        } else {
+            dg_buffer_append(&out, text++, 1);
+        }
+    }
+    arena->failed |= out.failed;
+
+    char *result = out.failed ? NULL : dg_arena_text(arena, out.data);
+    dg_buffer_free(&out);
+    return result;
+}
+
+bool dg_output_matches(const char *glob, const char *path)
+{
+    return fnmatch(glob, path, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0;
+}

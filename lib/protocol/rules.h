@@ -1,0 +1,30 @@
+/* What makes a name or a job valid. Everyone who acts on one checks it for themselves. */
+#ifndef DESKGRID_PROTOCOL_RULES_H
+#define DESKGRID_PROTOCOL_RULES_H
+
+#include "protocol/records.h"
+
+#define DG_MPI_LIBRARY "libmpi_abi.so.1"
+
+enum {
+    DG_NAME_LIMIT = 63,
+    DG_JOB_NAME_LIMIT = 200,
+    DG_RANK_LIMIT = 4096,
+    DG_SLOT_LIMIT = 512,
+    DG_FILE_LIMIT = 50000, /* a job's inputs; and again, its outputs */
+    DG_JOB_PATH_LIMIT = 1024,
+    DG_PLAN_LIMIT = 8 * 1024 * 1024,
+};
+
+/* These return 0 or -EINVAL. */
+int dg_check_name(const char *name, struct dg_error *error); /* of a slave or a user */
+int dg_check_files(const struct dg_files *files, struct dg_error *error);
+int dg_check_job(const struct dg_job_spec *spec, struct dg_error *error);
+
+/* Replaces {task} by the number, and {{task}} by {task}. NULL when memory runs out. */
+char *dg_expand_task(struct dg_arena *arena, const char *text, unsigned task);
+
+/* Whether the glob, with {task} already replaced, names the path or a folder above it. */
+bool dg_output_matches(const char *glob, const char *path);
+
+#endif

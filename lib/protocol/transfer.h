@@ -1,0 +1,40 @@
+/* Moving files by their hash. The receiver asks for each chunk, and for only so many at a time, so
+ * that the sender keeps no state and cannot be made to queue much. */
+#ifndef DESKGRID_PROTOCOL_TRANSFER_H
+#define DESKGRID_PROTOCOL_TRANSFER_H
+
+#include <sys/types.h>
+
+#include "protocol/message.h"
+
+#define DG_DRAFT_PREFIX ".deskgrid-"
+
+/* The way to the other side. */
+struct dg_outlet {
+    void (*send)(void *context, const struct dg_message *message);
+    void *context;
+};
+
+/* Files on their way from one peer, for one job. */
+struct dg_download;
+
+/* NULL when memory runs out. */
+struct dg_download *dg_download_new(uint64_t job, struct dg_outlet outlet);
+
+/* Before the first step. The file appears at `path` once it is whole and has that hash. The folder
+ * must exist, and `file` must outlive the download. Returns 0 or -ENOMEM. */
+int dg_download_add(struct dg_download *download, const struct dg_file *file, const char *path,
+                    mode_t mode);
+
+/* Takes a <chunk>, or NULL to begin, and asks for more. Returns -EINPROGRESS until every file is in
+ * place, and then 0. After any other result, the download can only be freed. */
+int dg_download_step(struct dg_download *download, const struct dg_message *chunk,
+                     struct dg_error *error);
+
+/* Removes what is half written. Accepts NULL. */
+void dg_download_free(struct dg_download *download);
+
+/* Answers a <fetch> from the file at `path`; NULL if the asker may not have it. */
+void dg_serve_fetch(const struct dg_message *fetch, const char *path, struct dg_outlet outlet);
+
+#endif

@@ -154,7 +154,7 @@ static void deliver(struct dg_courier *courier, dg_peer from, const struct dg_le
             : dg_message_decode(&message, dg_letter_data(letter), dg_letter_size(letter), &error);
 
     if (rc < 0) {
-        courier->handler->garbled(courier->context, from, &error);
+        courier->handler->garbled(courier->context, from, &error, letter);
         return;
     }
     courier->handler->message(courier->context, from, &message, letter);

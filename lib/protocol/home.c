@@ -9,6 +9,14 @@
 #define MASTER_FILE "master"
 #define HEADING "deskgrid-master-1"
 
+int dg_error_unreachable(struct dg_error *error, const char *card)
+{
+    return dg_error_set(error, -EHOSTUNREACH,
+                        "cannot reach the master at %s: check that it runs, and that no firewall "
+                        "blocks its port",
+                        dg_card_addresses(card));
+}
+
 int dg_home_key_path(const char *folder, char path[PATH_MAX], struct dg_error *error)
 {
     return dg_path_join(path, folder, "key", error);

@@ -6,6 +6,19 @@
 
 #include "base/tree.h"
 
+enum {
+    /* With the office's keep-alive, silence shows within a quarter more than this. */
+    DG_POOL_PATIENCE_MS = 10000,
+    /* The parts of a private pool are one process, which can only fall silent as a whole: under
+     * Ctrl-Z, say. */
+    DG_PRIVATE_PATIENCE_MS = 24 * 24 * 3600 * 1000,
+    /* How long someone at a terminal is left waiting for a master that may not be there. */
+    DG_FIRST_CONTACT_MS = 5000,
+};
+
+/* Says that the master with that card does not answer, and returns -EHOSTUNREACH. */
+int dg_error_unreachable(struct dg_error *error, const char *card);
+
 int dg_home_key_path(const char *folder, char path[PATH_MAX], struct dg_error *error);
 
 /* -ENOENT if the member has not joined a master. */

@@ -51,6 +51,7 @@ static const struct dg_schema started = SCHEMA(dg_started,
     RECORDS(dg_started, ranks, "rank", dg_rank_view_schema));
 
 static const struct dg_schema ended = SCHEMA(dg_ended,
+    CHOICE(dg_ended, state, dg_job_state_names),
     NUMBER(dg_ended, exit_status),
     OPTIONAL_TEXT(dg_ended, reason),
     RECORDS(dg_ended, outputs, "file", dg_file_schema));

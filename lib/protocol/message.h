@@ -108,6 +108,7 @@ struct dg_started {
 };
 
 struct dg_ended {
+    enum dg_job_state state;
     unsigned exit_status;
     const char *reason;
     struct dg_files outputs;

@@ -4,7 +4,6 @@
 #include "protocol/schema_table.h"
 
 const char *const dg_role_names[] = {"user", "slave", "admin", NULL};
-const char *const dg_placing_names[] = {"cid", "random", NULL};
 const char *const dg_job_state_names[] = {"queued", "running", "done", "failed", "cancelled", NULL};
 const char *const dg_slave_state_names[] = {"idle", "busy", "owned", "lost", NULL};
 
@@ -25,7 +24,7 @@ static const struct dg_schema gang = SCHEMA(dg_gang,
 
 const struct dg_schema dg_job_spec_schema = SCHEMA(dg_job_spec,
     OPTIONAL_TEXT(dg_job_spec, name),
-    CHOICE(dg_job_spec, placement, dg_placing_names),
+    OPTIONAL_TEXT(dg_job_spec, placement),
     OPTIONAL_TEXT(dg_job_spec, plan),
     CHOICE(dg_job_spec, transport, dg_transport_names),
     CHOICE(dg_job_spec, compression, dg_compression_names),

@@ -12,11 +12,6 @@ enum dg_role {
     DG_ROLE_ADMIN,
 };
 
-enum dg_placing {
-    DG_PLACING_CID,
-    DG_PLACING_RANDOM,
-};
-
 enum dg_job_state {
     DG_JOB_QUEUED,
     DG_JOB_RUNNING,
@@ -34,7 +29,6 @@ enum dg_slave_state {
 
 /* Each is indexed by its enum, and ends with NULL. */
 extern const char *const dg_role_names[];
-extern const char *const dg_placing_names[];
 extern const char *const dg_job_state_names[];
 extern const char *const dg_slave_state_names[];
 
@@ -62,7 +56,7 @@ struct dg_gang {
 /* What a user asks to have run. */
 struct dg_job_spec {
     const char *name;
-    enum dg_placing placement;
+    const char *placement; /* a method of dg_place */
     const char *plan; /* the text of a plan file */
     enum dg_transport transport;
     enum dg_compression compression;

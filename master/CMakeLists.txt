@@ -1,0 +1,4 @@
+dg_add_layer(master USES dg_protocol dg_placement outside::sqlite3)
+
+add_executable(deskgrid-master main.c)
+target_link_libraries(deskgrid-master PRIVATE dg_master)

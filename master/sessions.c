@@ -1,0 +1,211 @@
+/* Who is at the other end of each connection, and what they may ask. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "master/internal.h"
+
+/* Long enough for the last words to arrive. */
+#define DISMISSAL_NS (3 * DG_SECOND)
+
+enum who {
+    STRANGER = 1 << 0,
+    USER = 1 << 1,
+    ADMIN = 1 << 2,
+    ARRIVING_SLAVE = 1 << 3,
+    SLAVE = 1 << 4,
+    CLIENT = USER | ADMIN,
+};
+
+static const struct {
+    unsigned allowed;
+    dg_request *handle;
+} requests[DG_MESSAGE_TYPES] = {
+    [DG_MSG_LOGIN] = {STRANGER | USER, dg_on_login},
+    [DG_MSG_INVITE] = {ADMIN, dg_on_invite},
+    [DG_MSG_SLAVES] = {CLIENT, dg_on_slaves},
+    [DG_MSG_LATENCY] = {CLIENT, dg_on_latency},
+    [DG_MSG_JOBS] = {CLIENT, dg_on_jobs},
+    [DG_MSG_STATUS] = {CLIENT, dg_on_status},
+    [DG_MSG_CANCEL] = {CLIENT, dg_on_cancel},
+    [DG_MSG_RUN] = {CLIENT, dg_on_run},
+    [DG_MSG_SIGNAL] = {CLIENT, dg_on_job_message},
+    [DG_MSG_INPUT] = {CLIENT, dg_on_job_message},
+    [DG_MSG_OUTPUT_RECEIPT] = {CLIENT, dg_on_job_message},
+    [DG_MSG_FETCH] = {CLIENT | SLAVE, dg_on_job_message},
+    [DG_MSG_CHUNK] = {CLIENT | SLAVE, dg_on_job_message},
+    [DG_MSG_HELLO] = {STRANGER | ARRIVING_SLAVE, dg_on_hello},
+    [DG_MSG_MOVED] = {SLAVE, dg_on_moved},
+    [DG_MSG_MEASURED] = {SLAVE, dg_on_measured},
+    [DG_MSG_INPUT_RECEIPT] = {SLAVE, dg_on_job_message},
+    [DG_MSG_OUTPUT] = {SLAVE, dg_on_job_message},
+    [DG_MSG_EXITED] = {SLAVE, dg_on_job_message},
+    [DG_MSG_FINISHED] = {SLAVE, dg_on_job_message},
+    [DG_MSG_JOINED] = {SLAVE, dg_on_job_message},
+    [DG_MSG_FINALIZING] = {SLAVE, dg_on_job_message},
+    [DG_MSG_ABORTED] = {SLAVE, dg_on_job_message},
+    [DG_MSG_SILENCE] = {SLAVE, dg_on_job_message},
+    [DG_MSG_CONNECTIONS] = {SLAVE, dg_on_job_message},
+};
+
+static enum who who_is(const struct dg_session *session)
+{
+    if (session->member.id == 0)
+        return STRANGER;
+    if (session->member.role == DG_ROLE_SLAVE)
+        return session->slave ? SLAVE : ARRIVING_SLAVE;
+    return session->member.role == DG_ROLE_ADMIN ? ADMIN : USER;
+}
+
+static int forbid(enum who who, enum dg_message_type type, struct dg_error *error)
+{
+    const char *name = dg_message_name(type);
+
+    if (who == STRANGER)
+        return dg_error_set(error, -EACCES,
+                            "the master does not know this key: get a token from its admin, and use "
+                            "'deskgrid login TOKEN'");
+    if (!(who & CLIENT))
+        return dg_error_set(error, -EACCES, "this is a slave's key, which may not ask for <%s>", name);
+    if (requests[type].allowed == ADMIN)
+        return dg_error_set(error, -EACCES, "only the pool's admin may %s", name);
+    if (type == DG_MSG_LOGIN)
+        return dg_error_set(error, -EACCES,
+                            "this is the admin's home: set DESKGRID_HOME to another folder to log in "
+                            "as a user");
+    return dg_error_set(error, -EACCES, "this is a user's key, which may not send <%s>", name);
+}
+
+static void end_session(struct dg_session *session, const char *cause)
+{
+    struct dg_master *master = session->master;
+
+    dg_map_remove(&master->sessions, session->peer);
+    dg_timer_stop(&session->dismissal);
+    if (session->slave)
+        dg_master_lose_slave(master, session->slave, cause);
+    else
+        dg_runs_lose_client(master, session->peer);
+    free(session);
+}
+
+static void drop(void *context)
+{
+    struct dg_session *session = context;
+
+    dg_courier_forget(&session->master->courier, session->peer);
+    end_session(session, "was dismissed");
+}
+
+static void refuse(struct dg_session *session, const struct dg_error *error)
+{
+    dg_courier_send(&session->master->courier, session->peer,
+                    &(struct dg_message){.type = DG_MSG_ERROR,
+                                         .error = {error->text, error->code == -EINVAL}});
+}
+
+void dg_session_dismiss(struct dg_session *session, const struct dg_error *error)
+{
+    struct dg_pool_slave *slave = session->slave;
+
+    refuse(session, error);
+    dg_timer_start(session->master->loop, &session->dismissal, DISMISSAL_NS, drop, session);
+    session->slave = NULL;
+    if (slave)
+        dg_master_lose_slave(session->master, slave, "has restarted, or was dismissed");
+}
+
+static void answer_with_error(struct dg_session *session, const struct dg_error *error)
+{
+    if (who_is(session) & CLIENT)
+        refuse(session, error);
+    else
+        dg_session_dismiss(session, error);
+}
+
+int dg_session_reply(struct dg_session *session, struct dg_reply reply, struct dg_error *error)
+{
+    if (dg_courier_send(&session->master->courier, session->peer,
+                        &(struct dg_message){.type = DG_MSG_REPLY, .reply = reply}) < 0)
+        return dg_error_set(error, -EMSGSIZE, "the answer is too large for one message");
+    return 0;
+}
+
+/* NULL if the letter is not to be heard. */
+static struct dg_session *session_for(struct dg_master *master, dg_peer peer,
+                                      const struct dg_letter *letter)
+{
+    struct dg_session *session = dg_map_get(&master->sessions, peer);
+    struct dg_error error;
+
+    if (session)
+        return dg_timer_is_started(&session->dismissal) ? NULL : session;
+    session = calloc(1, sizeof *session);
+    if (!session || dg_map_put(&master->sessions, peer, session) < 0) {
+        free(session);
+        dg_courier_forget(&master->courier, peer);
+        return NULL;
+    }
+    session->master = master;
+    session->peer = peer;
+    snprintf(session->key, sizeof session->key, "%s", dg_letter_sender_key(letter));
+
+    const int rc = dg_database_find_member(master->database, session->key, &session->member, &error);
+    if (rc == 0 || rc == -ENOENT)
+        return session;
+    dg_session_dismiss(session, &error);
+    return NULL;
+}
+
+static void on_message(void *master, dg_peer from, struct dg_message *message,
+                       const struct dg_letter *letter)
+{
+    struct dg_session *session = session_for(master, from, letter);
+    struct dg_error error;
+    int rc;
+
+    if (!session)
+        return;
+
+    const enum who who = who_is(session);
+    if (requests[message->type].allowed & who)
+        rc = requests[message->type].handle(session, message, &error);
+    else if (who == ARRIVING_SLAVE && requests[message->type].allowed & SLAVE)
+        rc = 0; /* meant for its last connection, whose end it has yet to notice */
+    else
+        rc = forbid(who, message->type, &error);
+    if (rc < 0)
+        answer_with_error(session, &error);
+}
+
+static void on_garbled(void *master, dg_peer from, const struct dg_error *error,
+                       const struct dg_letter *letter)
+{
+    struct dg_session *session = session_for(master, from, letter);
+
+    /* A newer slave may report more than this master knows of. */
+    if (session && !(session->slave && error->code == -ENOMSG))
+        answer_with_error(session, error);
+}
+
+static void on_gone(void *context, dg_peer peer, int code)
+{
+    const struct dg_master *master = context;
+    struct dg_session *session = dg_map_get(&master->sessions, peer);
+
+    if (session)
+        end_session(session, dg_courier_explain(code));
+}
+
+const struct dg_courier_handler dg_session_handler = {on_message, on_garbled, on_gone};
+
+void dg_sessions_free(struct dg_master *master)
+{
+    size_t cursor = 0;
+
+    for (struct dg_session *session; (session = dg_map_next(&master->sessions, &cursor));) {
+        dg_timer_stop(&session->dismissal);
+        free(session);
+    }
+    dg_map_free(&master->sessions);
+}

@@ -1,0 +1,21 @@
+/* The other slaves, as far as the master has asked this one to measure the way to them. */
+#ifndef DESKGRID_SLAVE_NEIGHBOURS_H
+#define DESKGRID_SLAVE_NEIGHBOURS_H
+
+#include "base/map.h"
+#include "protocol/courier.h"
+
+struct dg_neighbours {
+    struct dg_courier *courier;
+    dg_peer master;
+    struct dg_map by_id, by_peer;
+};
+
+void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_measure *request);
+
+void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from, const struct dg_probe *probe,
+                        uint64_t arrival_ns);
+
+void dg_neighbours_free(struct dg_neighbours *neighbours);
+
+#endif

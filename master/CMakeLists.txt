@@ -1,3 +1,6 @@
+# The archive of SQLite has no list of what it needs.
+target_link_libraries(outside::sqlite3 INTERFACE m)
+
 dg_add_layer(master USES dg_protocol dg_placement outside::sqlite3)
 
 add_executable(deskgrid-master main.c)

@@ -31,9 +31,19 @@ struct value {
     bool is_text;
 };
 
-#define TEXT(value) {.text = (value), .is_text = true}
-#define NUMBER(value) {.number = (value)}
-#define WITH(...) .values = (const struct value[]){__VA_ARGS__}
+#define TEXT(value)                      \
+    {                                    \
+        .text = (value), .is_text = true \
+    }
+#define NUMBER(value)     \
+    {                     \
+        .number = (value) \
+    }
+#define WITH(...)                    \
+    .values = (const struct value[]) \
+    {                                \
+        __VA_ARGS__                  \
+    }
 
 struct query {
     const char *sql;
@@ -117,7 +127,8 @@ static int migrate(struct dg_database *database, struct dg_error *error)
 {
     uint64_t version = 0;
     char stamp[48];
-    int rc = run(database, (struct query){"PRAGMA user_version", NULL, read_number, &version}, error);
+    int rc =
+        run(database, (struct query){"PRAGMA user_version", NULL, read_number, &version}, error);
 
     if (rc < 0)
         return rc;
@@ -180,7 +191,8 @@ int dg_database_get_setting(struct dg_database *database, const char *name,
 int dg_database_set_setting(struct dg_database *database, const char *name, const char *value,
                             struct dg_error *error)
 {
-    const struct query query = {"REPLACE INTO settings VALUES (?, ?)", WITH(TEXT(name), TEXT(value))};
+    const struct query query = {"REPLACE INTO settings VALUES (?, ?)",
+                                WITH(TEXT(name), TEXT(value))};
 
     return run(database, query, error);
 }
@@ -217,8 +229,9 @@ static int read_member(sqlite3_stmt *row, void *context, struct dg_error *error)
 static int read_token(sqlite3_stmt *row, void *member, struct dg_error *error)
 {
     if (sqlite3_column_int(row, 5))
-        return dg_error_set(error, -EACCES,
-                            "the token has already been used: get a new one from 'deskgrid invite'");
+        return dg_error_set(
+            error, -EACCES,
+            "the token has already been used: get a new one from 'deskgrid invite'");
     return read_member(row, member, error);
 }
 
@@ -241,8 +254,9 @@ int dg_database_check_token(struct dg_database *database, const char *secret, co
 int dg_database_find_member(struct dg_database *database, const char *key, struct dg_member *member,
                             struct dg_error *error)
 {
-    const struct query query = {"SELECT id, role, name, slots, dedicated FROM members WHERE key = ?",
-                                WITH(TEXT(key)), read_member, member};
+    const struct query query = {
+        "SELECT id, role, name, slots, dedicated FROM members WHERE key = ?", WITH(TEXT(key)),
+        read_member, member};
     const int rows = run(database, query, error);
 
     return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
@@ -309,7 +323,8 @@ int dg_database_save_job(struct dg_database *database, struct dg_job_view *view,
          WITH(NUMBER(view->id), TEXT(view->user), NUMBER(view->state > DG_JOB_RUNNING),
               TEXT(xml.data))},
         {"SELECT last_insert_rowid()", NULL, read_number, &view->id},
-        {"DELETE FROM jobs WHERE ended AND id <= last_insert_rowid() - ?", WITH(NUMBER(DG_JOBS_KEPT))},
+        {"DELETE FROM jobs WHERE ended AND id <= last_insert_rowid() - ?",
+         WITH(NUMBER(DG_JOBS_KEPT))},
     };
     const int rc = xml.failed ? dg_error_no_memory(error)
                               : change(database, queries, DG_LENGTH(queries), error);
@@ -336,7 +351,8 @@ static int read_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 
     int rc = dg_xml_parse(&xml, text, strlen(text), error);
     if (rc == 0) {
-        rc = dg_record_read(&dg_job_view_schema, xml, &items[list->views->count], list->arena, error);
+        rc = dg_record_read(&dg_job_view_schema, xml, &items[list->views->count], list->arena,
+                            error);
         dg_xml_free(xml);
     }
     if (rc < 0)
@@ -346,7 +362,8 @@ static int read_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 }
 
 int dg_database_load_jobs(struct dg_database *database, uint64_t id, const char *user,
-                          struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error)
+                          struct dg_arena *arena, struct dg_job_views *views,
+                          struct dg_error *error)
 {
     const struct query query = {
         "WITH own AS NOT MATERIALIZED (SELECT * FROM jobs WHERE ?2 IS NULL OR user = ?2)"

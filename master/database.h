@@ -60,6 +60,7 @@ int dg_database_save_job(struct dg_database *database, struct dg_job_view *view,
 /* Lists, oldest first, the job `id` or, for 0, the unended and the last DG_JOBS_LISTED: as they
  * were last saved, and only the user's own unless `user` is NULL. */
 int dg_database_load_jobs(struct dg_database *database, uint64_t id, const char *user,
-                          struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error);
+                          struct dg_arena *arena, struct dg_job_views *views,
+                          struct dg_error *error);
 
 #endif

@@ -348,7 +348,8 @@ static void on_signal(struct dg_job *job, const struct dg_message *message)
 {
     const bool is_interrupt = message->signal.signal == DG_SIGNAL_INTERRUPT;
 
-    job->user_signal = is_interrupt ? SIGINT : SIGTERM;
+    if (job->user_signal == 0)
+        job->user_signal = is_interrupt ? SIGINT : SIGTERM;
     tell_all(job, *message);
     /* A program may handle Ctrl-C and go on. */
     if (!is_interrupt || job->state == DG_JOB_QUEUED)
@@ -399,7 +400,8 @@ int dg_job_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job_
         return -ENOMEM;
     view->ranks = list_ranks(job, NULL, room);
     for (unsigned i = 0; i < count; i++)
-        room[i].connections.count = DG_MIN(room[i].connections.count, VIEW_CONNECTION_LIMIT / count);
+        room[i].connections.count =
+            DG_MIN(room[i].connections.count, VIEW_CONNECTION_LIMIT / count);
     return 0;
 }
 

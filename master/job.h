@@ -41,7 +41,7 @@ struct dg_job {
     unsigned exit_status;
     char reason[640];
     bool is_cancelled, is_stopping;
-    unsigned user_signal; /* the number of the last one passed on, or 0 */
+    unsigned user_signal; /* the number of the first one passed on, or 0 */
 
     struct dg_arena arena;
     struct dg_job_rank *ranks;
@@ -53,7 +53,8 @@ struct dg_job {
 
 /* Takes a slot for each rank on slave_of[rank], and launches them. Ranks on different slaves get
  * the relay pass. */
-void dg_job_start(struct dg_job *job, struct dg_pool_slave *const *slave_of, const char *relay_pass);
+void dg_job_start(struct dg_job *job, struct dg_pool_slave *const *slave_of,
+                  const char *relay_pass);
 
 /* NULL if the slave has no part in the job, or that is over. */
 struct dg_job_share *dg_job_share_of(const struct dg_job *job, const struct dg_pool_slave *slave);

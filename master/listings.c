@@ -21,7 +21,8 @@ static enum dg_slave_state state_of(const struct dg_pool_slave *slave)
 int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
     const struct dg_pool *pool = &session->master->pool;
-    struct dg_slave_views views = {dg_arena_array(&message->arena, pool->count, sizeof *views.items), 0};
+    struct dg_slave_views views = {
+        dg_arena_array(&message->arena, pool->count, sizeof *views.items), 0};
 
     if (!views.items)
         return dg_error_no_memory(error);
@@ -104,7 +105,8 @@ static int list_jobs(const struct dg_session *session, uint64_t id, struct dg_ar
 static int list_one_job(const struct dg_session *session, struct dg_message *message,
                         struct dg_job_views *views, struct dg_error *error)
 {
-    const int rc = message->job ? list_jobs(session, message->job, &message->arena, views, error) : 0;
+    const int rc =
+        message->job ? list_jobs(session, message->job, &message->arena, views, error) : 0;
 
     if (rc == 0 && views->count == 0)
         return dg_error_set(error, -ENOENT, "there is no job %" PRIu64 "%s: see 'deskgrid jobs'",

@@ -73,14 +73,17 @@ static int open_office(struct dg_master *master, const struct dg_master_options 
 
     if (rc < 0 || (options->state && (rc = dg_home_key_path(options->state, key_file, error)) < 0))
         return rc;
-    rc = dg_courier_open(&master->courier, master->loop, &office, &dg_session_handler, master, error);
+    rc = dg_courier_open(&master->courier, master->loop, &office, &dg_session_handler, master,
+                         error);
     if (rc == -EADDRINUSE)
-        return dg_error_set(error, rc, "%s: choose another with --listen ADDRESS:PORT", error->text);
+        return dg_error_set(error, rc, "%s: choose another with --listen ADDRESS:PORT",
+                            error->text);
     if (rc < 0)
         return rc;
 
     const size_t port_at = (size_t)(strrchr(listen, ':') - listen);
-    snprintf(listen + port_at, sizeof listen - port_at, ":%u", dg_office_port(master->courier.office));
+    snprintf(listen + port_at, sizeof listen - port_at, ":%u",
+             dg_office_port(master->courier.office));
     return dg_database_set_setting(master->database, LISTEN_SETTING, listen, error);
 }
 
@@ -116,7 +119,8 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
     *master = (struct dg_master){.loop = loop, .lock_fd = -1, .is_private = !options->state};
     dg_list_init(&master->runs);
     dg_survey_init(&master->survey, &master->pool);
-    if ((rc = open_state(master, options, error)) < 0 || (rc = open_office(master, options, error)) < 0 ||
+    if ((rc = open_state(master, options, error)) < 0 ||
+        (rc = open_office(master, options, error)) < 0 ||
         (options->state && (rc = make_admin_home(master, options->state, error)) < 0)) {
         dg_master_close(master);
         return rc;

@@ -65,8 +65,8 @@ int dg_on_login(struct dg_session *session, struct dg_message *message, struct d
     struct dg_member member;
     int rc = check_token(session, secret, DG_ROLE_USER, &member, error);
 
-    if (rc < 0 ||
-        (rc = dg_database_enrol(session->master->database, session->key, secret, &member, error)) < 0)
+    if (rc < 0 || (rc = dg_database_enrol(session->master->database, session->key, secret, &member,
+                                          error)) < 0)
         return rc;
     session->member = member;
     return dg_session_reply(session, (struct dg_reply){.user = member.name}, error);
@@ -75,9 +75,9 @@ int dg_on_login(struct dg_session *session, struct dg_message *message, struct d
 static void ask_to_measure(struct dg_master *master, const struct dg_pool_slave *slave,
                            const struct dg_pool_slave *other, bool lead)
 {
-    dg_courier_send(&master->courier, slave->peer,
-                    &(struct dg_message){.type = DG_MSG_MEASURE,
-                                         .measure = {other->id, other->card, lead}});
+    dg_courier_send(
+        &master->courier, slave->peer,
+        &(struct dg_message){.type = DG_MSG_MEASURE, .measure = {other->id, other->card, lead}});
 }
 
 static void survey(void *context)
@@ -124,8 +124,8 @@ int dg_on_moved(struct dg_session *session, struct dg_message *message, struct d
     return rc;
 }
 
-/* A name that the owner chose is taken over from a slave that is not there, as when a machine is set
- * up again. Otherwise the slave keeps its name, or gets its host's with a number if need be. */
+/* A name that the owner chose is taken over from a slave that is not there, as when a machine is
+ * set up again. Otherwise the slave keeps its name, or gets its host's with a number if need be. */
 static int choose_name(const struct dg_session *session, const struct dg_hello *hello,
                        char name[DG_NAME_LIMIT + 1], struct dg_error *error)
 {
@@ -162,12 +162,14 @@ static int enrol_slave(struct dg_session *session, const struct dg_hello *hello,
         return dg_error_set(error, -EACCES,
                             "the master does not know this slave: add --join TOKEN, with a token "
                             "from 'deskgrid invite slave'");
-    if (hello->secret && (rc = check_token(session, hello->secret, DG_ROLE_SLAVE, &member, error)) < 0)
+    if (hello->secret &&
+        (rc = check_token(session, hello->secret, DG_ROLE_SLAVE, &member, error)) < 0)
         return rc;
     if (hello->slots < 1 || hello->slots > DG_SLOT_LIMIT)
         return dg_error_set(error, -EINVAL, "a slave has 1 to %d slots", DG_SLOT_LIMIT);
 
-    member = (struct dg_member){.role = DG_ROLE_SLAVE, .slots = hello->slots, .dedicated = hello->dedicated};
+    member = (struct dg_member){
+        .role = DG_ROLE_SLAVE, .slots = hello->slots, .dedicated = hello->dedicated};
     if ((rc = check_card(session, hello->card, error)) < 0 ||
         (rc = choose_name(session, hello, member.name, error)) < 0)
         return rc;
@@ -220,11 +222,13 @@ int dg_on_hello(struct dg_session *session, struct dg_message *message, struct d
 
     if (!master->is_private) {
         dg_office_grant_relay(master->courier.office, SLAVES_CIRCLE, pass);
-        dg_log("slave %s has come, with %u slot%s", slave->name, slave->slots, dg_plural(slave->slots));
+        dg_log("slave %s has come, with %u slot%s", slave->name, slave->slots,
+               dg_plural(slave->slots));
     }
-    dg_courier_send(&master->courier, session->peer,
-                    &(struct dg_message){.type = DG_MSG_WELCOME,
-                                         .welcome = {slave->name, master->is_private ? NULL : pass}});
+    dg_courier_send(
+        &master->courier, session->peer,
+        &(struct dg_message){.type = DG_MSG_WELCOME,
+                             .welcome = {slave->name, master->is_private ? NULL : pass}});
     take_card(session, message->hello.card);
     dg_queue_review(master);
     return 0;

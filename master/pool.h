@@ -53,7 +53,8 @@ enum dg_verdict {
 struct dg_round dg_round_begin(const struct dg_pool *pool);
 
 /* A job takes all its slots or none, and none overtakes one that waits for slots, so that large
- * jobs do not starve. A job that is not ready, because its files are still coming, holds up nobody. */
+ * jobs do not starve. A job that is not ready, because its files are still coming, holds up nobody.
+ */
 enum dg_verdict dg_round_judge(struct dg_round *round, unsigned ranks, bool is_ready);
 
 #endif

@@ -52,8 +52,8 @@ static void place(struct dg_live_run *run)
     if (master->placer)
         return;
     master->placed_job = run->job.id;
-    if (dg_placer_start(&master->placer, master->loop, &master->survey, &run->spec, on_placed, master,
-                        &error) < 0)
+    if (dg_placer_start(&master->placer, master->loop, &master->survey, &run->spec, on_placed,
+                        master, &error) < 0)
         fail_to_place(&run->job, &error);
 }
 
@@ -87,6 +87,9 @@ static void review(void *context)
 {
     struct dg_master *master = context;
     struct dg_round round = dg_round_begin(&master->pool);
+
+    if (master->is_private && master->pool.count == 0) /* its one slave is on its way */
+        return;
 
     DG_LIST_EACH (node, &master->runs) {
         struct dg_live_run *run = DG_OWNER(node, struct dg_live_run, node);

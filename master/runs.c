@@ -80,7 +80,8 @@ static void report_end(struct dg_live_run *run)
     struct dg_message ended = {
         .type = DG_MSG_ENDED,
         .job = job->id,
-        .ended = {job->state, job->exit_status, job->exit_status ? job->reason : NULL, run->outputs},
+        .ended = {job->state, job->exit_status, job->exit_status ? job->reason : NULL,
+                  run->outputs},
     };
     struct dg_error error;
 
@@ -90,8 +91,10 @@ static void report_end(struct dg_live_run *run)
     dg_holding_release(&run->inputs);
     if (save(run, &error) < 0)
         dg_log_error(&error);
-    if (run->client != DG_ANYONE && dg_courier_send(&run->master->courier, run->client, &ended) < 0) {
-        ended.ended = (struct dg_ended){DG_JOB_FAILED, 1, "the list of its outputs is too long", {0}};
+    if (run->client != DG_ANYONE &&
+        dg_courier_send(&run->master->courier, run->client, &ended) < 0) {
+        ended.ended =
+            (struct dg_ended){DG_JOB_FAILED, 1, "the list of its outputs is too long", {0}};
         to_client(run, &ended);
     }
     dg_queue_review(run->master);
@@ -124,7 +127,8 @@ static int admit(struct dg_live_run *run, struct dg_error *error)
     struct dg_master *master = run->master;
     int rc = dg_check_job(&run->spec, error);
 
-    if (rc < 0 || (run->spec.placement && (rc = dg_place_check_method(run->spec.placement, error)) < 0))
+    if (rc < 0 ||
+        (run->spec.placement && (rc = dg_place_check_method(run->spec.placement, error)) < 0))
         return rc;
     if (master->runs_by_id.count >= RUN_LIMIT)
         return dg_error_set(error, -EAGAIN, "the master has %d jobs already: try again later",
@@ -135,7 +139,9 @@ static int admit(struct dg_live_run *run, struct dg_error *error)
     if (!run->upload || dg_map_put(&master->runs_by_id, run->job.id, run) < 0)
         return dg_error_no_memory(error);
     rc = dg_cache_hold(master->cache, &run->inputs, &run->spec.libraries, run->upload, error);
-    return rc < 0 ? rc : dg_cache_hold(master->cache, &run->inputs, &run->spec.files, run->upload, error);
+    return rc < 0
+               ? rc
+               : dg_cache_hold(master->cache, &run->inputs, &run->spec.files, run->upload, error);
 }
 
 int dg_on_run(struct dg_session *session, struct dg_message *message, struct dg_error *error)
@@ -214,7 +220,8 @@ static int check_outputs(const struct dg_job *job, const struct dg_job_share *sh
     for (size_t i = 0; i < files->count; i++) {
         const struct dg_file *file = &files->items[i];
 
-        if (!file->hash || file->rank >= job->spec->mpi.ranks || job->ranks[file->rank].share != share)
+        if (!file->hash || file->rank >= job->spec->mpi.ranks ||
+            job->ranks[file->rank].share != share)
             return dg_error_set(error, -EINVAL, "%s is no file of this slave's ranks", file->path);
     }
     return dg_check_files(files, error);
@@ -224,7 +231,8 @@ static int begin_collection(struct dg_live_run *run, struct dg_job_share *share,
                             struct dg_message *finished, struct dg_error *error)
 {
     if (!run->collections)
-        run->collections = dg_arena_array(&run->arena, run->job.share_count, sizeof *run->collections);
+        run->collections =
+            dg_arena_array(&run->arena, run->job.share_count, sizeof *run->collections);
     if (!run->collections)
         return dg_error_no_memory(error);
 
@@ -232,7 +240,8 @@ static int begin_collection(struct dg_live_run *run, struct dg_job_share *share,
     *collection = (struct dg_collection){
         .master = run->master,
         .slave = share->slave->peer,
-        .download = dg_download_new(run->job.id, (struct dg_outlet){to_collected_slave, collection}),
+        .download =
+            dg_download_new(run->job.id, (struct dg_outlet){to_collected_slave, collection}),
         .files = finished->finished.outputs,
         .arena = dg_arena_take(&finished->arena),
     };
@@ -283,7 +292,8 @@ static void hear_client(struct dg_live_run *run, const struct dg_message *messag
 }
 
 /* What comes for a job that has ended, or from someone who has no part in it, is ignored. */
-int dg_on_job_message(struct dg_session *session, struct dg_message *message, struct dg_error *error)
+int dg_on_job_message(struct dg_session *session, struct dg_message *message,
+                      struct dg_error *error)
 {
     struct dg_live_run *run = dg_map_get(&session->master->runs_by_id, message->job);
 

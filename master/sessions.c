@@ -62,17 +62,20 @@ static int forbid(enum who who, enum dg_message_type type, struct dg_error *erro
     const char *name = dg_message_name(type);
 
     if (who == STRANGER)
-        return dg_error_set(error, -EACCES,
-                            "the master does not know this key: get a token from its admin, and use "
-                            "'deskgrid login TOKEN'");
+        return dg_error_set(
+            error, -EACCES,
+            "the master does not know this key: get a token from its admin, and use "
+            "'deskgrid login TOKEN'");
     if (!(who & CLIENT))
-        return dg_error_set(error, -EACCES, "this is a slave's key, which may not ask for <%s>", name);
+        return dg_error_set(error, -EACCES, "this is a slave's key, which may not ask for <%s>",
+                            name);
     if (requests[type].allowed == ADMIN)
         return dg_error_set(error, -EACCES, "only the pool's admin may %s", name);
     if (type == DG_MSG_LOGIN)
-        return dg_error_set(error, -EACCES,
-                            "this is the admin's home: set DESKGRID_HOME to another folder to log in "
-                            "as a user");
+        return dg_error_set(
+            error, -EACCES,
+            "this is the admin's home: set DESKGRID_HOME to another folder to log in "
+            "as a user");
     return dg_error_set(error, -EACCES, "this is a user's key, which may not send <%s>", name);
 }
 
@@ -99,9 +102,9 @@ static void drop(void *context)
 
 static void refuse(struct dg_session *session, const struct dg_error *error)
 {
-    dg_courier_send(&session->master->courier, session->peer,
-                    &(struct dg_message){.type = DG_MSG_ERROR,
-                                         .error = {error->text, error->code == -EINVAL}});
+    dg_courier_send(
+        &session->master->courier, session->peer,
+        &(struct dg_message){.type = DG_MSG_ERROR, .error = {error->text, error->code == -EINVAL}});
 }
 
 void dg_session_dismiss(struct dg_session *session, const struct dg_error *error)
@@ -150,7 +153,8 @@ static struct dg_session *session_for(struct dg_master *master, dg_peer peer,
     session->peer = peer;
     snprintf(session->key, sizeof session->key, "%s", dg_letter_sender_key(letter));
 
-    const int rc = dg_database_find_member(master->database, session->key, &session->member, &error);
+    const int rc =
+        dg_database_find_member(master->database, session->key, &session->member, &error);
     if (rc == 0 || rc == -ENOENT)
         return session;
     dg_session_dismiss(session, &error);

@@ -105,7 +105,8 @@ static void take_turn(struct dg_survey *survey, uint64_t now_ns)
 {
     const struct dg_pool *pool = survey->pool;
 
-    for (size_t i = 0; pool->count > 1 && i < DG_MIN(pool->count * pool->count, TURNS_SKIPPED); i++) {
+    for (size_t i = 0; pool->count > 1 && i < DG_MIN(pool->count * pool->count, TURNS_SKIPPED);
+         i++) {
         if (++survey->turn_to >= survey->turn_from) {
             survey->turn_from = survey->turn_from % (pool->count - 1) + 1;
             survey->turn_to = 0;

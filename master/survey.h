@@ -43,7 +43,8 @@ void dg_survey_free(struct dg_survey *survey);
 /* For a slave that has come, or has new addresses. */
 void dg_survey_welcome(struct dg_survey *survey, const struct dg_pool_slave *slave);
 
-/* A pair to ask now, or NULL. Call it until then, after each event and every DG_SURVEY_TRICKLE_NS. */
+/* A pair to ask now, or NULL. Call it until then, after each event and every DG_SURVEY_TRICKLE_NS.
+ */
 const struct dg_leg *dg_survey_next(struct dg_survey *survey, uint64_t now_ns);
 
 void dg_survey_record(struct dg_survey *survey, const struct dg_pool_slave *from,

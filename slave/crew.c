@@ -139,7 +139,8 @@ static int start_rank(struct dg_crew_rank *rank, const struct dg_assignment *ass
     standard[STDERR_FILENO] = open_output(rank, &assignment->launch->spec, true);
     if (process.link_fd < 0 || standard[0] < 0 || standard[1] < 0 || standard[2] < 0) {
         rc = dg_error_errno(error, "cannot make pipes");
-    } else if (dg_invocation_build(assignment, rank->number, process.link_fd, &arena, &invocation)) {
+    } else if (dg_invocation_build(assignment, rank->number, process.link_fd, &arena,
+                                   &invocation)) {
         rc = dg_error_no_memory(error);
     } else {
         process.arguments = invocation.arguments;

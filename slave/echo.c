@@ -15,7 +15,8 @@ bool dg_echo_hear(struct dg_echo *echo, const struct dg_probe *probe, uint64_t a
         echo->round = probe->round;
         echo->sent_ns = now_ns;
         echo->awaited_step = 3;
-    } else if (probe->step > 0 && probe->step == echo->awaited_step && probe->round == echo->round) {
+    } else if (probe->step > 0 && probe->step == echo->awaited_step &&
+               probe->round == echo->round) {
         const uint64_t away_ns = arrival_ns - DG_MIN(arrival_ns, echo->sent_ns);
 
         if (!probe->warm_up && probe->held_ns < away_ns)

@@ -11,7 +11,8 @@
 #include "slave/crew.h"
 #include "slave/process.h"
 
-/* When one rank fails, the others get a moment to say their last words, then SIGTERM, then SIGKILL. */
+/* When one rank fails, the others get a moment to say their last words, then SIGTERM, then SIGKILL.
+ */
 #define LULL_NS (200 * DG_MS)
 #define GRACE_NS (800 * DG_MS)
 

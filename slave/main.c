@@ -27,8 +27,9 @@ static int parse_token(struct settings *settings, const char *text, struct dg_er
     if (rc < 0)
         return rc;
     if (settings->token.role != DG_ROLE_SLAVE)
-        return dg_error_set(error, -EINVAL,
-                            "that token is for 'deskgrid login': get one from 'deskgrid invite slave'");
+        return dg_error_set(
+            error, -EINVAL,
+            "that token is for 'deskgrid login': get one from 'deskgrid invite slave'");
     settings->options.token = &settings->token;
     return 0;
 }
@@ -95,9 +96,9 @@ static int read_settings(struct settings *settings, char **words)
         {"--grace", .missing = NO_OWNER_DETECTION},
         {0},
     };
-    const struct dg_usage usage = {"deskgrid-slave", "--state DIR [OPTION]...",
-                                   "Lends this machine to a deskgrid pool. Stays in the foreground.",
-                                   .options = table};
+    const struct dg_usage usage = {
+        "deskgrid-slave", "--state DIR [OPTION]...",
+        "Lends this machine to a deskgrid pool. Stays in the foreground.", .options = table};
     const int status = dg_options_parse(&usage, words);
     struct dg_error error;
 

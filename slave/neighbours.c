@@ -91,7 +91,8 @@ void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_mea
 
     /* After a failure, the master gives up waiting and asks again some other time. */
     if (!neighbour ||
-        dg_office_introduce(neighbours->courier->office, request->card, &neighbour->peer, NULL) < 0 ||
+        dg_office_introduce(neighbours->courier->office, request->card, &neighbour->peer, NULL) <
+            0 ||
         dg_map_put(&neighbours->by_peer, neighbour->peer, neighbour) < 0)
         return;
     neighbour->goal = request->lead ? neighbour->echo.taken + DG_ECHO_SAMPLES : 0;
@@ -105,8 +106,8 @@ void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_mea
         after(neighbour, LINGER_NS, forget);
 }
 
-void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from, const struct dg_probe *probe,
-                        uint64_t arrival_ns)
+void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from,
+                        const struct dg_probe *probe, uint64_t arrival_ns)
 {
     struct neighbour *neighbour = dg_map_get(&neighbours->by_peer, from);
     struct dg_probe answer;

@@ -13,8 +13,8 @@ struct dg_neighbours {
 
 void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_measure *request);
 
-void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from, const struct dg_probe *probe,
-                        uint64_t arrival_ns);
+void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from,
+                        const struct dg_probe *probe, uint64_t arrival_ns);
 
 void dg_neighbours_free(struct dg_neighbours *neighbours);
 

@@ -89,7 +89,8 @@ static int start_fetching(struct share *share, struct dg_error *error)
     share->download = dg_download_new(share->launch.job, share->shares->master);
     if (!share->download)
         return dg_error_no_memory(error);
-    if ((rc = dg_cache_hold(cache, &share->holding, &spec->libraries, share->download, error)) < 0 ||
+    if ((rc = dg_cache_hold(cache, &share->holding, &spec->libraries, share->download, error)) <
+            0 ||
         (rc = dg_cache_hold(cache, &share->holding, &spec->files, share->download, error)) < 0)
         return rc;
     return dg_download_step(share->download, NULL, error);
@@ -226,7 +227,8 @@ static void launch(struct dg_shares *shares, struct dg_message *message)
     }
 }
 
-static void serve_output(const struct dg_shares *shares, const struct share *share, const struct dg_message *fetch)
+static void serve_output(const struct dg_shares *shares, const struct share *share,
+                         const struct dg_message *fetch)
 {
     char folder[PATH_MAX];
     char path[PATH_MAX];

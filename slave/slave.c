@@ -112,7 +112,8 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
         return;
     if (welcome->relay_pass && strcmp(welcome->relay_pass, slave->relay_pass) != 0) {
         snprintf(slave->relay_pass, sizeof slave->relay_pass, "%s", welcome->relay_pass);
-        if (dg_office_use_relay(slave->courier.office, slave->master_card, slave->relay_pass, &error))
+        if (dg_office_use_relay(slave->courier.office, slave->master_card, slave->relay_pass,
+                                &error))
             dg_log("slaves behind NAT may be out of reach: %s", error.text);
     }
     dg_log("joined the pool at %s as %s, with %u slot%s", dg_card_addresses(slave->master_card),
@@ -143,7 +144,8 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
 }
 
 /* A message that this version cannot read may be one that the master waits for an answer to. */
-static void on_garbled(void *context, dg_peer from, const struct dg_error *error, const struct dg_letter *letter)
+static void on_garbled(void *context, dg_peer from, const struct dg_error *error,
+                       const struct dg_letter *letter)
 {
     struct dg_slave *slave = context;
 
@@ -208,8 +210,8 @@ static int open_state(struct dg_slave *slave, struct dg_error *error)
                             state);
     if ((rc = dg_home_key_path(state, slave->key_file, error)) < 0 ||
         (rc = dg_path_join(slave->jobs_folder, state, "running-jobs", error)) < 0 ||
-        (rc = dg_cache_open(&slave->shares.cache, state, slave->options.cache_mib * DG_MIB, error)) <
-            0)
+        (rc = dg_cache_open(&slave->shares.cache, state, slave->options.cache_mib * DG_MIB,
+                            error)) < 0)
         return rc;
     dg_tree_remove(slave->jobs_folder); /* what a power cut left */
     slave->shares.site.folder = slave->jobs_folder;

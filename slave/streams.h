@@ -16,9 +16,9 @@ struct dg_output_window {
 
 /* When the start of a line is passed on without its end. */
 enum dg_holdback {
-    DG_HOLD_LINES,    /* only when it is over DG_LINE_LIMIT */
-    DG_HOLD_BLOCKS,   /* also when it is short, like a prompt */
-    DG_HOLD_NOTHING,  /* always: no other rank could cut in */
+    DG_HOLD_LINES,   /* only when it is over DG_LINE_LIMIT */
+    DG_HOLD_BLOCKS,  /* also when it is short, like a prompt */
+    DG_HOLD_NOTHING, /* always: no other rank could cut in */
 };
 
 struct dg_output_pipe {

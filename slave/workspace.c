@@ -47,9 +47,11 @@ static int place_libraries(const struct dg_assignment *assignment, struct dg_are
     for (size_t i = 0; i < libraries->count && rc == 0; i++) {
         const struct dg_file *file = &libraries->items[i];
         const char *cached =
-            file->hash ? dg_arena_printf(arena, "%s/%s", assignment->site->cache, file->hash) : NULL;
+            file->hash ? dg_arena_printf(arena, "%s/%s", assignment->site->cache, file->hash)
+                       : NULL;
 
-        rc = folder ? place_file(assignment, file, folder, cached, error) : dg_error_no_memory(error);
+        rc = folder ? place_file(assignment, file, folder, cached, error)
+                    : dg_error_no_memory(error);
     }
     return rc;
 }
@@ -82,10 +84,9 @@ static int place_input(const struct dg_assignment *assignment, size_t seat,
 
     if (!folder || !first)
         return dg_error_no_memory(error);
-    return place_file(assignment, file, folder,
-                      is_program && seat > 0 ? dg_arena_printf(arena, "%s/%s", first, file->path)
-                                             : NULL,
-                      error);
+    return place_file(
+        assignment, file, folder,
+        is_program && seat > 0 ? dg_arena_printf(arena, "%s/%s", first, file->path) : NULL, error);
 }
 
 int dg_workspace_prepare(const struct dg_assignment *assignment, size_t *step,
@@ -130,13 +131,15 @@ static int collect_file(struct harvest *harvest, const FTSENT *entry, const char
                         struct dg_error *error)
 {
     struct dg_files *outputs = harvest->outputs;
-    struct dg_file file = {.executable = entry->fts_statp->st_mode & S_IXUSR, .rank = harvest->rank};
+    struct dg_file file = {.executable = entry->fts_statp->st_mode & S_IXUSR,
+                           .rank = harvest->rank};
     char hash[DG_HASH_TEXT_SIZE];
     char kept[PATH_MAX];
     int rc;
 
     if (outputs->count == DG_FILE_LIMIT)
-        return dg_error_set(error, -E2BIG, "there are more than %d outputs: pack them in an archive",
+        return dg_error_set(error, -E2BIG,
+                            "there are more than %d outputs: pack them in an archive",
                             DG_FILE_LIMIT);
     if ((rc = dg_hash_file(entry->fts_path, hash, &file.size, error)) < 0 ||
         (rc = dg_path_join(kept, harvest->folder, hash, error)) < 0)

@@ -208,7 +208,8 @@ void dg_holding_serve(const struct dg_holding *holding, const struct dg_message 
 {
     const struct entry *entry = dg_map_get(&holding->entries, dg_hash_key(fetch->fetch.hash));
     char path[PATH_MAX];
-    const bool is_held = entry && dg_path_join(path, holding->cache->folder, entry->hash, NULL) == 0;
+    const bool is_held =
+        entry && dg_path_join(path, holding->cache->folder, entry->hash, NULL) == 0;
 
     dg_serve_fetch(fetch, is_held ? path : NULL, outlet);
 }

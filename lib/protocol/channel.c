@@ -6,7 +6,8 @@
 
 static void flush(struct dg_channel *channel)
 {
-    const ssize_t size = send(channel->watch.fd, channel->out.data, channel->out.size, MSG_NOSIGNAL);
+    const ssize_t size =
+        send(channel->watch.fd, channel->out.data, channel->out.size, MSG_NOSIGNAL);
 
     /* A broken socket shows on the receiving side too, after what is still to be read. */
     if (size >= 0 || errno != EAGAIN)

@@ -11,7 +11,8 @@ struct dg_courier_handler {
     void (*message)(void *context, dg_peer from, struct dg_message *message,
                     const struct dg_letter *letter);
     /* A letter was no message; the codes are those of dg_message_decode. */
-    void (*garbled)(void *context, dg_peer from, const struct dg_error *error, const struct dg_letter *letter);
+    void (*garbled)(void *context, dg_peer from, const struct dg_error *error,
+                    const struct dg_letter *letter);
     /* The connection has ended, with a code of dg_office_receive, or because a message could not
      * be sent. */
     void (*gone)(void *context, dg_peer peer, int code);

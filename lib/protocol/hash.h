@@ -21,7 +21,8 @@ int dg_hash_file(const char *path, char hash[DG_HASH_TEXT_SIZE], uint64_t *size,
 /* A valid hash is also safe as a file's name. */
 bool dg_hash_is_valid(const char *hash);
 
-/* A key for a dg_map. It is secret to the process, so that a peer cannot choose two that collide. */
+/* A key for a dg_map. It is secret to the process, so that a peer cannot choose two that collide.
+ */
 uint64_t dg_hash_key(const char *hash);
 
 #endif

@@ -57,7 +57,7 @@ struct dg_gang {
 struct dg_job_spec {
     const char *name;
     const char *placement; /* a method of dg_place */
-    const char *plan; /* the text of a plan file */
+    const char *plan;      /* the text of a plan file */
     enum dg_transport transport;
     enum dg_compression compression;
     bool interactive; /* someone types rank 0's input, so its prompts are not held back */

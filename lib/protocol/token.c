@@ -60,7 +60,8 @@ static bool decode(struct dg_token *token, const char *text)
     uint8_t checksum[CHECKSUM_SIZE];
     size_t size;
 
-    if (sodium_base642bin(bytes, sizeof bytes, text, strlen(text), NULL, &size, NULL, VARIANT) < 0 ||
+    if (sodium_base642bin(bytes, sizeof bytes, text, strlen(text), NULL, &size, NULL, VARIANT) <
+            0 ||
         size <= CARD_AT + CHECKSUM_SIZE)
         return false;
     size -= CHECKSUM_SIZE;

@@ -1,0 +1,235 @@
+#include "client/launch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "client/console.h"
+#include "client/outputs.h"
+#include "postoffice/names.h"
+
+/* How long the end of a terminated job is waited for. Leaving cancels it too. */
+#define FAREWELL_NS (3 * DG_SECOND)
+
+enum {
+    KILLED_BY_SIGNAL = 128,
+};
+
+struct launch {
+    struct dg_client *client;
+    const struct dg_order *order;
+    uint64_t job;
+    char title[32]; /* "job 7" */
+    struct dg_console console;
+    struct dg_watch signals;
+    struct dg_timer farewell;
+    int first_signal;
+    bool has_ended;
+    struct dg_message ended;
+    struct dg_download *download;
+};
+
+struct dg_option dg_ranks_option(struct dg_order *order, unsigned limit)
+{
+    return (struct dg_option){
+        "-n",          "-np", "N", "how many ranks (default 1)", .number = &order->spec.mpi.ranks,
+        .limit = limit};
+}
+
+struct dg_option dg_transport_option(struct dg_order *order)
+{
+    return (struct dg_option){"--transport", .value = "KIND",
+                              .help = "between ranks: auto (the default), udp or tcp",
+                              .choice = &order->spec.transport, .words = dg_transport_names};
+}
+
+struct dg_option dg_compression_option(struct dg_order *order)
+{
+    return (struct dg_option){"--compression", .value = "KIND",
+                              .help = "between ranks: adaptive (the default), none, lz4 or zstd",
+                              .choice = &order->spec.compression, .words = dg_compression_names};
+}
+
+void dg_order_set_command(struct dg_order *order, char **words)
+{
+    struct dg_command *command = &order->spec.command;
+
+    *command = (struct dg_command){words[0], {(const char **)words + 1, 0}};
+    while (command->arguments.items[command->arguments.count])
+        command->arguments.count++;
+    order->spec.interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+static void leave(void *context)
+{
+    struct launch *launch = context;
+
+    dg_client_fail(launch->client, &(struct dg_error){.code = -EINTR});
+}
+
+/* The first Ctrl-C is the program's to handle. A second, or any other signal, ends the job. */
+static void on_signal(void *context)
+{
+    struct launch *launch = context;
+    const int number = dg_signals_take(launch->signals.fd);
+    const bool is_gentle = number == SIGINT && launch->first_signal == 0;
+
+    if (number == 0)
+        return;
+    if (launch->first_signal == 0)
+        launch->first_signal = number;
+    launch->console.is_impatient = true;
+    if (launch->job == 0 || launch->has_ended) {
+        leave(launch);
+        return;
+    }
+    dg_client_send(launch->client,
+                   &(struct dg_message){
+                       .type = DG_MSG_SIGNAL,
+                       .job = launch->job,
+                       .signal = {is_gentle ? DG_SIGNAL_INTERRUPT : DG_SIGNAL_TERMINATE},
+                   });
+    if (!is_gentle && !dg_timer_is_started(&launch->farewell))
+        dg_timer_start(&launch->client->loop, &launch->farewell, FAREWELL_NS, leave, launch);
+}
+
+static void on_accepted(struct launch *launch, uint64_t job)
+{
+    launch->job = launch->console.job = job;
+    dg_sentinel_guard(&launch->order->sentinel, job);
+    if (!launch->order->is_private)
+        snprintf(launch->title, sizeof launch->title, "job %" PRIu64, job);
+}
+
+static void on_started(struct launch *launch, const struct dg_rank_views *ranks)
+{
+    for (size_t i = 0; launch->order->is_verbose && i < ranks->count; i++)
+        dg_log("%s: rank %u runs on slave %s", launch->title, ranks->items[i].rank,
+               ranks->items[i].slave ? ranks->items[i].slave : "?");
+    dg_console_open(&launch->console);
+}
+
+static void step_download(struct launch *launch, const struct dg_message *chunk)
+{
+    struct dg_error error;
+    const int rc = dg_download_step(launch->download, chunk, &error);
+
+    if (rc == 0)
+        dg_loop_stop(&launch->client->loop);
+    else if (rc != -EINPROGRESS)
+        dg_client_fail(launch->client, &error);
+}
+
+static void on_ended(struct launch *launch, struct dg_message *message)
+{
+    const struct dg_texts *globs = &launch->order->spec.outputs;
+    struct dg_ended *ended = &launch->ended.ended;
+    struct dg_error error;
+
+    launch->has_ended = true;
+    launch->ended = *message;
+    launch->ended.arena = dg_arena_take(&message->arena);
+    dg_timer_stop(&launch->farewell);
+    dg_console_close(&launch->console);
+    if (ended->reason) {
+        dg_console_make_room(&launch->console);
+        dg_log("%s %s: %s", launch->title,
+               ended->state == DG_JOB_CANCELLED ? "was cancelled" : "failed", ended->reason);
+    } else {
+        dg_outputs_warn_of_unmatched(&ended->outputs, globs);
+    }
+
+    launch->download = dg_download_new(launch->job, launch->console.master);
+    if ((launch->download ? dg_outputs_arrange(&ended->outputs, globs, &launch->order->bundle,
+                                               launch->download, &error)
+                          : dg_error_no_memory(&error)) < 0)
+        dg_client_fail(launch->client, &error);
+    else
+        step_download(launch, NULL);
+}
+
+static void hear(void *context, struct dg_message *message)
+{
+    struct launch *launch = context;
+    const unsigned ranks = launch->order->spec.mpi.ranks;
+    struct dg_error error;
+
+    if (launch->has_ended) {
+        if (message->type == DG_MSG_CHUNK)
+            step_download(launch, message);
+        return;
+    }
+    switch (message->type) {
+    case DG_MSG_ACCEPTED:
+        on_accepted(launch, message->job);
+        break;
+    case DG_MSG_FETCH:
+        dg_serve_fetch(message, dg_bundle_source(&launch->order->bundle, message->fetch.hash),
+                       launch->console.master);
+        break;
+    case DG_MSG_WAITING:
+        dg_log("%s is waiting for %u free slot%s", launch->title, ranks, dg_plural(ranks));
+        break;
+    case DG_MSG_STARTED:
+        on_started(launch, &message->started.ranks);
+        break;
+    case DG_MSG_OUTPUT:
+        if (dg_console_show(&launch->console, message, &error) < 0)
+            dg_client_fail(launch->client, &error);
+        break;
+    case DG_MSG_INPUT_RECEIPT:
+        dg_console_confirm_input(&launch->console, message->receipt.bytes);
+        break;
+    case DG_MSG_ENDED:
+        on_ended(launch, message);
+        break;
+    default:
+        break;
+    }
+}
+
+static int exit_status(struct launch *launch, const struct dg_error *error)
+{
+    const int status = (int)(launch->ended.ended.exit_status & 0xff);
+
+    if (error->code == 0)
+        return status;
+    if (error->code == -EINTR)
+        return KILLED_BY_SIGNAL + launch->first_signal;
+    if (error->code == -EPIPE) /* as quietly as any program before `| head` */
+        return KILLED_BY_SIGNAL + SIGPIPE;
+    dg_console_make_room(&launch->console);
+
+    const int own_status = dg_log_error(error);
+    return status != 0 ? status : own_status;
+}
+
+int dg_launch(struct dg_client *client, const struct dg_order *order, int signal_fd)
+{
+    struct launch launch = {
+        .client = client,
+        .order = order,
+        .title = "the job",
+        .console = {.loop = &client->loop,
+                    .master = {dg_client_send, client},
+                    .signals = &launch.signals},
+    };
+    struct dg_error error;
+
+    dg_watch_start(&client->loop, &launch.signals, signal_fd, on_signal, &launch);
+    dg_client_converse(client, &(struct dg_message){.type = DG_MSG_RUN, .run = {order->spec}}, hear,
+                       &launch, &error);
+
+    const int status = exit_status(&launch, &error);
+    dg_console_close(&launch.console);
+    dg_watch_stop(&launch.signals);
+    dg_timer_stop(&launch.farewell);
+    dg_download_free(launch.download);
+    dg_arena_free(&launch.ended.arena);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Running one job and waiting for it: what `deskgrid run` and minimpiexec share. */
+#ifndef DESKGRID_CLIENT_LAUNCH_H
+#define DESKGRID_CLIENT_LAUNCH_H
+
+#include "base/options.h"
+#include "client/bundle.h"
+#include "client/client.h"
+#include "client/sentinel.h"
+
+/* Start from {0}. */
+struct dg_order {
+    struct dg_job_spec spec;
+    struct dg_bundle bundle; /* its arena also holds the spec's lists */
+    struct dg_sentinel sentinel;
+    bool is_verbose;
+    bool is_private; /* the pool is this process's own, so its job ids mean nothing to the user */
+};
+
+struct dg_option dg_ranks_option(struct dg_order *order, unsigned limit);
+struct dg_option dg_transport_option(struct dg_order *order);
+struct dg_option dg_compression_option(struct dg_order *order);
+
+/* `words` are the program and its arguments, and end with NULL. */
+void dg_order_set_command(struct dg_order *order, char **words);
+
+/* Runs the job, logs what goes wrong, and returns the status to exit with. `signal_fd` is from
+ * dg_signals_open. */
+int dg_launch(struct dg_client *client, const struct dg_order *order, int signal_fd);
+
+#endif

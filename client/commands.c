@@ -108,7 +108,7 @@ static int read_request(const struct dg_usage *usage, char **words, struct dg_me
     const int status = dg_options_parse(usage, words);
 
     if (status == DG_OPTIONS_GO_ON && usage->operands > 0 &&
-        !dg_text_to_number(words[0], INT64_MAX, &request->job))
+        !dg_parse_whole(words[0], INT64_MAX, &request->job))
         return dg_usage_error(usage, "\"%.80s\" is not a job's number", words[0]);
     return status;
 }

@@ -1,5 +1,5 @@
 # The archive of SQLite has no list of what it needs.
-target_link_libraries(outside::sqlite3 INTERFACE m)
+set_property(TARGET outside::sqlite3 APPEND PROPERTY INTERFACE_LINK_LIBRARIES m)
 
 dg_add_layer(master USES dg_protocol dg_placement outside::sqlite3)
 

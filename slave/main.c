@@ -51,8 +51,8 @@ static int parse_ports(void *context, const char *text, struct dg_error *error)
     uint64_t last;
 
     snprintf(first_text, sizeof first_text, "%.*s", (int)strcspn(text, "-"), text);
-    if (!dash || !dg_text_to_number(first_text, UINT16_MAX, &first) ||
-        !dg_text_to_number(dash + 1, UINT16_MAX, &last) || first == 0 || first > last)
+    if (!dash || !dg_parse_whole(first_text, UINT16_MAX, &first) ||
+        !dg_parse_whole(dash + 1, UINT16_MAX, &last) || first == 0 || first > last)
         return dg_error_set(error, -EINVAL, "give two ports in order, such as 7500-7599");
     settings->options.first_port = (unsigned)first;
     settings->options.last_port = (unsigned)last;

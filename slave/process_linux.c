@@ -94,7 +94,7 @@ static size_t kill_some_children(bool (*is_spared)(void *context, pid_t pid), vo
         return 0;
     for (const struct dirent *entry; count < KILL_BATCH && (entry = readdir(processes));) {
         uint64_t number = 0;
-        const bool is_process = dg_text_to_number(entry->d_name, INT_MAX, &number);
+        const bool is_process = dg_parse_whole(entry->d_name, INT_MAX, &number);
         const pid_t pid = (pid_t)number;
 
         if (!is_process || parent_of(pid) != getpid() || (is_spared && is_spared(context, pid)))

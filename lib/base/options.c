@@ -83,7 +83,7 @@ static int store(const struct dg_option *option, const char *value, struct dg_er
         *option->text = value;
         return *value ? 0 : dg_error_set(error, -EINVAL, "it must not be empty");
     }
-    if (!dg_text_to_number(value, option->limit, &number) || number == 0)
+    if (!dg_parse_whole(value, option->limit, &number) || number == 0)
         return dg_error_set(error, -EINVAL, "give a whole number from 1 to %u", option->limit);
     *option->number = (unsigned)number;
     return 0;

@@ -38,7 +38,7 @@ void dg_text_make_printable(char *text)
     }
 }
 
-bool dg_text_to_number(const char *text, uint64_t limit, uint64_t *number)
+bool dg_parse_whole(const char *text, uint64_t limit, uint64_t *number)
 {
     uint64_t value = 0;
 

@@ -15,7 +15,7 @@ size_t dg_utf8_next(const char *text, uint32_t *character);
 void dg_text_make_printable(char *text);
 
 /* Accepts only decimal digits, and no value above the limit. */
-bool dg_text_to_number(const char *text, uint64_t limit, uint64_t *number);
+bool dg_parse_whole(const char *text, uint64_t limit, uint64_t *number);
 
 /* The word's place in a list that ends with NULL, or -1. */
 int dg_text_find(const char *const *words, const char *word);

@@ -69,7 +69,7 @@ static int claim_descriptor(const char *text, int *fd, struct dg_error *error)
     struct stat status;
     uint64_t number;
 
-    if (!dg_text_to_number(text, INT_MAX, &number) || fstat((int)number, &status) < 0 ||
+    if (!dg_parse_whole(text, INT_MAX, &number) || fstat((int)number, &status) < 0 ||
         !S_ISSOCK(status.st_mode))
         return dg_error_set(error, -EBADF,
                             DG_LINK_VARIABLE "=%.20s names no open socket: whatever starts the "

@@ -59,7 +59,7 @@ static int read_scalar(const struct dg_field *field, const char *text, void *mem
         if (index < 0)
             return dg_error_set(error, -EINVAL, "\"%.40s\" is not one of its values", text);
         value = (uint64_t)index;
-    } else if (!dg_text_to_number(text, is_wide ? INT64_MAX : INT_MAX, &value)) {
+    } else if (!dg_parse_whole(text, is_wide ? INT64_MAX : INT_MAX, &value)) {
         return dg_error_set(error, -EINVAL, "\"%.40s\" is not a whole number in range", text);
     }
 

@@ -31,7 +31,7 @@ typedef uint64_t dg_peer;
 /* Room for these texts, with their NUL. They hold no spaces. */
 #define DG_KEY_TEXT_SIZE 44
 #define DG_CARD_SIZE 768
-#define DG_PASS_SIZE 48
+#define DG_PASS_SIZE 96
 
 enum dg_format {
     DG_BINARY,
@@ -164,7 +164,8 @@ void dg_letter_free(struct dg_letter *letter);
  * holes in NAT, and forwards their sealed datagrams where that fails.
  *
  * This makes the office a relay, and writes the pass for one circle of users, who can reach only
- * each other through it. A pass holds for as long as the relay keeps its key. */
+ * each other through it, and may be of any realm. A pass holds for as long as the relay keeps its
+ * key and its realm. */
 void dg_office_grant_relay(struct dg_office *office, uint64_t circle, char pass[DG_PASS_SIZE]);
 
 /* From now on, stays in touch with that relay in the background. It becomes a peer, but the ends

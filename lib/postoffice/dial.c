@@ -73,8 +73,10 @@ void dg_dial_start(struct dg_line *line)
     dial->attempts = 0;
     dial->waited_ns = 0;
 
-    int rc = dg_request_write(&office->greeter, line->contact->key, &greeting, &dial->noise,
-                              dial->request);
+    const uint8_t *prologue = line->contact == office->relay.contact ? office->relay.pass.prologue
+                                                                     : office->greeter.prologue;
+    int rc = dg_request_write(&office->greeter, prologue, line->contact->key, &greeting,
+                              &dial->noise, dial->request);
     if (rc == 0)
         rc = dg_map_put(&office->dials, dial->session_id, line);
     if (rc == 0)

@@ -81,21 +81,19 @@ static int decode(struct dg_greeting *greeting, const uint8_t *payload)
     return greeting->epoch ? 0 : -EBADMSG;
 }
 
-static void compute_check(const struct dg_greeter *greeter,
-                          const uint8_t responder_key[DG_KEY_SIZE], const uint8_t *data,
-                          size_t size, uint8_t *check)
+static void compute_check(const uint8_t *prologue, const uint8_t responder_key[DG_KEY_SIZE],
+                          const uint8_t *data, size_t size, uint8_t *check)
 {
-    uint8_t key[sizeof greeter->prologue + DG_KEY_SIZE];
+    uint8_t key[DG_NOISE_HASH_SIZE + DG_KEY_SIZE];
 
-    dg_put_bytes(dg_put_bytes(key, greeter->prologue, sizeof greeter->prologue), responder_key,
-                 DG_KEY_SIZE);
+    dg_put_bytes(dg_put_bytes(key, prologue, DG_NOISE_HASH_SIZE), responder_key, DG_KEY_SIZE);
     crypto_generichash(check, DG_REQUEST_CHECK_SIZE, data, size, key, sizeof key);
 }
 
-static void start(const struct dg_greeter *greeter, const uint8_t *remote_key,
-                  struct dg_noise *noise)
+static void start(const struct dg_greeter *greeter, const uint8_t *prologue,
+                  const uint8_t *remote_key, struct dg_noise *noise)
 {
-    dg_noise_start(noise, DG_CIPHER_CHACHA20_POLY1305, greeter->prologue, sizeof greeter->prologue,
+    dg_noise_start(noise, DG_CIPHER_CHACHA20_POLY1305, prologue, DG_NOISE_HASH_SIZE,
                    &greeter->identity, remote_key);
 }
 
@@ -114,18 +112,18 @@ static int write_message(int (*write)(struct dg_noise *, const struct dg_identit
     return rc;
 }
 
-int dg_request_write(const struct dg_greeter *greeter, const uint8_t remote_key[DG_KEY_SIZE],
-                     const struct dg_greeting *greeting, struct dg_noise *noise,
-                     uint8_t out[DG_REQUEST_SIZE])
+int dg_request_write(const struct dg_greeter *greeter, const uint8_t *prologue,
+                     const uint8_t remote_key[DG_KEY_SIZE], const struct dg_greeting *greeting,
+                     struct dg_noise *noise, uint8_t out[DG_REQUEST_SIZE])
 {
     const size_t checked_size = DG_REQUEST_SIZE - DG_REQUEST_CHECK_SIZE;
 
-    start(greeter, remote_key, noise);
+    start(greeter, prologue, remote_key, noise);
     out[0] = DG_DATAGRAM_REQUEST;
 
     const int rc = write_message(dg_noise_write_request, noise, greeting, out + 1);
     if (rc == 0)
-        compute_check(greeter, remote_key, out, checked_size, out + checked_size);
+        compute_check(prologue, remote_key, out, checked_size, out + checked_size);
     return rc;
 }
 
@@ -135,7 +133,8 @@ bool dg_request_is_for(const struct dg_greeter *greeter, const uint8_t *datagram
 
     if (size < DG_REQUEST_SIZE || size > REQUEST_OVERHEAD + PAYLOAD_LIMIT)
         return false;
-    compute_check(greeter, greeter->identity.public_key, datagram, size - sizeof check, check);
+    compute_check(greeter->prologue, greeter->identity.public_key, datagram, size - sizeof check,
+                  check);
     return sodium_memcmp(check, datagram + size - sizeof check, sizeof check) == 0;
 }
 
@@ -144,7 +143,7 @@ int dg_request_read(const struct dg_greeter *greeter, const uint8_t *datagram, s
 {
     uint8_t payload[PAYLOAD_LIMIT];
 
-    start(greeter, NULL, noise);
+    start(greeter, greeter->prologue, NULL, noise);
 
     const int rc =
         dg_noise_read_request(noise, datagram + 1, size - 1 - DG_REQUEST_CHECK_SIZE, payload);

@@ -40,9 +40,10 @@ struct dg_greeting dg_greeter_choose(const struct dg_greeter *greeter,
 /* The cipher that a reply chose; DG_CIPHER_AUTO if it chose nothing that the greeter can use. */
 enum dg_cipher dg_greeter_agreed(const struct dg_greeter *greeter, const struct dg_greeting *reply);
 
-int dg_request_write(const struct dg_greeter *greeter, const uint8_t remote_key[DG_KEY_SIZE],
-                     const struct dg_greeting *greeting, struct dg_noise *noise,
-                     uint8_t out[DG_REQUEST_SIZE]);
+/* `prologue` is that of the responder's realm. */
+int dg_request_write(const struct dg_greeter *greeter, const uint8_t *prologue,
+                     const uint8_t remote_key[DG_KEY_SIZE], const struct dg_greeting *greeting,
+                     struct dg_noise *noise, uint8_t out[DG_REQUEST_SIZE]);
 
 /* Whether its sender knew this greeter's key and realm. Costs no key exchange. */
 bool dg_request_is_for(const struct dg_greeter *greeter, const uint8_t *datagram, size_t size);

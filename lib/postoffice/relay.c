@@ -36,22 +36,24 @@ static void send_wrapped(struct dg_line *line, enum dg_signal_kind kind, uint64_
 
 /* The relay's side. */
 
-static void make_pass(const struct dg_office *office, uint64_t circle, uint8_t pass[DG_PASS_BYTES])
+static void make_ticket(const struct dg_office *office, uint64_t circle,
+                        uint8_t ticket[DG_TICKET_SIZE])
 {
     static const char label[] = "deskgrid relay pass";
     uint8_t input[sizeof label + CIRCLE_SIZE], code[DG_NOISE_HASH_SIZE];
 
     dg_put_fixed(dg_put_bytes(input, label, sizeof label), circle, CIRCLE_SIZE);
     dg_noise_hkdf(office->greeter.identity.secret_key, input, sizeof input, code, NULL);
-    dg_put_bytes(dg_put_fixed(pass, circle, CIRCLE_SIZE), code, DG_PASS_BYTES - CIRCLE_SIZE);
+    dg_put_bytes(dg_put_fixed(ticket, circle, CIRCLE_SIZE), code, DG_TICKET_SIZE - CIRCLE_SIZE);
 }
 
 void dg_office_grant_relay(struct dg_office *office, uint64_t circle, char pass[DG_PASS_SIZE])
 {
-    uint8_t bytes[DG_PASS_BYTES];
+    struct dg_pass bytes;
 
-    make_pass(office, circle, bytes);
-    sodium_bin2base64(pass, DG_PASS_SIZE, bytes, sizeof bytes, PASS_ENCODING);
+    make_ticket(office, circle, bytes.ticket);
+    memcpy(bytes.prologue, office->greeter.prologue, sizeof bytes.prologue);
+    sodium_bin2base64(pass, DG_PASS_SIZE, (const uint8_t *)&bytes, sizeof bytes, PASS_ENCODING);
     dg_engine_lock(office->engine);
     office->relay.is_serving = true;
     dg_engine_unlock(office->engine);
@@ -81,16 +83,16 @@ static void take_registration(struct dg_line *line, const struct dg_path *path,
                               struct dg_reader *reader)
 {
     struct dg_office *office = line->contact->office;
-    const uint8_t *pass = dg_get_bytes(reader, DG_PASS_BYTES);
-    uint8_t expected[DG_PASS_BYTES], outside[DG_WIRE_ADDRESS_SIZE] = {0};
+    const uint8_t *ticket = dg_get_bytes(reader, DG_TICKET_SIZE);
+    uint8_t expected[DG_TICKET_SIZE], outside[DG_WIRE_ADDRESS_SIZE] = {0};
 
-    if (!pass || !office->relay.is_serving)
+    if (!ticket || !office->relay.is_serving)
         return;
-    make_pass(office, dg_load_fixed(pass, CIRCLE_SIZE), expected);
-    if (sodium_memcmp(pass, expected, sizeof expected) != 0)
+    make_ticket(office, dg_load_fixed(ticket, CIRCLE_SIZE), expected);
+    if (sodium_memcmp(ticket, expected, sizeof expected) != 0)
         return;
     leave_circle(line);
-    line->membership = (struct dg_membership){true, dg_load_fixed(pass, CIRCLE_SIZE)};
+    line->membership = (struct dg_membership){true, dg_load_fixed(ticket, CIRCLE_SIZE)};
     if (dg_map_put(&office->relay.members, own_member_hash(line), line) < 0)
         return;
     if (path->carrier == DG_OVER_UDP)
@@ -128,7 +130,8 @@ static void register_now(struct dg_timer *timer)
     struct dg_line *line = dg_line_open(relay->contact);
 
     if (line && line->connection.has_path)
-        send_signal(line, &line->connection.path, DG_SIGNAL_REGISTER, relay->pass, DG_PASS_BYTES);
+        send_signal(line, &line->connection.path, DG_SIGNAL_REGISTER, relay->pass.ticket,
+                    DG_TICKET_SIZE);
     plan_registration(office,
                       DG_MIN(FIRST_RETRY_NS << DG_MIN(relay->unanswered / 2, 8), REFRESH_NS));
     relay->unanswered++;
@@ -142,11 +145,11 @@ void dg_relay_init(struct dg_relay *relay)
 int dg_office_use_relay(struct dg_office *office, const char *card, const char *pass,
                         struct dg_error *error)
 {
-    uint8_t bytes[DG_PASS_BYTES];
+    struct dg_pass bytes;
     struct dg_card parsed;
     size_t size;
 
-    if (sodium_base642bin(bytes, sizeof bytes, pass, strlen(pass), NULL, &size, NULL,
+    if (sodium_base642bin((uint8_t *)&bytes, sizeof bytes, pass, strlen(pass), NULL, &size, NULL,
                           PASS_ENCODING) < 0 ||
         size != sizeof bytes)
         return dg_error_set(error, -EINVAL, "that is no pass for a relay: ask the relay for one");
@@ -160,7 +163,7 @@ int dg_office_use_relay(struct dg_office *office, const char *card, const char *
     if (contact) {
         office->relay.contact = contact;
         office->relay.unanswered = 0;
-        memcpy(office->relay.pass, bytes, sizeof bytes);
+        office->relay.pass = bytes;
         register_now(&office->relay.timer);
     }
     dg_engine_unlock(office->engine);

@@ -6,17 +6,22 @@
 
 #include "base/map.h"
 #include "postoffice/datagram.h"
-#include "postoffice/identity.h"
+#include "postoffice/noise.h"
 #include "udpconfirm/connection.h"
 
 struct dg_contact;
 struct dg_line;
 
 enum {
-    DG_PASS_BYTES = 8 + 16, /* the circle, and the relay's code for it */
+    DG_TICKET_SIZE = 8 + 16, /* the circle, and the relay's code for it */
     DG_RELAY_NAME_SIZE = 8,
     /* What is left of an Ethernet datagram. The link finds out if the legs take less. */
     DG_RELAY_MTU = 1472 - DG_SEAL_SIZE - DG_SIGNAL_OVERHEAD - 1 - DG_RELAY_NAME_SIZE,
+};
+
+struct dg_pass {
+    uint8_t ticket[DG_TICKET_SIZE];
+    uint8_t prologue[DG_NOISE_HASH_SIZE]; /* of the relay's realm, which need not be its users' */
 };
 
 struct dg_relay {
@@ -25,7 +30,7 @@ struct dg_relay {
     struct dg_map members; /* their lines, by a hash of circle and name */
     /* As a user. */
     struct dg_contact *contact;
-    uint8_t pass[DG_PASS_BYTES];
+    struct dg_pass pass;
     struct dg_timer timer;
     unsigned unanswered;
     struct dg_address outside; /* port 0 if unknown */

@@ -80,7 +80,7 @@ static void routers_that_admit_only_the_relay_leave_the_relay(void **state)
     struct scene scene;
 
     (void)state;
-    set_up(&scene, (struct dg_office_options){0}, true, one_circle);
+    set_up(&scene, (struct dg_office_options){.realm = "not the relay's"}, true, one_circle);
     talk_over(&scene, DG_ROUTE_RELAY);
     tear_down(&scene);
 }

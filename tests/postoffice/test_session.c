@@ -34,8 +34,9 @@ static int shake_hands(void **state)
 
     request = dg_greeter_offer(&ends.caller);
     request.epoch = 1;
-    assert_int_equal(dg_request_write(&ends.caller, ends.callee.identity.public_key, &request,
-                                      &dialling, ends.request),
+    assert_int_equal(dg_request_write(&ends.caller, ends.caller.prologue,
+                                      ends.callee.identity.public_key, &request, &dialling,
+                                      ends.request),
                      0);
     assert_int_equal(
         dg_request_read(&ends.callee, ends.request, DG_REQUEST_SIZE, &answering, &request), 0);

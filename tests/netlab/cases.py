@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lab import Failure, Lab, Pool, Process, Word, call, clean_up_on_signals, compile_mpi
 
-JOB_SECONDS = 180
+JOB_SECONDS = 90
 SLAVES = (1, 2)
 MASTER = 3
 PARTITION_SECONDS = 5

@@ -1,1 +1,1 @@
-dg_add_layer(udpconfirm USES dg_udpsocket)
+dg_add_layer(udpconfirm USES dg_udpsocket m)

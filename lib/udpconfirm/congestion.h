@@ -12,6 +12,7 @@ struct dg_congestion {
     size_t mtu;
     size_t window;        /* bytes */
     uint64_t pacing_rate; /* bytes a second; 0 for no pacing */
+    uint64_t burst_ns;    /* of that rate, how much may leave at once */
 };
 
 /* The state starts zeroed. All but `start` may be NULL. */
@@ -20,11 +21,10 @@ struct dg_congestion_type {
     void (*start)(struct dg_congestion *self);
     /* Comes after `lost` for the losses that the same ACK revealed. */
     void (*acked)(struct dg_congestion *self, uint64_t now_ns, const struct dg_delivery *delivery);
+    /* What an outage swallowed is not reported. */
     void (*lost)(struct dg_congestion *self, uint64_t now_ns, const struct dg_sent *packet);
     /* A packet that was reported lost has arrived after all. */
     void (*found)(struct dg_congestion *self, const struct dg_sent *packet);
-    /* The path has come back after a long silence. Its losses are not reported. */
-    void (*resumed)(struct dg_congestion *self, uint64_t now_ns);
 };
 
 /* For datagrams. */

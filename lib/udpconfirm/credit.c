@@ -28,12 +28,13 @@ static size_t next_loan(const struct dg_credit *credit, const struct dg_credit_p
     return DG_MIN(wanted, DG_MIN(share, available));
 }
 
-bool dg_credit_update(struct dg_credit *credit, struct dg_credit_pool *pool, uint64_t delivered)
+bool dg_credit_update(struct dg_credit *credit, struct dg_credit_pool *pool, uint64_t delivered,
+                      uint64_t received)
 {
     const size_t window = DG_FIRST_CREDIT + credit->borrowed;
     const size_t unused = credit->limit - delivered;
 
-    if (unused > window - window / 4)
+    if (credit->limit - received > window - window / 4)
         return false;
 
     /* Credit that was given cannot be taken back, so a loan shrinks only as it is used. */

@@ -20,8 +20,10 @@ struct dg_credit {
 
 void dg_credit_init(struct dg_credit *credit);
 
-/* Returns whether the limit has moved, and the peer must be told. */
-bool dg_credit_update(struct dg_credit *credit, struct dg_credit_pool *pool, uint64_t delivered);
+/* `received` is the end of what has arrived, holes or not. Returns whether the limit has moved, and
+ * the peer must be told. */
+bool dg_credit_update(struct dg_credit *credit, struct dg_credit_pool *pool, uint64_t delivered,
+                      uint64_t received);
 
 /* Gives back what was borrowed. */
 void dg_credit_release(struct dg_credit *credit, struct dg_credit_pool *pool);

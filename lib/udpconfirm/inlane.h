@@ -25,6 +25,11 @@ struct dg_inlane {
 int dg_inlane_input(struct dg_inlane *lane, unsigned number, uint64_t offset, const uint8_t *data,
                     size_t size, const struct dg_receiver *receiver);
 
+static inline uint64_t dg_inlane_received(const struct dg_inlane *lane)
+{
+    return lane->early.count > 0 ? lane->early.items[lane->early.count - 1].end : lane->delivered;
+}
+
 void dg_inlane_free(struct dg_inlane *lane);
 
 #endif

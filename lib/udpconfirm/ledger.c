@@ -90,6 +90,15 @@ static uint64_t sample_rate(struct dg_ledger *ledger, uint64_t now_ns, const str
     return interval_ns ? (ledger->delivered - newest->delivered) * DG_SECOND / interval_ns : 0;
 }
 
+/* The RTT of a missing packet's successor tells how full the queue was when it went missing. */
+static void note_overtaken(struct dg_ledger *ledger, uint64_t from_number, uint64_t to_number,
+                           uint64_t rtt_ns)
+{
+    for (uint64_t at = search(ledger, from_number); dg_ledger_at(ledger, at)->number < to_number;
+         at++)
+        dg_ledger_at(ledger, at)->next_rtt_ns = (uint32_t)DG_MIN(rtt_ns, UINT32_MAX);
+}
+
 void dg_ledger_acknowledge(struct dg_ledger *ledger, uint64_t now_ns, const struct dg_ack *ack,
                            struct dg_rtt *rtt, const struct dg_ledger_observer *observer,
                            struct dg_delivery *delivery)
@@ -120,8 +129,11 @@ void dg_ledger_acknowledge(struct dg_ledger *ledger, uint64_t now_ns, const stru
     ledger->delivered += delivery->bytes;
     ledger->delivered_ns = now_ns;
     if (newest->number >= ledger->next_after_acked) {
-        ledger->next_after_acked = newest->number + 1;
         dg_rtt_add(rtt, now_ns, now_ns - newest->sent_ns, ack->delay_ns);
+        if (ack->ranges[0].start > ledger->next_after_acked)
+            note_overtaken(ledger, ledger->next_after_acked,
+                           DG_MIN(ack->ranges[0].start, newest->number), rtt->latest_ns);
+        ledger->next_after_acked = newest->number + 1;
         delivery->has_sample = true;
         delivery->newest = *newest;
         delivery->rate = sample_rate(ledger, now_ns, newest);

@@ -26,6 +26,7 @@ struct dg_sent {
     /* The ledger's counters at the time, for the delivery rate. */
     uint64_t delivered, delivered_ns, flight_start_ns;
     uint32_t in_flight;   /* bytes, with this packet */
+    uint32_t next_rtt_ns; /* if it is overdue: of the first packet that overtook it */
     uint16_t size;        /* of the datagram */
     uint8_t credit_lanes; /* a bit for each lane whose credit it carried */
     uint8_t fate;

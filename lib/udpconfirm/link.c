@@ -133,7 +133,8 @@ void dg_link_review_credit(struct dg_link *link, unsigned lane)
 {
     struct dg_lane *state = link->lanes[lane];
 
-    if (dg_credit_update(&state->credit, link->options.pool, state->in.delivered))
+    if (dg_credit_update(&state->credit, link->options.pool, state->in.delivered,
+                         dg_inlane_received(&state->in)))
         link->credit_lanes |= 1U << lane;
 }
 

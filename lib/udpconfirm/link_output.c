@@ -27,7 +27,8 @@ static bool may_send_data(struct dg_link *link)
         return true;
     if (!has_data(link) || link->ledger.in_flight >= link->congestion->window)
         return false;
-    link->is_paced = !dg_pacer_allows(&link->pacer, link->now_ns, link->congestion);
+    link->is_paced =
+        !dg_pacer_allows(&link->pacer, link->now_ns, !link->is_backlogged, link->congestion);
     return !link->is_paced;
 }
 
@@ -142,6 +143,7 @@ static void write_data(struct dg_link *link, struct packet *packet)
         write_next_lane(link, packet);
 
     packet->record.size = (uint16_t)(packet->at - packet->start + DG_SEAL_SIZE);
+    link->is_backlogged = link->ready_lanes != 0;
     dg_pacer_spend(&link->pacer, packet->record.size);
     link->bytes_since_urge += packet->record.size;
     if (link->probes > 0 || wants_ack_now(link, &packet->record)) {

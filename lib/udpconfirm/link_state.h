@@ -47,7 +47,8 @@ struct dg_link {
     uint64_t last_sent_ns;   /* of a packet that needs an ACK */
     size_t bytes_since_urge; /* sent since an ACK was last asked for */
     bool ping_owed;
-    bool is_paced; /* only the pacer keeps it from sending */
+    bool is_paced;      /* only the pacer keeps it from sending */
+    bool is_backlogged; /* the last packet left more waiting */
     bool filled_a_packet;
 
     unsigned probes; /* timeouts since the last ACK */

@@ -2,13 +2,11 @@
 
 #include "base/macros.h"
 
-#define BURST_NS (250 * DG_US)
 #define BURST_BYTES 64000
-/* What a late wake-up may make up for, and a quiet link may send at once. */
-#define CATCH_UP_NS DG_MS
-#define CATCH_UP_PACKETS 10
+#define BURST_PACKETS 1.5
+#define IDLE_PACKETS 10
 
-bool dg_pacer_allows(struct dg_pacer *pacer, uint64_t now_ns,
+bool dg_pacer_allows(struct dg_pacer *pacer, uint64_t now_ns, bool was_idle,
                      const struct dg_congestion *congestion)
 {
     if (congestion->pacing_rate == 0 || (now_ns == pacer->updated_ns && pacer->allowance > 0))
@@ -18,15 +16,17 @@ bool dg_pacer_allows(struct dg_pacer *pacer, uint64_t now_ns,
 
     const double per_ns = (double)congestion->pacing_rate / DG_SECOND;
     const double mtu = (double)congestion->mtu;
-    const double limit = DG_MAX(per_ns * CATCH_UP_NS, CATCH_UP_PACKETS * mtu);
+    const double most = per_ns * (double)congestion->burst_ns;
+    const double limit = DG_MAX(most, (was_idle ? IDLE_PACKETS : BURST_PACKETS) * mtu);
     const double earned = per_ns * (double)(now_ns - pacer->updated_ns);
 
-    pacer->allowance = DG_MIN(pacer->allowance + earned, limit);
+    pacer->allowance = DG_MIN(pacer->allowance + earned, DG_MAX(limit, pacer->allowance));
     pacer->updated_ns = now_ns;
     if (pacer->allowance > 0)
         return true;
 
-    const double burst = DG_CLAMP(per_ns * BURST_NS, mtu, BURST_BYTES);
+    /* It waits for part of the limit only, so that a late wake-up loses nothing. */
+    const double burst = DG_CLAMP(most / 4, mtu / 2, BURST_BYTES);
     pacer->resume_ns = now_ns + (uint64_t)((burst - pacer->allowance) / per_ns) + 1;
     return false;
 }

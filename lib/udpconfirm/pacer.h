@@ -11,7 +11,8 @@ struct dg_pacer {
     uint64_t resume_ns; /* after a refusal: when the next burst may leave */
 };
 
-bool dg_pacer_allows(struct dg_pacer *pacer, uint64_t now_ns,
+/* A link that `was_idle` had nothing to send before this. */
+bool dg_pacer_allows(struct dg_pacer *pacer, uint64_t now_ns, bool was_idle,
                      const struct dg_congestion *congestion);
 
 static inline void dg_pacer_spend(struct dg_pacer *pacer, size_t bytes)

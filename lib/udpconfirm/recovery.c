@@ -65,11 +65,8 @@ static struct dg_ledger_observer observer_of(struct dg_link *link)
 
 static void end_silence(struct dg_link *link)
 {
-    if (link->probes >= OUTAGE_PROBES && link->silence_ns >= OUTAGE_NS) {
+    if (link->probes >= OUTAGE_PROBES && link->silence_ns >= OUTAGE_NS)
         link->outage_end_ns = link->now_ns;
-        if (link->congestion->type->resumed)
-            link->congestion->type->resumed(link->congestion, link->now_ns);
-    }
     link->probes = 0;
     link->silence_ns = 0;
 }

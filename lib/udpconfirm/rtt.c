@@ -55,5 +55,5 @@ uint64_t dg_rtt_timeout_ns(const struct dg_rtt *rtt, unsigned probes)
     const uint64_t first_ns =
         rtt->smoothed_ns + DG_MAX(4 * rtt->variation_ns, TAKEOVER_NS) + DG_ACK_DELAY_NS;
 
-    return DG_MIN(first_ns << DG_MIN(probes, 8), rtt->smoothed_ns + BACKOFF_LIMIT_NS);
+    return DG_MIN(first_ns << DG_MIN(probes / 2, 8), rtt->smoothed_ns + BACKOFF_LIMIT_NS);
 }

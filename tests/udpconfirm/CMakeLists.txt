@@ -7,3 +7,7 @@ if(DESKGRID_SANITIZE)
 endif()
 
 dg_add_tests(USES dg_sim)
+
+add_executable(sim-report report.c)
+target_link_libraries(sim-report PRIVATE dg_sim)
+set_target_properties(sim-report PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

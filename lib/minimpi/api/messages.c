@@ -18,6 +18,16 @@ static bool check_pattern(struct mm_call *call, int source, int tag, const char 
            (tag == MPI_ANY_TAG || mm_check_tag(call, tag, tag_name));
 }
 
+/* Programs written for MPICH pass no datatype for nothing to or from nobody. */
+static inline bool check_data(struct mm_call *call, const struct mm_names *names,
+                              const struct message *message, struct mm_span *data)
+{
+    const bool is_void = message->peer == MPI_PROC_NULL && message->count == 0;
+
+    return mm_check_data(call, names, message->buffer, message->count,
+                         is_void ? MPI_BYTE : message->datatype, data);
+}
+
 static void prepare(const struct mm_call *call, MPI_Request request, enum mm_request_kind kind,
                     int source, int tag)
 {
@@ -34,8 +44,7 @@ static inline bool prepare_send(struct mm_call *call, MPI_Request request,
                                 const char *tag_name)
 {
     prepare(call, request, MM_SEND_REQUEST, call->comm->group->rank, message->tag);
-    return mm_check_data(call, names, message->buffer, message->count, message->datatype,
-                         &request->transfer.data) &&
+    return check_data(call, names, message, &request->transfer.data) &&
            (message->peer == MPI_PROC_NULL ||
             mm_check_rank(call, message->peer, "dest", MPI_ERR_RANK)) &&
            mm_check_tag(call, message->tag, tag_name);
@@ -46,8 +55,7 @@ static inline bool prepare_receive(struct mm_call *call, MPI_Request request,
                                    const char *tag_name)
 {
     prepare(call, request, MM_RECEIVE_REQUEST, message->peer, message->tag);
-    return mm_check_data(call, names, message->buffer, message->count, message->datatype,
-                         &request->transfer.data) &&
+    return check_data(call, names, message, &request->transfer.data) &&
            check_pattern(call, message->peer, message->tag, tag_name);
 }
 

@@ -101,7 +101,7 @@ static void proc_null_completes_at_once(void)
     MPI_Ssend(&number, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
     MPI_Recv(&number, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &status);
     CHECK(is_from_nobody(&status) && number == 4);
-    MPI_Irecv(&number, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
+    MPI_Irecv(NULL, 0, MPI_DATATYPE_NULL, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
     MPI_Wait(&request, &status);
     CHECK(is_from_nobody(&status));
     MPI_Probe(MPI_PROC_NULL, 0, MPI_COMM_WORLD, &status);

@@ -139,15 +139,8 @@ void mm_span_pack(const struct mm_span *span, void *out)
     }
 }
 
-void mm_span_store(const struct mm_span *span, size_t offset, const void *packed, size_t size)
+void mm_span_scatter(const struct mm_span *span, size_t offset, const void *packed, size_t size)
 {
-    if (offset >= span->size || size == 0)
-        return;
-    size = DG_MIN(size, span->size - offset);
-    if (mm_span_is_dense(span)) {
-        memcpy(span->base + span->offset + offset, packed, size);
-        return;
-    }
 
     struct cursor cursor = cursor_at(span, offset);
     for (size_t done = 0; done < size;) {

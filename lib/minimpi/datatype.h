@@ -6,6 +6,9 @@
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
+
+#include "base/macros.h"
 
 /* What an element is to the built-in operations. */
 enum mm_number {
@@ -110,8 +113,21 @@ static inline size_t mm_span_count(const struct mm_span *span)
 /* Writes the packed form to `out`. */
 void mm_span_pack(const struct mm_span *span, void *out);
 
+/* The part of mm_span_store that goes round holes. */
+void mm_span_scatter(const struct mm_span *span, size_t offset, const void *packed, size_t size);
+
 /* Stores packed bytes, from `offset` in the span on. Those beyond its end are dropped. */
-void mm_span_store(const struct mm_span *span, size_t offset, const void *packed, size_t size);
+static inline void mm_span_store(const struct mm_span *span, size_t offset, const void *packed,
+                                 size_t size)
+{
+    if (offset >= span->size || size == 0)
+        return;
+    size = DG_MIN(size, span->size - offset);
+    if (mm_span_is_dense(span))
+        memcpy(span->base + span->offset + offset, packed, size);
+    else
+        mm_span_scatter(span, offset, packed, size);
+}
 
 /* Copies as much as fits. */
 void mm_span_copy(const struct mm_span *from, const struct mm_span *to);

@@ -31,7 +31,7 @@ static struct mm_arrival *add_arrival(struct mm_peer *peer, const struct mm_enve
     arrival->peer = peer;
     arrival->envelope = *envelope;
     arrival->filled = 0;
-    mm_match_add_message(&engine->matcher, &arrival->waiting, envelope->label);
+    mm_match_add_message(&engine->matcher, &arrival->waiting, &envelope->label);
     return arrival;
 }
 
@@ -45,7 +45,7 @@ static void remove_arrival(struct mm_engine *engine, struct mm_arrival *arrival)
 
 void mm_drop_arrivals(struct mm_engine *engine)
 {
-    DG_LIST_EACH (node, &engine->matcher.waiting_in_order)
+    DG_LIST_EACH (node, &engine->matcher.waiting.in_order)
         remove_arrival(engine, arrival_of(DG_OWNER(node, struct mm_waiting, in_order)));
 }
 
@@ -71,12 +71,12 @@ static void match(struct mm_peer *peer, struct mm_transfer *receive,
 
 void mm_receive(struct mm_engine *engine, struct mm_transfer *receive)
 {
-    struct mm_waiting *waiting = mm_match_find_message(&engine->matcher, receive->label);
+    struct mm_waiting *waiting = mm_match_find_message(&engine->matcher, &receive->label);
 
     atomic_init(&receive->done, false);
     if (!waiting) {
         receive->receive.unmatched = true;
-        mm_match_add_receive(&engine->matcher, &receive->receive.posted, receive->label);
+        mm_match_add_receive(&engine->matcher, &receive->receive.posted, &receive->label);
         return;
     }
 
@@ -109,7 +109,7 @@ bool mm_cancel_receive(struct mm_engine *engine, struct mm_transfer *receive)
 bool mm_probe(struct mm_engine *engine, struct mm_label pattern, struct mm_label *label,
               uint64_t *size)
 {
-    struct mm_waiting *waiting = mm_match_find_message(&engine->matcher, pattern);
+    struct mm_waiting *waiting = mm_match_find_message(&engine->matcher, &pattern);
 
     if (waiting) {
         *label = arrival_of(waiting)->envelope.label;
@@ -121,7 +121,7 @@ bool mm_probe(struct mm_engine *engine, struct mm_label pattern, struct mm_label
 static void begin_message(struct mm_peer *peer, const struct mm_envelope *envelope)
 {
     struct mm_matcher *matcher = &peer->engine->matcher;
-    struct mm_posted *posted = mm_match_find_receive(matcher, envelope->label);
+    struct mm_posted *posted = mm_match_find_receive(matcher, &envelope->label);
     struct mm_transfer *receive = NULL;
     struct mm_arrival *arrival = NULL;
 

@@ -33,12 +33,12 @@ static struct item *oldest_partner(struct item *items, const struct item *item)
 static struct item *find_partner(struct mm_matcher *matcher, const struct item *item)
 {
     if (item->is_message) {
-        struct mm_posted *posted = mm_match_find_receive(matcher, item->label);
+        struct mm_posted *posted = mm_match_find_receive(matcher, &item->label);
 
         return posted ? DG_OWNER(posted, struct item, posted) : NULL;
     }
 
-    struct mm_waiting *waiting = mm_match_find_message(matcher, item->label);
+    struct mm_waiting *waiting = mm_match_find_message(matcher, &item->label);
     return waiting ? DG_OWNER(waiting, struct item, waiting) : NULL;
 }
 
@@ -46,9 +46,9 @@ static void file(struct mm_matcher *matcher, struct item *item)
 {
     item->filed = true;
     if (item->is_message)
-        mm_match_add_message(matcher, &item->waiting, item->label);
+        mm_match_add_message(matcher, &item->waiting, &item->label);
     else
-        mm_match_add_receive(matcher, &item->posted, item->label);
+        mm_match_add_receive(matcher, &item->posted, &item->label);
 }
 
 static void withdraw(struct mm_matcher *matcher, struct item *item)
@@ -128,17 +128,17 @@ static void a_search_stays_short_among_100000_messages(void **state)
     (void)state;
     mm_matcher_init(&matcher);
     for (int i = 0; i < MESSAGES; i++)
-        mm_match_add_message(&matcher, &items[i].waiting, (struct mm_label){3, i % 100, i / 100});
-    assert_ptr_equal(mm_match_find_message(&matcher, (struct mm_label){3, MPI_ANY_SOURCE, 5}),
+        mm_match_add_message(&matcher, &items[i].waiting, &(struct mm_label){3, i % 100, i / 100});
+    assert_ptr_equal(mm_match_find_message(&matcher, &(struct mm_label){3, MPI_ANY_SOURCE, 5}),
                      &items[500].waiting);
-    assert_in_range(longest_bucket(&matcher.waiting), 1, 12);
+    assert_in_range(longest_bucket(&matcher.waiting.index), 1, 12);
 
     for (int i = MESSAGES - 1; i >= 0; i--) {
-        assert_ptr_equal(mm_match_find_message(&matcher, (struct mm_label){3, i % 100, i / 100}),
+        assert_ptr_equal(mm_match_find_message(&matcher, &(struct mm_label){3, i % 100, i / 100}),
                          &items[i].waiting);
         mm_match_remove_message(&matcher, &items[i].waiting);
     }
-    assert_int_equal(matcher.waiting.queues, 0);
+    assert_int_equal(matcher.waiting.index.queues, 0);
     mm_matcher_free(&matcher);
     test_free(items);
 }

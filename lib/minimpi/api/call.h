@@ -3,6 +3,8 @@
 #ifndef DESKGRID_MINIMPI_API_CALL_H
 #define DESKGRID_MINIMPI_API_CALL_H
 
+#include <inttypes.h>
+
 #include "minimpi/api/process.h"
 
 /* After the definition of PMPI_name: makes MPI_name a weak alias, for a profiler to replace. */
@@ -65,15 +67,51 @@ static inline bool mm_check_rank(struct mm_call *call, int rank, const char *nam
                       "%s is %d, but the communicator has ranks 0 to %d", name, rank, size - 1);
 }
 
-/* These two also check that MPI is running. The first sets call->comm. */
-bool mm_check_comm(struct mm_call *call, MPI_Comm handle);
+/* Also checks that MPI is running, and sets call->comm. */
+static inline bool mm_check_comm(struct mm_call *call, MPI_Comm handle)
+{
+    if (!mm_check_running(call))
+        return false;
+    if (handle == MPI_COMM_WORLD)
+        call->comm = mm_process.world;
+    else if (handle == MPI_COMM_SELF)
+        call->comm = mm_process.self;
+    else
+        call->comm = dg_map_get(&mm_process.comms, (uintptr_t)handle);
+    return MM_REQUIRE(call, call->comm, MPI_ERR_COMM, "comm is %s",
+                      handle == MPI_COMM_NULL ? "MPI_COMM_NULL" : "no communicator, or was freed");
+}
+
+static inline bool mm_check_type(struct mm_call *call, MPI_Datatype handle, const char *name,
+                                 const struct mm_type **type)
+{
+    *type = mm_type_find(handle);
+    return MM_REQUIRE(call, *type, MPI_ERR_TYPE, "%s is %s", name,
+                      handle == MPI_DATATYPE_NULL ? "MPI_DATATYPE_NULL"
+                                                  : "none of the predefined datatypes of C");
+}
+
+static inline bool mm_check_data(struct mm_call *call, const struct mm_names *names,
+                                 const void *buffer, MPI_Count count, MPI_Datatype datatype,
+                                 struct mm_span *data)
+{
+    const struct mm_type *type;
+    ptrdiff_t reach;
+
+    if (!mm_check_type(call, datatype, names->type, &type))
+        return false;
+    *data = mm_span_of(buffer, (size_t)count, type);
+    return MM_REQUIRE(call, count >= 0 && !__builtin_mul_overflow(count, type->extent, &reach),
+                      MPI_ERR_COUNT, "%s is %" PRId64 ", which is %s", names->count, count,
+                      count < 0 ? "negative" : "too large") &&
+           MM_REQUIRE(call, count == 0 || (buffer && buffer != MPI_IN_PLACE), MPI_ERR_BUFFER,
+                      "%s is %s", names->buffer,
+                      buffer ? "MPI_IN_PLACE, which is not allowed here" : "a null pointer");
+}
+
+/* Also checks that MPI is running. */
 bool mm_check_group(struct mm_call *call, MPI_Group handle, const char *name,
                     struct mm_group **group);
-
-bool mm_check_type(struct mm_call *call, MPI_Datatype handle, const char *name,
-                   const struct mm_type **type);
-bool mm_check_data(struct mm_call *call, const struct mm_names *names, const void *buffer,
-                   MPI_Count count, MPI_Datatype datatype, struct mm_span *data);
 
 /* Files an object in one of mm_process's tables, and returns its handle, or NULL after an error. */
 void *mm_new_handle(struct mm_call *call, struct dg_map *table, void *object);

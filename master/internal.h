@@ -20,6 +20,8 @@ struct dg_master {
     int lock_fd;
     bool is_private;
     struct dg_map sessions; /* by peer */
+    struct dg_timer drop_timer;
+    struct dg_office_stats logged_drops;
 
     struct dg_pool pool;
     struct dg_survey survey;

@@ -1,9 +1,11 @@
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "master/internal.h"
 #include "postoffice/identity.h"
 #include "protocol/home.h"
@@ -12,6 +14,7 @@
 #define LISTEN_SETTING "listen"
 /* Time enough for a slave to notice that its master has restarted, and to come back. */
 #define ROLL_CALL_NS (15 * DG_SECOND)
+#define DROP_LOG_NS (600 * DG_SECOND)
 
 static void end_roll_call(void *context)
 {
@@ -21,6 +24,28 @@ static void end_roll_call(void *context)
         if (master->pool.slaves[i]->presence == DG_AWAITED)
             master->pool.slaves[i]->presence = DG_LOST;
     dg_queue_review(master);
+}
+
+static void log_drops(struct dg_master *master)
+{
+    struct dg_office_stats drops = {0};
+
+    dg_office_stats(master->courier.office, &drops);
+    if (memcmp(&drops, &master->logged_drops, sizeof drops) == 0)
+        return;
+    master->logged_drops = drops;
+    dg_log("dropped so far: %" PRIu64 " stray, %" PRIu64 " damaged and %" PRIu64
+           " replayed datagrams, %" PRIu64 " handshakes, %" PRIu64 " malformed letters",
+           drops.stray_datagrams, drops.damaged_datagrams, drops.replayed_datagrams,
+           drops.refused_handshakes, drops.malformed_letters);
+}
+
+static void watch_drops(void *context)
+{
+    struct dg_master *master = context;
+
+    log_drops(master);
+    dg_timer_start(master->loop, &master->drop_timer, DROP_LOG_NS, watch_drops, master);
 }
 
 static int open_state(struct dg_master *master, const struct dg_master_options *options,
@@ -126,6 +151,8 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
         return rc;
     }
     dg_timer_start(loop, &master->roll_call, ROLL_CALL_NS, end_roll_call, master);
+    if (options->state)
+        watch_drops(master);
     *out = master;
     return 0;
 }
@@ -134,7 +161,10 @@ void dg_master_close(struct dg_master *master)
 {
     if (!master)
         return;
+    if (dg_timer_is_started(&master->drop_timer))
+        log_drops(master);
     dg_placer_abandon(master->placer);
+    dg_timer_stop(&master->drop_timer);
     dg_timer_stop(&master->roll_call);
     dg_timer_stop(&master->survey_timer);
     dg_timer_stop(&master->schedule_timer);

@@ -1,0 +1,109 @@
+"""Programs, libraries, inputs and outputs on their way to and from slaves."""
+
+import os
+import shutil
+import unittest
+
+from harness import BIN, BUILD, RANK, SharedPoolCase, finish, wait_until
+
+
+class Files(SharedPoolCase):
+    def test_each_rank_gets_its_own_copy_of_files_and_folders(self) -> None:
+        self.pool.write("a/b", "deep\n")
+        self.pool.write("data/sub dir/\udcff<x>", "odd\n")
+        self.pool.write("data/nothing", "")
+        self.pool.write("../outside", "outside\n")
+        (self.pool.work / "data/hollow").mkdir()
+        self.pool.write("bin/go", """#!/bin/sh -e
+            test -d data/hollow; test -f data/nothing; test ! -x a/b
+            echo $(cat a/b data/sub*/* outside); echo changed >a/b""", 0o755)
+        inputs = ("--input", "./a//b", "--input", "data/", "--input", "../outside", "--input", "a")
+        for _ in range(2):
+            out = self.pool.output("run", "-n", "4", *inputs, "bin/go")
+            self.assertEqual(out, "deep odd outside\n" * 4)
+
+    def test_outputs_come_back(self) -> None:
+        script = """mkdir -p d/e; echo {task} >d/e/{task}; echo same >same; echo {task} >clash
+                    echo >ignored; ln -s "$0" d/link; ln -s "${0%/*}" d/up; chmod +x same"""
+        globs = ("--output", "./d/", "--output", "s?me", "--output", "clash", "--output", "none*")
+        secret = self.pool.write("../private/secret", "secret")
+        result = self.pool.deskgrid("run", "-n", "3", *globs, "sh", "-c", script, secret)
+        found = {
+            str(path.relative_to(self.pool.work)): path.read_text().strip()
+            for path in self.pool.work.rglob("*")
+            if not path.is_dir()
+        }
+        self.assertEqual(found, {"d/e/0": "0", "d/e/1": "1", "d/e/2": "2", "same": "same",
+                                 "clash": "0", "clash.rank1": "1", "clash.rank2": "2"})
+        self.assertTrue(os.access(self.pool.work / "same", os.X_OK))
+        self.assertIn("no file matches --output none*", result.stderr)
+
+    def test_a_failed_job_also_returns_its_outputs(self) -> None:
+        result = self.pool.deskgrid("run", "--output", "log-{task}", "sh", "-c", ">log-0; exit 3")
+        self.assertEqual((result.returncode, os.listdir(self.pool.work)), (3, ["log-0"]))
+
+    def test_a_large_file_survives_the_round_trip_and_is_sent_once(self) -> None:
+        data = os.urandom(7_000_001)
+        (self.pool.work / "big").write_bytes(data)
+
+        def copy_everywhere() -> list[int]:
+            self.pool.output("run", "-n6", "--input", "big", "--output", "c", "sh", "-c", "mv big c")
+            cached = [path.stat() for path in self.pool.root.glob("[abc]/cache-1/*")]
+            return sorted(status.st_mtime_ns for status in cached if status.st_size == len(data))
+
+        first = copy_everywhere()
+        self.assertEqual((len(first), first), (3, copy_everywhere()))
+        self.assertTrue((self.pool.work / "c").read_bytes() == data)
+
+    def test_job_folders_are_removed_even_if_write_protected(self) -> None:
+        self.pool.output("run", "-n", "6", "sh", "-c", "mkdir -p a/b; touch a/b/c; chmod 0 a/b a")
+        wait_until(lambda: not any(self.pool.root.glob("*/running-jobs/*")), "they are removed")
+
+    def test_bad_paths_are_refused(self) -> None:
+        self.pool.write("x", "one")
+        self.pool.write("../x", "other")
+        os.mkfifo(self.pool.work / "fifo")
+        (self.pool.work / "loop").mkdir()
+        (self.pool.work / "loop/back").symlink_to(".")
+        for options, pattern in [
+            (["--input", "absent"], "absent: No such file"),
+            (["--input", "fifo"], "neither a file nor a folder"),
+            (["--input", "loop"], "link to a folder that it is in"),
+            (["--input", "x", "--input", "../x"], "both be x"),
+            (["--output", "../x"], "not inside"),
+            (["--output", "/tmp/*"], "not inside"),
+        ]:
+            self.assert_one_line(self.pool.deskgrid("run", *options, "true"), 2, pattern)
+
+    def test_ranks_load_the_shipped_library_even_from_a_lone_client(self) -> None:
+        client = shutil.copy(BIN / "deskgrid", self.pool.work)
+        out = self.pool.call(client, "run", RANK, "library").stdout
+        self.assertRegex(out, f"library {self.pool.root}/[abc]/running-jobs/.*/lib/libmpi_abi")
+
+    def test_slaves_need_no_sight_of_the_build_folder(self) -> None:
+        pool = self.new_pool()
+        unshare = ("unshare", "--user", "--map-root-user", "--mount")
+        cover = 'mount -t tmpfs none "$0" && test ! -e "$0/lib" && exec "$@"'
+        if pool.call(*unshare, "sh", "-c", cover, BUILD, "true").returncode != 0:
+            self.skipTest("this system gives users no mount namespaces")
+        slave = shutil.copy(BIN / "deskgrid-slave", pool.root)
+        for name in "xy":
+            options = ("--name", name, "--slots", "2", "--join", pool.invite("slave"))
+            pool.start_daemon(name, *unshare, "sh", "-c", cover, BUILD, slave, *options)
+        pool.wait_for({"x": "idle", "y": "idle"})
+        self.assertEqual(pool.output("run", "-n", "4", RANK, "library").count("running-jobs"), 4)
+
+    def test_the_cache_stays_within_its_limit(self) -> None:
+        pool = self.new_pool()
+        pool.start_slave("x", "--cache", "1", "--slots", "3", "--join", pool.invite("slave"))
+        pool.wait_for({"x": "idle"})
+        for name in "012":
+            (pool.work / name).write_bytes(os.urandom(700_000))
+        runs = [pool.start_run("--input", name, "wc", "-c", name) for name in "012"]
+        self.assertEqual([finish(run).stdout for run in runs], [f"700000 {n}\n" for n in "012"])
+        pool.stop("x")
+        self.assertLess(sum(path.stat().st_size for path in pool.root.glob("x/cache-1/*")), 1 << 20)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,103 @@
+"""Tokens, keys and state folders: who gets in, and what each may do."""
+
+import re
+import shutil
+import socket
+import unittest
+from pathlib import Path
+
+from harness import BIN, RANK, Result, SharedPoolCase, finish, read_lines
+
+
+class Members(SharedPoolCase):
+    def join(self, token: str, *options: str) -> Result:
+        return self.pool.call(BIN / "deskgrid-slave", "--state", "new", "--join", token, *options)
+
+    def test_a_token_lets_in_one_key_which_may_try_again(self) -> None:
+        token = self.pool.invite("user", "ann")
+        home = self.pool.work / "home"
+        self.pool.output("login", f" {token[:40]}\r\n  {token[40:]}\n", home=home)
+        self.pool.output("login", token, home=home)
+        result = self.pool.deskgrid("login", token, home=self.pool.work / "other")
+        self.assert_one_line(result, 1, "already been used")
+        self.assertEqual((home / "key").stat().st_mode & 0o777, 0o600)
+
+    def test_wrong_tokens(self) -> None:
+        token = self.pool.invite("slave")
+        self.assert_one_line(self.join(token[:-3]), 2, "mistyped or cut short")
+        self.assert_one_line(self.join("hello"), 2, "no token")
+        self.assert_one_line(self.join(self.pool.invite("user", "bo")), 2, "deskgrid login")
+        self.assert_one_line(self.pool.deskgrid("login", token), 2, "deskgrid-slave --join")
+        self.assert_one_line(self.join(token, "--name", "a"), 1, "another slave is named a")
+        self.pool.start_slave("d", "--join", token)
+        self.pool.wait_for({"d": "idle"})
+        self.assert_one_line(self.join(token), 1, "already been used")
+        self.pool.stop("d")
+        self.pool.wait_for({"d": "lost"})
+
+    def test_users_see_and_cancel_only_their_own_jobs(self) -> None:
+        cy, di = self.pool.add_user("cy"), self.pool.add_user("di'; --")
+        run = self.pool.start(BIN / "deskgrid", "run", "sh", "-c", "echo $DESKGRID_JOB; cat", home=cy)
+        job = read_lines(run, 1).strip()
+        self.assertEqual([each["user"] for each in self.pool.listing("jobs", home=cy)], ["cy"])
+        self.assertEqual(self.pool.listing("jobs", home=di), [])
+        for command in ("status", "cancel"):
+            self.assert_one_line(self.pool.deskgrid(command, job, home=di), 1, f"no job {job}")
+        self.assertEqual(self.pool.listing("status", job)["state"], "running")
+        self.pool.output("cancel", job, home=cy)
+        run.wait()
+        self.assert_one_line(finish(run), 1, "was cancelled: cy has asked")
+
+    def test_only_the_admin_invites(self) -> None:
+        result = self.pool.deskgrid("invite", "slave", home=self.pool.add_user("ed"))
+        self.assert_one_line(result, 1, "only the pool's admin")
+        self.assert_one_line(self.pool.deskgrid("invite", "user", "admin"), 2, "only one admin")
+        self.assert_one_line(self.pool.deskgrid("invite", "user", "a\nb"), 2, "control characters")
+
+    def test_a_slave_cannot_run_jobs_and_a_stranger_gets_nothing(self) -> None:
+        shutil.copy(self.pool.home / "master", self.pool.work)
+        for home, pattern in [(self.pool.root / "a", "slave's key"), (self.pool.work, "not know")]:
+            for words in (["run", "true"], ["slaves"], ["jobs"], ["invite", "slave"]):
+                result = self.pool.deskgrid(*words, home=home)
+                self.assert_one_line(result, 1, pattern)
+                self.assertEqual(result.stdout, "")
+        self.pool.wait_for({"a": "idle"})
+
+    def test_those_who_have_not_joined_are_told_how_to(self) -> None:
+        self.assert_one_line(self.pool.deskgrid("slaves", home=self.pool.work), 1, "deskgrid login")
+        self.assert_one_line(self.pool.call(BIN / "deskgrid-slave", "--state", "s"), 2, "--join")
+
+    def test_a_state_folder_is_locked(self) -> None:
+        for program, state in [("deskgrid-master", "master"), ("deskgrid-slave", "a")]:
+            result = self.pool.call(BIN / program, "--state", self.pool.root / state)
+            self.assert_one_line(result, 1, "in use by another process")
+
+    def test_unnamed_slaves_of_one_host_get_names_of_their_own(self) -> None:
+        pool, host = self.new_pool(), socket.gethostname()[:50]
+        for name in "xy":
+            pool.start_daemon(name, BIN / "deskgrid-slave", "--join", pool.invite("slave"))
+        pool.wait_for({f"{host}-2": "idle"})
+
+    def test_a_slave_and_its_ranks_keep_to_their_ports(self) -> None:
+        pool = self.new_pool()
+        options = ("--listen", "127.0.0.2", "--ports", "23100-23199", "--slots", "2")
+        pool.start_slave("x", "--join", pool.invite("slave"), *options)
+        pool.wait_for({"x": "idle"})
+        self.assertRegex(pool.listing("slaves")[0]["addresses"], r"^127.0.0.2:231\d\d$")
+        read_lines(pool.start_run("-n", "2", "--transport", "udp", RANK, "hang"), 3)
+        ports = re.findall(r": 0200007F:(\w{4})", Path("/proc/net/udp").read_text())
+        self.assertGreaterEqual(len({p for p in ports if 23100 <= int(p, 16) <= 23199}), 3)
+
+    def test_stray_datagrams_are_dropped_and_counted(self) -> None:
+        pool = self.new_pool("x")
+        port = int((pool.home / "master").read_text().rpartition(":")[2])
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            for kind in range(64):
+                sender.sendto(bytes([4 * kind]) + b"junk" * kind, ("127.0.0.1", port))
+        self.assertEqual(pool.output("run", "echo", "fine"), "fine\n")
+        pool.stop("master")
+        self.assertRegex(pool.log("master"), r"dropped so far: [1-9]\d+ stray")
+
+
+if __name__ == "__main__":
+    unittest.main()

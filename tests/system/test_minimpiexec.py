@@ -1,0 +1,55 @@
+"""minimpiexec: a private pool on one machine."""
+
+import os
+import signal
+import unittest
+
+from harness import BIN, RANK, Case, Place, Result, finish, pids_in, read_lines, wait_until_dead
+
+MINIMPIEXEC = BIN / "minimpiexec"
+
+
+class Minimpiexec(Case):
+    def setUp(self) -> None:
+        self.place = Place()
+        self.addCleanup(self.place.close)
+
+    def launch(self, *words: str, stdin: str = "") -> Result:
+        return self.place.call(MINIMPIEXEC, *words, stdin=stdin)
+
+    def test_ranks_run_in_the_users_folder_and_environment(self) -> None:
+        self.place.write("go", '#!/bin/sh\necho "$PWD $DESKGRID_HOME $1 $(cat)"', 0o755)
+        result = self.launch("-np", "9", "go", "{task}", stdin="typed")
+        start = f"{self.place.work} {self.place.home}"
+        expected = [f"{start} {rank} {'' if rank else 'typed'}" for rank in range(9)]
+        self.assertEqual((sorted(result.stdout.splitlines()), result.stderr), (expected, ""))
+        self.assertEqual((os.listdir(self.place.root), os.listdir(self.place.work)), (["work"], ["go"]))
+
+    def test_the_first_failure_gives_the_status(self) -> None:
+        self.assertEqual(self.launch("-n", "3", str(RANK)).returncode, 0)
+        self.assert_one_line(self.launch("-n", "3", str(RANK), "abort"), 42, "rank 2 .*MPI_Abort")
+
+    def test_nothing_outlives_it(self) -> None:
+        script = "(setsid sleep 600 & echo pid $!); echo pid $$ pid $PPID; exec sleep 600"
+        for number, status in [(signal.SIGINT, 130), (signal.SIGKILL, -9)]:
+            run = self.place.start(MINIMPIEXEC, "-n", "2", "sh", "-c", script, start_new_session=True)
+            pids = pids_in(read_lines(run, 4))
+            os.killpg(run.pid, number)
+            self.assertEqual(finish(run).returncode, status)
+            wait_until_dead(pids)
+
+    def test_it_can_be_ended_while_nobody_reads_its_output(self) -> None:
+        run = self.place.start(MINIMPIEXEC, "sh", "-c", "echo pid $$; exec yes")
+        pids = pids_in(read_lines(run, 1))
+        run.terminate()
+        self.assertEqual(run.wait(), 143)
+        wait_until_dead(pids)
+
+    def test_what_it_cannot_do_gets_one_line(self) -> None:
+        self.assert_one_line(self.launch("-n", "2", "absent"), 2, "cannot run absent")
+        self.assert_one_line(self.launch("--hosts", "a,b", "true"), 2, "one machine only")
+        self.assert_one_line(self.launch("-n", "513", "true"), 2, "from 1 to 512")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -69,9 +69,17 @@ static inline size_t mm_envelope_write(const struct mm_envelope *envelope,
     return (size_t)(at - out);
 }
 
+static inline uint64_t mm_get_number(struct dg_reader *reader)
+{
+    /* Nearly all are one byte, and this is on the path of every message. */
+    if (__builtin_expect(reader->at < reader->end && *reader->at < 0x80, true))
+        return *reader->at++;
+    return dg_get_varint(reader);
+}
+
 static inline int mm_get_natural(struct dg_reader *reader)
 {
-    const uint64_t value = dg_get_varint(reader);
+    const uint64_t value = mm_get_number(reader);
 
     reader->failed |= value > INT_MAX;
     return (int)(value & INT_MAX);
@@ -87,14 +95,14 @@ static inline bool mm_envelope_read(struct mm_envelope *envelope, const uint8_t 
     *envelope = (struct mm_envelope){.kind = (enum mm_kind)head[0]};
     envelope->credit = (uint32_t)mm_get_natural(&reader);
     if (mm_kind_lane(envelope->kind) == MM_MESSAGE_LANE) {
-        envelope->label.context = dg_get_varint(&reader);
+        envelope->label.context = mm_get_number(&reader);
         envelope->label.source = mm_get_natural(&reader);
         envelope->label.tag = mm_get_natural(&reader);
     }
     if (mm_kind_has_ticket(envelope->kind))
-        envelope->ticket = dg_get_varint(&reader);
+        envelope->ticket = mm_get_number(&reader);
     if (envelope->kind == MM_OFFER)
-        envelope->size = dg_get_varint(&reader);
+        envelope->size = mm_get_number(&reader);
     return !reader.failed && dg_reader_left(&reader) == 0;
 }
 

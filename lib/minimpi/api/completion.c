@@ -70,17 +70,17 @@ static bool any_is_done(void *context)
 
 /* Returns whether the condition holds in the end. */
 static inline bool progress(const struct mm_call *call, enum patience patience,
-                            bool (*done)(void *), struct request_set *set)
+                            bool (*done)(void *), void *context)
 {
-    if (done(set))
+    if (done(context))
         return true;
     mm_engine_lock(mm_engine());
     if (patience == WAIT)
-        mm_call_wait(call, done, set);
+        mm_call_wait(call, done, context);
     else
         mm_engine_poll(mm_engine());
     mm_engine_unlock(mm_engine());
-    return done(set);
+    return done(context);
 }
 
 static void set_empty(MPI_Status *status)
@@ -91,7 +91,7 @@ static void set_empty(MPI_Status *status)
 }
 
 /* For a request that is done or null. */
-static void retire(struct mm_call *call, MPI_Request *request, MPI_Status *status)
+static inline void retire(struct mm_call *call, MPI_Request *request, MPI_Status *status)
 {
     if (*request == MPI_REQUEST_NULL) {
         set_empty(status);
@@ -121,11 +121,9 @@ static void retire_among(struct mm_call *call, MPI_Request *request, MPI_Status 
 static inline int complete_one(struct mm_call *call, enum patience patience, MPI_Request *request,
                                int *flag, MPI_Status *status)
 {
-    struct request_set set = {request, 1, 0};
-
     if (!check_one(call, request) || !mm_check_pointer(call, flag, "flag"))
         return call->error;
-    *flag = progress(call, patience, all_are_done, &set);
+    *flag = *request == MPI_REQUEST_NULL || progress(call, patience, mm_request_is_done, *request);
     if (*flag)
         retire(call, request, status);
     return call->error;

@@ -20,31 +20,7 @@ void mm_status_set(MPI_Status *status, struct mm_label label, uint64_t bytes, bo
     status->MPI_internal[CANCELLED_AT] = cancelled;
 }
 
-bool mm_request_new(struct mm_call *call, MPI_Request *handle, MPI_Request *request)
-{
-    if (!mm_check_pointer(call, handle, "request"))
-        return false;
-    *handle = MPI_REQUEST_NULL;
-    *request = mm_pool_take(&mm_process.requests, sizeof **request);
-    if (!mm_check_memory(call, *request))
-        return false;
-    (*request)->comm = mm_comm_hold(call->comm);
-    return true;
-}
-
-void mm_request_delete(MPI_Request request)
-{
-    request->kind = MM_NO_REQUEST;
-    mm_comm_release(request->comm);
-    mm_pool_give(&mm_process.requests, request);
-}
-
-bool mm_request_is_done(void *request)
-{
-    return mm_transfer_is_done(&((MPI_Request)request)->transfer);
-}
-
-void mm_request_report(struct mm_call *call, MPI_Request request, MPI_Status *status)
+void mm_request_describe(struct mm_call *call, MPI_Request request, MPI_Status *status)
 {
     const struct mm_transfer *transfer = &request->transfer;
 

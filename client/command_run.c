@@ -43,9 +43,10 @@ static int parse_input(void *context, const char *path, struct dg_error *error)
 static int parse_output(void *context, const char *glob, struct dg_error *error)
 {
     struct request *request = context;
+    const char *tidy = dg_path_tidy(&request->order.bundle.arena, glob);
+    const bool is_whole_folder = *glob && tidy && !*tidy;
 
-    return append(request, &request->order.spec.outputs,
-                  dg_path_tidy(&request->order.bundle.arena, glob), error);
+    return append(request, &request->order.spec.outputs, is_whole_folder ? "*" : tidy, error);
 }
 
 static int parse_setting(void *context, const char *setting, struct dg_error *error)
@@ -83,7 +84,7 @@ static int read_options(struct request *request, char **words)
          .text = &request->plan_file},
         dg_transport_option(order),
         dg_compression_option(order),
-        {"--verbose", "-v", .help = "say where each rank runs", .flag = &order->is_verbose},
+        {"--verbose", "-v", .help = "(or -v) say where each rank runs", .flag = &order->is_verbose},
         {"--retries", .missing = "does not run a job again"},
         {"--array", .missing = "has no job arrays"},
         {0},

@@ -31,23 +31,15 @@ struct value {
     bool is_text;
 };
 
-#define TEXT(value)                      \
-    {                                    \
-        .text = (value), .is_text = true \
-    }
-#define NUMBER(value)     \
-    {                     \
-        .number = (value) \
-    }
-#define WITH(...)                    \
-    .values = (const struct value[]) \
-    {                                \
-        __VA_ARGS__                  \
-    }
+#define TEXT(x) ((struct value){.text = (x), .is_text = true})
+#define NUMBER(x) ((struct value){.number = (x)})
+#define VALUES(...) ((const struct value[]){__VA_ARGS__})
+#define WITH(...) .values = VALUES(__VA_ARGS__), .count = DG_LENGTH(VALUES(__VA_ARGS__))
 
 struct query {
     const char *sql;
     const struct value *values; /* one for each parameter */
+    int count;
     int (*row)(sqlite3_stmt *row, void *context, struct dg_error *error);
     void *context;
 };
@@ -68,7 +60,7 @@ static int run(struct dg_database *database, struct query query, struct dg_error
 
     if (sqlite3_prepare_v2(database->sqlite, query.sql, -1, &statement, NULL) != SQLITE_OK)
         return complain(database, error);
-    for (int i = 0; query.values && i < sqlite3_bind_parameter_count(statement); i++) {
+    for (int i = 0; i < query.count; i++) {
         if (query.values[i].is_text)
             sqlite3_bind_text(statement, i + 1, query.values[i].text, -1, SQLITE_STATIC);
         else
@@ -128,7 +120,7 @@ static int migrate(struct dg_database *database, struct dg_error *error)
     uint64_t version = 0;
     char stamp[48];
     int rc =
-        run(database, (struct query){"PRAGMA user_version", NULL, read_number, &version}, error);
+        run(database, (struct query){"PRAGMA user_version", .row = read_number, &version}, error);
 
     if (rc < 0)
         return rc;
@@ -181,9 +173,12 @@ static int read_setting(sqlite3_stmt *row, void *value, struct dg_error *error)
 int dg_database_get_setting(struct dg_database *database, const char *name,
                             char value[DG_SETTING_SIZE], struct dg_error *error)
 {
+    char found[DG_SETTING_SIZE] = "";
     const struct query query = {"SELECT value FROM settings WHERE name = ?", WITH(TEXT(name)),
-                                read_setting, value};
+                                read_setting, found};
     const int rc = run(database, query, error);
+
+    memcpy(value, found, sizeof found);
 
     return DG_MIN(rc, 0);
 }
@@ -305,7 +300,7 @@ int dg_database_load_slaves(struct dg_database *database, struct dg_pool *pool,
 {
     const struct query query = {"SELECT id, role, name, slots, dedicated FROM members"
                                 "  WHERE role = 'slave' AND name <> '' ORDER BY id",
-                                NULL, read_slave, pool};
+                                .row = read_slave, pool};
     const int rc = run(database, query, error);
 
     return DG_MIN(rc, 0);
@@ -322,7 +317,7 @@ int dg_database_save_job(struct dg_database *database, struct dg_job_view *view,
         {"REPLACE INTO jobs VALUES (nullif(?, 0), ?, ?, ?)",
          WITH(NUMBER(view->id), TEXT(view->user), NUMBER(view->state > DG_JOB_RUNNING),
               TEXT(xml.data))},
-        {"SELECT last_insert_rowid()", NULL, read_number, &view->id},
+        {"SELECT last_insert_rowid()", .row = read_number, &view->id},
         {"DELETE FROM jobs WHERE ended AND id <= last_insert_rowid() - ?",
          WITH(NUMBER(DG_JOBS_KEPT))},
     };

@@ -25,7 +25,7 @@ int dg_database_open(struct dg_database **out, const char *path, struct dg_error
 /* Accepts NULL. */
 void dg_database_close(struct dg_database *database);
 
-/* Leaves `value` alone if there is no such setting. */
+/* Gives "" if there is no such setting. */
 int dg_database_get_setting(struct dg_database *database, const char *name,
                             char value[DG_SETTING_SIZE], struct dg_error *error);
 int dg_database_set_setting(struct dg_database *database, const char *name, const char *value,

@@ -52,7 +52,7 @@ typedef int dg_request(struct dg_session *session, struct dg_message *message,
 extern const struct dg_courier_handler dg_session_handler;
 /* Sends a <reply>, unless it is too large. */
 int dg_session_reply(struct dg_session *session, struct dg_reply reply, struct dg_error *error);
-/* Sends the error, and drops the connection. */
+/* Sends the error, and drops the connection. -EEXIST is for one that its slave has replaced. */
 void dg_session_dismiss(struct dg_session *session, const struct dg_error *error);
 void dg_sessions_free(struct dg_master *master);
 

@@ -1,6 +1,8 @@
 /* Answers to questions about the pool and its jobs. They are built in the request's arena. */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "master/internal.h"
 #include "protocol/home.h"
@@ -16,6 +18,21 @@ static enum dg_slave_state state_of(const struct dg_pool_slave *slave)
     if (slave->presence != DG_PRESENT)
         return DG_SLAVE_LOST;
     return slave->used > 0 ? DG_SLAVE_BUSY : DG_SLAVE_IDLE;
+}
+
+static int by_name(const void *one, const void *other)
+{
+    return strverscmp(((const struct dg_slave_view *)one)->name,
+                      ((const struct dg_slave_view *)other)->name);
+}
+
+static int by_ends(const void *one, const void *other)
+{
+    const struct dg_latency_view *a = one;
+    const struct dg_latency_view *b = other;
+    const int order = strverscmp(a->from, b->from);
+
+    return order ? order : strverscmp(a->to, b->to);
 }
 
 int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct dg_error *error)
@@ -39,6 +56,7 @@ int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct 
                 .addresses = dg_card_addresses(slave->card),
             };
     }
+    qsort(views.items, views.count, sizeof *views.items, by_name);
     return dg_session_reply(session, (struct dg_reply){.slaves = views}, error);
 }
 
@@ -59,6 +77,7 @@ int dg_on_latency(struct dg_session *session, struct dg_message *message, struct
             views.items[views.count++] = (struct dg_latency_view){
                 leg->from->name, leg->to->name, (leg->rtt_ns + DG_US - 1) / DG_US, leg->samples};
     }
+    qsort(views.items, views.count, sizeof *views.items, by_ends);
     return dg_session_reply(session, (struct dg_reply){.latencies = views}, error);
 }
 

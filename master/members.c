@@ -183,10 +183,10 @@ static int enrol_slave(struct dg_session *session, const struct dg_hello *hello,
     return rc;
 }
 
-static void make_way_for(struct dg_master *master, const struct dg_pool_slave *slave,
-                         const char *name)
+static void make_way_for(const struct dg_session *session, struct dg_pool_slave *slave)
 {
-    struct dg_pool_slave *namesake = dg_pool_find_name(&master->pool, name);
+    struct dg_master *master = session->master;
+    struct dg_pool_slave *namesake = dg_pool_find_name(&master->pool, session->member.name);
     struct dg_session *earlier = dg_map_get(&master->sessions, slave->peer);
     struct dg_error error;
 
@@ -194,7 +194,9 @@ static void make_way_for(struct dg_master *master, const struct dg_pool_slave *s
         namesake->presence = DG_LOST;
         *namesake->name = '\0';
     }
-    if (earlier) {
+    if (earlier == session) { /* it took its connection for lost, and has given up its jobs */
+        dg_master_lose_slave(master, slave, "has started afresh");
+    } else if (earlier) {
         dg_error_set(&error, -EEXIST,
                      "another slave has come with the same key: give each its own --state folder");
         dg_session_dismiss(earlier, &error);
@@ -212,7 +214,7 @@ int dg_on_hello(struct dg_session *session, struct dg_message *message, struct d
     struct dg_pool_slave *slave = dg_pool_get(&master->pool, session->member.id);
     if (!slave)
         return dg_error_no_memory(error);
-    make_way_for(master, slave, session->member.name);
+    make_way_for(session, slave);
     session->slave = slave;
     slave->presence = DG_PRESENT;
     slave->peer = session->peer;

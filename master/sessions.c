@@ -34,7 +34,7 @@ static const struct {
     [DG_MSG_OUTPUT_RECEIPT] = {CLIENT, dg_on_job_message},
     [DG_MSG_FETCH] = {CLIENT | SLAVE, dg_on_job_message},
     [DG_MSG_CHUNK] = {CLIENT | SLAVE, dg_on_job_message},
-    [DG_MSG_HELLO] = {STRANGER | ARRIVING_SLAVE, dg_on_hello},
+    [DG_MSG_HELLO] = {STRANGER | ARRIVING_SLAVE | SLAVE, dg_on_hello},
     [DG_MSG_MOVED] = {SLAVE, dg_on_moved},
     [DG_MSG_MEASURED] = {SLAVE, dg_on_measured},
     [DG_MSG_INPUT_RECEIPT] = {SLAVE, dg_on_job_message},
@@ -109,13 +109,14 @@ static void refuse(struct dg_session *session, const struct dg_error *error)
 
 void dg_session_dismiss(struct dg_session *session, const struct dg_error *error)
 {
+    const char *cause = error->code == -EEXIST ? "has restarted" : dg_courier_explain(-EPROTO);
     struct dg_pool_slave *slave = session->slave;
 
     refuse(session, error);
     dg_timer_start(session->master->loop, &session->dismissal, DISMISSAL_NS, drop, session);
     session->slave = NULL;
     if (slave)
-        dg_master_lose_slave(session->master, slave, "has restarted, or was dismissed");
+        dg_master_lose_slave(session->master, slave, cause);
 }
 
 static void answer_with_error(struct dg_session *session, const struct dg_error *error)

@@ -4,7 +4,7 @@
 
 #include "protocol/channel.h"
 
-#define DG_LINE_LIMIT DG_MIB
+#define DG_LINE_LIMIT (4 * DG_MIB)
 
 /* What all the output pipes share: only so much may be on its way to the client. */
 struct dg_output_window {

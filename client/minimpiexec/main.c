@@ -104,7 +104,8 @@ static int run(const struct dg_order *order)
 
 static bool is_on_path(const char *name)
 {
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *own = getenv("PATH");
+    const char *folders = own ? own : "/bin:/usr/bin";
     char path[PATH_MAX];
 
     for (; *(folders += strspn(folders, ":")); folders += strcspn(folders, ":")) {

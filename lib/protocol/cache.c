@@ -77,8 +77,8 @@ static void remove_entry(struct dg_cache *cache, struct entry *entry)
 
 static void trim(struct dg_cache *cache)
 {
-    while (cache->cost > cache->limit && !dg_list_is_empty(&cache->idle))
-        remove_entry(cache, DG_OWNER(dg_list_pop(&cache->idle), struct entry, idle));
+    for (struct dg_list *node; cache->cost > cache->limit && (node = dg_list_pop(&cache->idle));)
+        remove_entry(cache, DG_OWNER(node, struct entry, idle));
 }
 
 static int take_stock(struct dg_cache *cache, struct dg_error *error)

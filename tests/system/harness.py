@@ -72,7 +72,7 @@ class Place:
     def start(self, *words: Word, home: Path | None = None, **options: Any) -> Process:
         pipe = subprocess.PIPE
         environment = os.environ | {"DESKGRID_HOME": str(home or self.home)}
-        defaults = {"stdin": pipe, "stdout": pipe, "stderr": pipe, "cwd": self.work}
+        defaults: dict[str, Any] = {"stdin": pipe, "stdout": pipe, "stderr": pipe, "cwd": self.work}
         process = subprocess.Popen(
             words, env=environment, text=True, errors="surrogateescape", **(defaults | options)
         )
@@ -97,8 +97,9 @@ class Place:
 
 
 class Pool(Place):
-    def __init__(self, *names: str, slots: int = 2) -> None:
+    def __init__(self, *names: str, slots: int = 2, address: str = "127.0.0.1") -> None:
         super().__init__()
+        self.address = address
         self.daemons: dict[str, Process] = {}
         try:
             self.start_master()
@@ -117,7 +118,7 @@ class Pool(Place):
             self.daemons[name] = self.start(*words, "--state", self.root / name, stderr=log)
 
     def start_master(self) -> None:
-        self.start_daemon("master", BIN / "deskgrid-master", "--listen", "127.0.0.1:0")
+        self.start_daemon("master", BIN / "deskgrid-master", "--listen", f"{self.address}:0")
         wait_until(lambda: "listening" in self.log("master"), "the master listens")
 
     def start_slave(self, name: str, *options: str) -> None:

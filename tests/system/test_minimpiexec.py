@@ -25,6 +25,16 @@ class Minimpiexec(Case):
         self.assertEqual((sorted(result.stdout.splitlines()), result.stderr), (expected, ""))
         self.assertEqual((os.listdir(self.place.root), os.listdir(self.place.work)), (["work"], ["go"]))
 
+    def test_a_prompt_reaches_the_terminal_before_its_line_ends(self) -> None:
+        keyboard, terminal = os.openpty()
+        script = "test {task} = 1 || { printf 'name? '; read name; exit ${#name}; }"
+        run = self.place.start(MINIMPIEXEC, "-n2", "sh", "-c", script, stdin=terminal, stdout=terminal)
+        os.close(terminal)
+        self.assertEqual(os.read(keyboard, 100), b"name? ")
+        os.write(keyboard, b"ann\n")
+        self.assertEqual(finish(run).returncode, 3)
+        os.close(keyboard)
+
     def test_the_first_failure_gives_the_status(self) -> None:
         self.assertEqual(self.launch("-n", "3", str(RANK)).returncode, 0)
         self.assert_one_line(self.launch("-n", "3", str(RANK), "abort"), 42, "rank 2 .*MPI_Abort")

@@ -1,11 +1,16 @@
 """Parts of the pool that vanish. These wait for real time-outs, so they all run at once."""
 
+import contextlib
 import signal
+import subprocess
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BIN, RANK, Case, finish, pids_in, read_lines, wait_until_dead
+from harness import BIN, RANK, Case, Pool, finish, pids_in, read_lines, wait_until, wait_until_dead
+
+PRIVATE_NETWORK = """ip link set lo up; ip link add one type veth peer name two
+                     ip address add 192.0.2.1/24 dev one; ip link set one up; ip link set two up; """
 
 
 class Outages(Case):
@@ -54,11 +59,27 @@ class Outages(Case):
         pool.start_master()
         pool.wait_for({"a": "idle"})
 
+    def test_a_slave_reports_a_new_address(self) -> None:
+        unshare = ["unshare", "--user", "--map-root-user", "--net", "sh", "-ec"]
+        if subprocess.run([*unshare, PRIVATE_NETWORK], capture_output=True).returncode != 0:
+            self.skipTest("this system gives users no network namespaces")
+        subprocess.run([*unshare, PRIVATE_NETWORK + '"$0" -B "$1" move', sys.executable, __file__],
+                       check=True)
+
+
+def move_slave() -> None:
+    """Runs in a network of its own."""
+    with contextlib.closing(Pool("a", address="192.0.2.1")) as pool:
+        subprocess.run("ip address add 192.0.2.77/24 dev two".split(), check=True)
+        wait_until(lambda: "192.0.2.77" in pool.listing("slaves")[0]["addresses"], "it has moved")
+
 
 def passes(name: str) -> bool:
     return unittest.TextTestRunner().run(Outages(name)).wasSuccessful()
 
 
-if __name__ == "__main__":
+if sys.argv[1:] == ["move"]:
+    move_slave()
+elif __name__ == "__main__":
     with ThreadPoolExecutor() as threads:
         sys.exit(not all(threads.map(passes, unittest.TestLoader().getTestCaseNames(Outages))))

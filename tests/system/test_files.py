@@ -47,7 +47,7 @@ class Files(SharedPoolCase):
         (self.pool.work / "big").write_bytes(data)
 
         def copy_everywhere() -> list[int]:
-            self.pool.output("run", "-n6", "--input", "big", "--output", "c", "sh", "-c", "mv big c")
+            self.pool.output("run", "-n6", "--input", "big", "--output", "c", "mv", "big", "c")
             cached = [path.stat() for path in self.pool.root.glob("[abc]/cache-1/*")]
             return sorted(status.st_mtime_ns for status in cached if status.st_size == len(data))
 

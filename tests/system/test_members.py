@@ -37,7 +37,8 @@ class Members(SharedPoolCase):
 
     def test_users_see_and_cancel_only_their_own_jobs(self) -> None:
         cy, di = self.pool.add_user("cy"), self.pool.add_user("di'; --")
-        run = self.pool.start(BIN / "deskgrid", "run", "sh", "-c", "echo $DESKGRID_JOB; cat", home=cy)
+        script = "echo $DESKGRID_JOB; cat"
+        run = self.pool.start(BIN / "deskgrid", "run", "sh", "-c", script, home=cy)
         job = read_lines(run, 1).strip()
         self.assertEqual([each["user"] for each in self.pool.listing("jobs", home=cy)], ["cy"])
         self.assertEqual(self.pool.listing("jobs", home=di), [])

@@ -3,8 +3,10 @@
 import os
 import signal
 import unittest
+from typing import Any
 
-from harness import BIN, RANK, Case, Place, Result, finish, pids_in, read_lines, wait_until_dead
+from harness import BIN, RANK, Case, Place, Process, Result
+from harness import finish, pids_in, read_lines, wait_until_dead
 
 MINIMPIEXEC = BIN / "minimpiexec"
 
@@ -17,18 +19,21 @@ class Minimpiexec(Case):
     def launch(self, *words: str, stdin: str = "") -> Result:
         return self.place.call(MINIMPIEXEC, *words, stdin=stdin)
 
+    def start_two(self, script: str, **options: Any) -> Process:
+        return self.place.start(MINIMPIEXEC, "-n2", "sh", "-c", script, **options)
+
     def test_ranks_run_in_the_users_folder_and_environment(self) -> None:
         self.place.write("go", '#!/bin/sh\necho "$PWD $DESKGRID_HOME $1 $(cat)"', 0o755)
         result = self.launch("-np", "9", "go", "{task}", stdin="typed")
         start = f"{self.place.work} {self.place.home}"
         expected = [f"{start} {rank} {'' if rank else 'typed'}" for rank in range(9)]
         self.assertEqual((sorted(result.stdout.splitlines()), result.stderr), (expected, ""))
-        self.assertEqual((os.listdir(self.place.root), os.listdir(self.place.work)), (["work"], ["go"]))
+        self.assertEqual([path.name for path in self.place.root.rglob("*")], ["work", "go"])
 
     def test_a_prompt_reaches_the_terminal_before_its_line_ends(self) -> None:
         keyboard, terminal = os.openpty()
         script = "test {task} = 1 || { printf 'name? '; read name; exit ${#name}; }"
-        run = self.place.start(MINIMPIEXEC, "-n2", "sh", "-c", script, stdin=terminal, stdout=terminal)
+        run = self.start_two(script, stdin=terminal, stdout=terminal)
         os.close(terminal)
         self.assertEqual(os.read(keyboard, 100), b"name? ")
         os.write(keyboard, b"ann\n")
@@ -42,7 +47,7 @@ class Minimpiexec(Case):
     def test_nothing_outlives_it(self) -> None:
         script = "(setsid sleep 600 & echo pid $!); echo pid $$ pid $PPID; exec sleep 600"
         for number, status in [(signal.SIGINT, 130), (signal.SIGKILL, -9)]:
-            run = self.place.start(MINIMPIEXEC, "-n", "2", "sh", "-c", script, start_new_session=True)
+            run = self.start_two(script, start_new_session=True)
             pids = pids_in(read_lines(run, 4))
             os.killpg(run.pid, number)
             self.assertEqual(finish(run).returncode, status)

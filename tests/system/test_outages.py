@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from harness import BIN, RANK, Case, Pool, finish, pids_in, read_lines, wait_until, wait_until_dead
 
 PRIVATE_NETWORK = """ip link set lo up; ip link add one type veth peer name two
-                     ip address add 192.0.2.1/24 dev one; ip link set one up; ip link set two up; """
+                     ip address add 192.0.2.1/24 dev one
+                     ip link set one up; ip link set two up; """
 
 
 class Outages(Case):

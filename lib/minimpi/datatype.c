@@ -13,6 +13,7 @@ enum {
     BYTE_HANDLE = 0x247,
 };
 
+/* The numbers of each sign are in order of width: 1, 2, 4 and 8 bytes. */
 #define WIDTH_STEP(type) (sizeof(type) == 8 ? 3 : sizeof(type) / 2)
 #define SIGNED(type) PLAIN(type, MM_INT8 + WIDTH_STEP(type))
 #define UNSIGNED(type) PLAIN(type, MM_UINT8 + WIDTH_STEP(type))

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+/* Not a dg_arena, which would first clear megabytes that are about to be overwritten. */
 struct mm_scratch {
     struct mm_scratch *next;
     max_align_t bytes[];

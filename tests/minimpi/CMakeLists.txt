@@ -41,4 +41,5 @@ if(NOT DESKGRID_SANITIZE)
     dg_add_mpi_test(huge_linux 2)
 endif()
 
-add_test(NAME minimpi.tools COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_tools.py ${PROJECT_BINARY_DIR})
+add_test(NAME minimpi.tools
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_tools.py ${PROJECT_BINARY_DIR})

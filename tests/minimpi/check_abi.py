@@ -34,7 +34,8 @@ def main() -> int:
         print(__doc__, file=sys.stderr)
         return 2
     with open(sys.argv[1], encoding="utf-8-sig", newline="") as table:
-        checks = [check_of(row["name"], row["type"], row["value"]) for row in csv.DictReader(table, delimiter="\t")]
+        rows = list(csv.DictReader(table, delimiter="\t"))
+    checks = [check_of(row["name"], row["type"], row["value"]) for row in rows]
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(folder, "abi.c"), Path(folder, "abi")
         source.write_text(PROGRAM % "\n".join(checks))

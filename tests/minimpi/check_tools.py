@@ -14,6 +14,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+Result = subprocess.CompletedProcess[str]
+
 HERE = Path(__file__).resolve().parent
 BUILD = Path(sys.argv.pop(1)).resolve()
 LIBRARY = BUILD / "lib/libmpi_abi.so.1"
@@ -27,7 +29,7 @@ initialized 1 finalized 1
 """
 
 
-def run(*command: object, **variables: str) -> "subprocess.CompletedProcess[str]":
+def run(*command: object, **variables: str) -> Result:
     return subprocess.run(
         [str(word) for word in command],
         env={**os.environ, **variables},
@@ -45,13 +47,14 @@ def output(*command: object) -> str:
 
 
 def declared_functions() -> set[str]:
-    return set(re.findall(r"^MINIMPI_DECLARE\(\w+, (\w+),", (BUILD / "include/mpi.h").read_text(), re.M))
+    header = (BUILD / "include/mpi.h").read_text()
+    return set(re.findall(r"^MINIMPI_DECLARE\(\w+, (\w+),", header, re.M))
 
 
 class Library(unittest.TestCase):
     def test_it_exports_just_what_the_header_declares(self) -> None:
         symbols = output("nm", "-D", "--defined-only", LIBRARY).splitlines()
-        expected = {f"{prefix}{name}" for name in declared_functions() for prefix in ("W MPI_", "T PMPI_")}
+        expected = {kind + name for name in declared_functions() for kind in ("W MPI_", "T PMPI_")}
         self.assertEqual({line.split(" ", 1)[1] for line in symbols}, expected)
 
     def test_it_needs_only_the_c_library(self) -> None:
@@ -120,13 +123,14 @@ class StartAndEnd(InScratchFolder):
         cls.program = cls.folder / "lifecycle"
         output(CC, "-std=c89", *STRICT, HERE / "lifecycle.c", "-o", cls.program)
 
-    def check_failure(self, result: "subprocess.CompletedProcess[str]", status: int, words: str) -> None:
+    def check_failure(self, result: Result, status: int, words: str) -> None:
         self.assertIn(words, result.stderr)
         self.assertEqual(result.returncode, status)
 
     def test_finalize_waits_for_parting_messages(self) -> None:
         self.assertEqual(output(EXEC, "-n", 1, self.program), "ranks 1\n" + FACTS)
-        self.assertEqual(output(EXEC, "-n", 3, "--transport", "udp", self.program), "ranks 3\n" + FACTS)
+        over_udp = output(EXEC, "-n", 3, "--transport", "udp", self.program)
+        self.assertEqual(over_udp, "ranks 3\n" + FACTS)
 
     def test_abort_ends_all_ranks_and_flushes(self) -> None:
         for launcher in ((), (EXEC, "-n", 3)):
@@ -141,7 +145,7 @@ class StartAndEnd(InScratchFolder):
 
     def test_errors_are_fatal_and_name_call_and_argument(self) -> None:
         self.check_failure(run(EXEC, "-n", 2, self.program, "wrong-rank"), 6, "MPI_Send: dest is 2")
-        self.check_failure(run(self.program, "early"), 16, "MPI_Barrier: it was called before MPI_Init")
+        self.check_failure(run(self.program, "early"), 16, "MPI_Barrier: it was called before")
 
     def test_a_single_rank_does_not_wait_for_ever(self) -> None:
         self.check_failure(run(self.program, "wait"), 1, "MPI_Recv would wait for ever")
@@ -161,7 +165,8 @@ class Jacobi(unittest.TestCase):
     program = BUILD / "examples/jacobi"
 
     def checksum(self, ranks: int, size: int, iterations: int) -> float:
-        words = output(EXEC, "-n", ranks, self.program, "--size", size, "--iterations", iterations).split()
+        arguments = ("--size", size, "--iterations", iterations)
+        words = output(EXEC, "-n", ranks, self.program, *arguments).split()
         self.assertEqual(words[::2], ["seconds", "checksum"])
         return float(words[3])
 

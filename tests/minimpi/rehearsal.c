@@ -75,8 +75,8 @@ static bool take_step(struct actor *actor)
             return false;
         actor->round = DG_MAX(actor->round, awaited->round);
     } else if (step->action == MM_SEND || step->action == MM_RECEIVE) {
-        assert_int_not_equal(step->peer, actor->schedule->rank);
-        assert_in_range(step->peer, 0, actor->schedule->size - 1);
+        assert_true(step->peer >= 0 && step->peer < actor->schedule->size &&
+                    step->peer != actor->schedule->rank);
         actor->pending++;
         if (step->action == MM_SEND)
             start_send(actor, transfer);
@@ -138,10 +138,11 @@ struct rehearsal_cost rehearse(struct mm_schedule *schedules, int ranks, uint64_
     struct rehearsal_cost cost = {0};
 
     for (int rank = 0; rank < ranks; rank++) {
-        assert_false(schedules[rank].failed);
+        assert_true(!schedules[rank].failed && schedules[rank].size == ranks &&
+                    schedules[rank].rank == rank);
         actors[rank].schedule = &schedules[rank];
         actors[rank].transfers = allocate(schedules[rank].count, sizeof(struct transfer));
-        actors[rank].channels = allocate(ranks, sizeof(struct channel));
+        actors[rank].channels = test_calloc(ranks, sizeof(struct channel));
         for (int to = 0; to < ranks; to++) {
             dg_list_init(&actors[rank].channels[to].sends);
             dg_list_init(&actors[rank].channels[to].receives);
@@ -155,7 +156,7 @@ struct rehearsal_cost rehearse(struct mm_schedule *schedules, int ranks, uint64_
         cost.most_bytes = DG_MAX(cost.most_bytes, actors[rank].bytes);
         cost.most_peers = DG_MAX(cost.most_peers, actors[rank].peers);
         free(actors[rank].transfers);
-        free(actors[rank].channels);
+        test_free(actors[rank].channels);
         mm_schedule_free(&schedules[rank]);
     }
     free(actors);

@@ -5,17 +5,8 @@
 #include "base/macros.h"
 #include "minimpi/datatype.h"
 
-#define PLAIN(handle, type)                         \
-    {                                               \
-        handle, #handle, sizeof(type), sizeof(type) \
-    }
-#define PAIR(handle, type)                                           \
-    {                                                                \
-        handle, #handle, sizeof(type) + sizeof(int), sizeof(struct { \
-            type value;                                              \
-            int index;                                               \
-        })                                                           \
-    }
+#define PLAIN(handle, type) handle, #handle, sizeof(type), sizeof(type)
+#define PAIR(handle, type, pair) handle, #handle, sizeof(type) + sizeof(int), sizeof(struct pair)
 
 static void every_c_datatype_has_its_size_and_extent(void **state)
 {
@@ -24,48 +15,48 @@ static void every_c_datatype_has_its_size_and_extent(void **state)
         const char *name;
         size_t size, extent;
     } expected[] = {
-        PLAIN(MPI_AINT, MPI_Aint),
-        PLAIN(MPI_COUNT, MPI_Count),
-        PLAIN(MPI_OFFSET, MPI_Offset),
-        PLAIN(MPI_PACKED, char),
-        PLAIN(MPI_BYTE, char),
-        PLAIN(MPI_CHAR, char),
-        PLAIN(MPI_SIGNED_CHAR, char),
-        PLAIN(MPI_UNSIGNED_CHAR, char),
-        PLAIN(MPI_WCHAR, wchar_t),
-        PLAIN(MPI_C_BOOL, bool),
-        PLAIN(MPI_CXX_BOOL, bool),
-        PLAIN(MPI_SHORT, short),
-        PLAIN(MPI_INT, int),
-        PLAIN(MPI_LONG, long),
-        PLAIN(MPI_LONG_LONG, long long),
-        PLAIN(MPI_UNSIGNED_SHORT, short),
-        PLAIN(MPI_UNSIGNED, int),
-        PLAIN(MPI_UNSIGNED_LONG, long),
-        PLAIN(MPI_UNSIGNED_LONG_LONG, long long),
-        PLAIN(MPI_INT8_T, int8_t),
-        PLAIN(MPI_INT16_T, int16_t),
-        PLAIN(MPI_INT32_T, int32_t),
-        PLAIN(MPI_INT64_T, int64_t),
-        PLAIN(MPI_UINT8_T, int8_t),
-        PLAIN(MPI_UINT16_T, int16_t),
-        PLAIN(MPI_UINT32_T, int32_t),
-        PLAIN(MPI_UINT64_T, int64_t),
-        PLAIN(MPI_FLOAT, float),
-        PLAIN(MPI_DOUBLE, double),
-        PLAIN(MPI_LONG_DOUBLE, long double),
-        PLAIN(MPI_C_FLOAT_COMPLEX, float[2]),
-        PLAIN(MPI_C_DOUBLE_COMPLEX, double[2]),
-        PLAIN(MPI_C_LONG_DOUBLE_COMPLEX, long double[2]),
-        PLAIN(MPI_CXX_FLOAT_COMPLEX, float[2]),
-        PLAIN(MPI_CXX_DOUBLE_COMPLEX, double[2]),
-        PLAIN(MPI_CXX_LONG_DOUBLE_COMPLEX, long double[2]),
-        PAIR(MPI_SHORT_INT, short),
-        PAIR(MPI_2INT, int),
-        PAIR(MPI_LONG_INT, long),
-        PAIR(MPI_FLOAT_INT, float),
-        PAIR(MPI_DOUBLE_INT, double),
-        PAIR(MPI_LONG_DOUBLE_INT, long double),
+        {PLAIN(MPI_AINT, MPI_Aint)},
+        {PLAIN(MPI_COUNT, MPI_Count)},
+        {PLAIN(MPI_OFFSET, MPI_Offset)},
+        {PLAIN(MPI_PACKED, char)},
+        {PLAIN(MPI_BYTE, char)},
+        {PLAIN(MPI_CHAR, char)},
+        {PLAIN(MPI_SIGNED_CHAR, char)},
+        {PLAIN(MPI_UNSIGNED_CHAR, char)},
+        {PLAIN(MPI_WCHAR, wchar_t)},
+        {PLAIN(MPI_C_BOOL, bool)},
+        {PLAIN(MPI_CXX_BOOL, bool)},
+        {PLAIN(MPI_SHORT, short)},
+        {PLAIN(MPI_INT, int)},
+        {PLAIN(MPI_LONG, long)},
+        {PLAIN(MPI_LONG_LONG, long long)},
+        {PLAIN(MPI_UNSIGNED_SHORT, short)},
+        {PLAIN(MPI_UNSIGNED, int)},
+        {PLAIN(MPI_UNSIGNED_LONG, long)},
+        {PLAIN(MPI_UNSIGNED_LONG_LONG, long long)},
+        {PLAIN(MPI_INT8_T, int8_t)},
+        {PLAIN(MPI_INT16_T, int16_t)},
+        {PLAIN(MPI_INT32_T, int32_t)},
+        {PLAIN(MPI_INT64_T, int64_t)},
+        {PLAIN(MPI_UINT8_T, int8_t)},
+        {PLAIN(MPI_UINT16_T, int16_t)},
+        {PLAIN(MPI_UINT32_T, int32_t)},
+        {PLAIN(MPI_UINT64_T, int64_t)},
+        {PLAIN(MPI_FLOAT, float)},
+        {PLAIN(MPI_DOUBLE, double)},
+        {PLAIN(MPI_LONG_DOUBLE, long double)},
+        {PLAIN(MPI_C_FLOAT_COMPLEX, float[2])},
+        {PLAIN(MPI_C_DOUBLE_COMPLEX, double[2])},
+        {PLAIN(MPI_C_LONG_DOUBLE_COMPLEX, long double[2])},
+        {PLAIN(MPI_CXX_FLOAT_COMPLEX, float[2])},
+        {PLAIN(MPI_CXX_DOUBLE_COMPLEX, double[2])},
+        {PLAIN(MPI_CXX_LONG_DOUBLE_COMPLEX, long double[2])},
+        {PAIR(MPI_SHORT_INT, short, mm_short_int)},
+        {PAIR(MPI_2INT, int, mm_int_int)},
+        {PAIR(MPI_LONG_INT, long, mm_long_int)},
+        {PAIR(MPI_FLOAT_INT, float, mm_float_int)},
+        {PAIR(MPI_DOUBLE_INT, double, mm_double_int)},
+        {PAIR(MPI_LONG_DOUBLE_INT, long double, mm_long_double_int)},
     };
 
     (void)state;

@@ -20,7 +20,7 @@ struct mm_call {
 /* In PMPI_Name: a call that goes by MPI_Name. */
 #define MM_CALL ((struct mm_call){.name = &__func__[1]})
 
-/* Ends the job, unless the error handler lets the error be returned. Not with the engine's lock. */
+/* Ends the job, unless the error handler lets the error be returned. */
 __attribute__((cold)) void mm_raise(struct mm_call *call, int class, const char *format, ...)
     DG_PRINTF(3, 4);
 

@@ -13,10 +13,7 @@ struct test_case {
     void (*run)(void);
 };
 
-#define CASE(function)      \
-    {                       \
-#function, function \
-    }
+#define CASE(function) .run = (function), .name = #function
 #define CHECK(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
 
 /* Ends with {0}. */

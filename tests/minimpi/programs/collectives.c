@@ -254,15 +254,15 @@ static void empty_collectives_take_null_buffers(void)
 }
 
 const struct test_case cases[] = {
-    CASE(nobody_leaves_a_barrier_before_the_last_has_come),
-    CASE(broadcast_needs_only_the_type_signatures_to_agree),
-    CASE(scatter_undoes_gather),
-    CASE(allgather_and_alltoall_work_in_place_too),
-    CASE(varying_blocks_may_be_empty_reversed_and_apart),
-    CASE(reductions_work_in_place_too),
-    CASE(reduce_scatter_takes_varying_counts),
-    CASE(sums_of_doubles_have_the_same_bits_for_every_rank_and_root),
-    CASE(maxloc_finds_the_first_of_the_best),
-    CASE(empty_collectives_take_null_buffers),
+    {CASE(nobody_leaves_a_barrier_before_the_last_has_come)},
+    {CASE(broadcast_needs_only_the_type_signatures_to_agree)},
+    {CASE(scatter_undoes_gather)},
+    {CASE(allgather_and_alltoall_work_in_place_too)},
+    {CASE(varying_blocks_may_be_empty_reversed_and_apart)},
+    {CASE(reductions_work_in_place_too)},
+    {CASE(reduce_scatter_takes_varying_counts)},
+    {CASE(sums_of_doubles_have_the_same_bits_for_every_rank_and_root)},
+    {CASE(maxloc_finds_the_first_of_the_best)},
+    {CASE(empty_collectives_take_null_buffers)},
     {0},
 };

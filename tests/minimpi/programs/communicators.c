@@ -142,11 +142,11 @@ static void communicators_never_run_out(void)
 }
 
 const struct test_case cases[] = {
-    CASE(split_orders_by_key_and_then_by_old_rank),
-    CASE(wildcards_see_only_their_own_communicators_messages),
-    CASE(create_group_involves_only_the_members),
-    CASE(outsiders_get_no_communicator),
-    CASE(groups_select_and_translate_ranks),
-    CASE(communicators_never_run_out),
+    {CASE(split_orders_by_key_and_then_by_old_rank)},
+    {CASE(wildcards_see_only_their_own_communicators_messages)},
+    {CASE(create_group_involves_only_the_members)},
+    {CASE(outsiders_get_no_communicator)},
+    {CASE(groups_select_and_translate_ranks)},
+    {CASE(communicators_never_run_out)},
     {0},
 };

@@ -138,11 +138,11 @@ static void every_class_has_a_text(void)
 }
 
 const struct test_case cases[] = {
-    CASE(handlers_are_fatal_at_first_and_inherited),
-    CASE(wrong_messages_are_refused),
-    CASE(wrong_collectives_are_refused),
-    CASE(counts_that_disagree_are_a_truncation),
-    CASE(wrong_communicators_and_groups_are_refused),
-    CASE(every_class_has_a_text),
+    {CASE(handlers_are_fatal_at_first_and_inherited)},
+    {CASE(wrong_messages_are_refused)},
+    {CASE(wrong_collectives_are_refused)},
+    {CASE(counts_that_disagree_are_a_truncation)},
+    {CASE(wrong_communicators_and_groups_are_refused)},
+    {CASE(every_class_has_a_text)},
     {0},
 };

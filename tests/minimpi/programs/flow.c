@@ -135,12 +135,12 @@ static void a_transfer_goes_on_while_the_sender_computes(void)
 }
 
 const struct test_case cases[] = {
-    CASE(an_unreceived_large_message_does_not_stop_later_ones),
-    CASE(sends_beyond_the_credit_can_be_received_in_reverse),
-    CASE(so_can_100000_small_ones),
-    CASE(credit_returns_to_a_rank_that_only_sends),
-    CASE(a_receive_can_take_over_a_message_that_is_half_there),
-    CASE(a_blocking_send_to_self_works_at_any_size),
-    CASE(a_transfer_goes_on_while_the_sender_computes),
+    {CASE(an_unreceived_large_message_does_not_stop_later_ones)},
+    {CASE(sends_beyond_the_credit_can_be_received_in_reverse)},
+    {CASE(so_can_100000_small_ones)},
+    {CASE(credit_returns_to_a_rank_that_only_sends)},
+    {CASE(a_receive_can_take_over_a_message_that_is_half_there)},
+    {CASE(a_blocking_send_to_self_works_at_any_size)},
+    {CASE(a_transfer_goes_on_while_the_sender_computes)},
     {0},
 };

@@ -46,6 +46,6 @@ static void a_message_may_exceed_4_gib(void)
 }
 
 const struct test_case cases[] = {
-    CASE(a_message_may_exceed_4_gib),
+    {CASE(a_message_may_exceed_4_gib)},
     {0},
 };

@@ -200,16 +200,16 @@ static void the_padding_of_pairs_is_neither_sent_nor_written(void)
 }
 
 const struct test_case cases[] = {
-    CASE(messages_of_any_size_keep_their_order_under_wildcards),
-    CASE(a_message_takes_the_oldest_receive_that_fits),
-    CASE(any_source_hears_from_everyone_in_each_ones_order),
-    CASE(a_long_message_is_truncated_and_a_short_one_leaves_the_rest),
-    CASE(an_empty_message_is_a_message),
-    CASE(proc_null_completes_at_once),
-    CASE(a_probe_describes_the_message_and_leaves_it),
-    CASE(a_synchronous_send_ends_on_a_match_and_not_on_a_probe),
-    CASE(a_buffer_may_change_once_its_send_has_returned),
-    CASE(sendrecv_replace_turns_the_ring),
-    CASE(the_padding_of_pairs_is_neither_sent_nor_written),
+    {CASE(messages_of_any_size_keep_their_order_under_wildcards)},
+    {CASE(a_message_takes_the_oldest_receive_that_fits)},
+    {CASE(any_source_hears_from_everyone_in_each_ones_order)},
+    {CASE(a_long_message_is_truncated_and_a_short_one_leaves_the_rest)},
+    {CASE(an_empty_message_is_a_message)},
+    {CASE(proc_null_completes_at_once)},
+    {CASE(a_probe_describes_the_message_and_leaves_it)},
+    {CASE(a_synchronous_send_ends_on_a_match_and_not_on_a_probe)},
+    {CASE(a_buffer_may_change_once_its_send_has_returned)},
+    {CASE(sendrecv_replace_turns_the_ring)},
+    {CASE(the_padding_of_pairs_is_neither_sent_nor_written)},
     {0},
 };

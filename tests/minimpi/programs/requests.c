@@ -139,11 +139,11 @@ static void waitall_puts_each_error_in_its_status(void)
 }
 
 const struct test_case cases[] = {
-    CASE(null_requests_give_empty_statuses_or_undefined),
-    CASE(a_false_testall_changes_no_request),
-    CASE(any_and_some_return_just_what_is_done),
-    CASE(only_an_unmatched_receive_is_cancelled),
-    CASE(requests_outlive_their_handles_and_their_communicator),
-    CASE(waitall_puts_each_error_in_its_status),
+    {CASE(null_requests_give_empty_statuses_or_undefined)},
+    {CASE(a_false_testall_changes_no_request)},
+    {CASE(any_and_some_return_just_what_is_done)},
+    {CASE(only_an_unmatched_receive_is_cancelled)},
+    {CASE(requests_outlive_their_handles_and_their_communicator)},
+    {CASE(waitall_puts_each_error_in_its_status)},
     {0},
 };

@@ -23,17 +23,14 @@ static void fade(struct dg_background *background, double factor)
     background->lossy_rounds *= factor;
 }
 
-void dg_background_end_round(struct dg_background *background, const struct dg_tally *tally,
-                             bool is_evidence)
+void dg_background_learn(struct dg_background *background, const struct dg_tally *tally)
 {
     const double weight = tally->calm_packets + tally->packets / 8;
 
     fade(background, 1 - DG_MIN(weight / MEMORY_PACKETS, 1.0 / MEMORY_ROUNDS));
-    if (is_evidence) {
-        background->packets += tally->calm_packets + tally->calm_losses;
-        background->losses += tally->calm_losses;
-        background->lossy_rounds += tally->calm_losses > 0;
-    }
+    background->packets += tally->calm_packets + tally->calm_losses;
+    background->losses += tally->calm_losses;
+    background->lossy_rounds += tally->calm_losses > 0;
 }
 
 double dg_background_rate(const struct dg_background *background)

@@ -17,9 +17,7 @@ struct dg_background {
 
 void dg_background_init(struct dg_background *background);
 
-/* Only a round that `is_evidence` adds to what is known. */
-void dg_background_end_round(struct dg_background *background, const struct dg_tally *tally,
-                             bool is_evidence);
+void dg_background_learn(struct dg_background *background, const struct dg_tally *tally);
 
 void dg_background_acked(struct dg_background *background, double packets);
 

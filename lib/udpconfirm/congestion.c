@@ -264,7 +264,8 @@ static void end_round(struct controller *self, uint64_t now_ns)
     if (self->round.start_ns >= self->loss_cut_ns && self->rounds_since_loss_cut <= SUSPECT_ROUNDS)
         self->rounds_since_loss_cut++;
     dg_gauge_end_round(&self->gauge, self->base.rtt);
-    dg_background_end_round(&self->background, &self->round.tally, is_evidence(self));
+    if (is_evidence(self))
+        dg_background_learn(&self->background, &self->round.tally);
     self->plan.depth_ns = DG_MAX(DEPTH_DRIFT * self->plan.depth_ns, queue_ns);
     if (self->round.used_window && !self->plan.is_starting)
         adjust(self, now_ns, queue_ns);
@@ -347,8 +348,12 @@ static void judge_loss(struct controller *self, uint64_t now_ns, const struct dg
     if ((may_be_random && !dg_background_lost(&self->background, continues_a_run)) ||
         flight <= self->plan.window / 4)
         return;
+
+    const double queue_ns = rtt_ns - self->gauge.least_ns;
     if (!is_calm)
-        self->plan.depth_ns = rtt_ns - self->gauge.least_ns;
+        self->plan.depth_ns = queue_ns;
+    /* What looked like a longer queue may have been a starved host. */
+    self->gauge.proven_ns = DG_MIN(self->gauge.proven_ns, queue_ns);
     cut_for_loss(self, now_ns, flight);
 }
 

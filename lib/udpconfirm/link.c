@@ -83,7 +83,7 @@ void dg_link_set_path(struct dg_link *link, const struct dg_link_path *path)
     }
     dg_recovery_leave_path(link);
     link->is_stream = path->is_stream;
-    link->pacer = (struct dg_pacer){0};
+    dg_pacer_init(&link->pacer, DG_BASE_MTU);
     link->stats.rate_bytes_per_s = 0;
     dg_rtt_init(&link->rtt, path->rtt_guess_ns);
     dg_mtu_init(&link->mtu, path->is_stream ? ceiling : DG_BASE_MTU, ceiling);

@@ -58,11 +58,22 @@ void dg_mtu_acked(struct dg_mtu *mtu, uint64_t now_ns, const struct dg_sent *pac
             continue_search(mtu, now_ns);
         }
     }
+    if (packet->number >= mtu->newest_acked) {
+        mtu->newest_acked = packet->number;
+        mtu->newest_acked_size = packet->size;
+    }
     /* Only a packet of the full size proves that the full size still works. */
     if (packet->size >= mtu->size && packet->number > mtu->newest_large_acked) {
         mtu->newest_large_acked = packet->number;
         mtu->large_losses = 0;
     }
+}
+
+/* Whether it may have been lost for its size: nothing as large has got through since. */
+static bool is_suspect(const struct dg_mtu *mtu, const struct dg_sent *packet)
+{
+    return packet->size > DG_BASE_MTU && packet->size <= mtu->size &&
+           packet->size > mtu->newest_acked_size && packet->number > mtu->newest_large_acked;
 }
 
 void dg_mtu_lost(struct dg_mtu *mtu, uint64_t now_ns, const struct dg_sent *packet)
@@ -75,14 +86,13 @@ void dg_mtu_lost(struct dg_mtu *mtu, uint64_t now_ns, const struct dg_sent *pack
         }
         return;
     }
-    if (packet->size <= DG_BASE_MTU || packet->size > mtu->size ||
-        packet->number < mtu->newest_large_acked || ++mtu->large_losses < BLACK_HOLE_LOSSES)
+    if (!is_suspect(mtu, packet) || ++mtu->large_losses < BLACK_HOLE_LOSSES)
         return;
 
     /* A false alarm costs only the round trip in which the old size proves itself again. */
-    const size_t suspect = mtu->size;
+    const size_t suspect = mtu->size, too_large = mtu->too_large;
     mtu->size = DG_BASE_MTU;
     mtu->large_losses = 0;
     start_search(mtu, suspect);
-    mtu->too_large = suspect + 1;
+    mtu->too_large = too_large;
 }

@@ -14,7 +14,9 @@ struct dg_mtu {
     unsigned probes_lost;
     uint64_t search_again_ns;
     uint64_t newest_large_acked; /* a packet number */
-    unsigned large_losses;       /* of later packets */
+    uint64_t newest_acked;       /* the same for any packet, and its size */
+    size_t newest_acked_size;
+    unsigned large_losses; /* of packets after the large one */
 };
 
 /* Searches between the two sizes. */

@@ -6,6 +6,11 @@
 #define BURST_PACKETS 1.5
 #define IDLE_PACKETS 10
 
+void dg_pacer_init(struct dg_pacer *pacer, size_t mtu)
+{
+    *pacer = (struct dg_pacer){.allowance = IDLE_PACKETS * (double)mtu};
+}
+
 bool dg_pacer_allows(struct dg_pacer *pacer, uint64_t now_ns, bool was_idle,
                      const struct dg_congestion *congestion)
 {

@@ -1,5 +1,5 @@
 /* Spreads packets over time, in bursts that are long enough to share a system call and short
- * enough for a shallow queue. Start from {0}. */
+ * enough for a shallow queue. */
 #ifndef DESKGRID_UDPCONFIRM_PACER_H
 #define DESKGRID_UDPCONFIRM_PACER_H
 
@@ -10,6 +10,8 @@ struct dg_pacer {
     uint64_t updated_ns;
     uint64_t resume_ns; /* after a refusal: when the next burst may leave */
 };
+
+void dg_pacer_init(struct dg_pacer *pacer, size_t mtu);
 
 /* A link that `was_idle` had nothing to send before this. */
 bool dg_pacer_allows(struct dg_pacer *pacer, uint64_t now_ns, bool was_idle,

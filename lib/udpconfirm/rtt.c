@@ -7,8 +7,8 @@
 #define MIN_PERIOD_NS (10 * DG_SECOND)
 /* A peer whose program is computing answers only when its resend thread has taken over. */
 #define TAKEOVER_NS (2 * DG_MS)
-/* Short, so that a healed partition is noticed quickly. */
-#define BACKOFF_LIMIT_NS (250 * DG_MS)
+/* Short, so that a healed partition is noticed quickly even if a probe or two get lost. */
+#define BACKOFF_LIMIT_NS (100 * DG_MS)
 
 void dg_rtt_init(struct dg_rtt *rtt, uint64_t guess_ns)
 {
@@ -55,5 +55,6 @@ uint64_t dg_rtt_timeout_ns(const struct dg_rtt *rtt, unsigned probes)
     const uint64_t first_ns =
         rtt->smoothed_ns + DG_MAX(4 * rtt->variation_ns, TAKEOVER_NS) + DG_ACK_DELAY_NS;
 
-    return DG_MIN(first_ns << DG_MIN(probes / 2, 8), rtt->smoothed_ns + BACKOFF_LIMIT_NS);
+    /* It doubles only at every fourth probe, since a burst of loss may take several. */
+    return DG_MIN(first_ns << DG_MIN(probes / 4, 8), rtt->smoothed_ns + BACKOFF_LIMIT_NS);
 }

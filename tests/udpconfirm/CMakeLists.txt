@@ -7,6 +7,7 @@ if(DESKGRID_SANITIZE)
 endif()
 
 dg_add_tests(USES dg_sim)
+target_link_options(test_udpconfirm_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 
 add_executable(sim-report report.c)
 target_link_libraries(sim-report PRIVATE dg_sim)

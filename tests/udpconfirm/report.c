@@ -7,7 +7,6 @@
 
 enum {
     SEEDS = 3,
-    STOCK_BUFFER_PACKETS = 180,
 };
 
 static const struct sim_network *const profiles[] = {&sim_lan, &sim_wifi, &sim_wan, &sim_bad};
@@ -18,7 +17,7 @@ static void print_stream(const char *name, struct sim_network network)
 
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         struct sim *sim = sim_create_pair(&network, seed);
-        const double rate = sim_stream(sim, network.wire.mbit > 0 ? 8 : 0.5);
+        const double rate = sim_stream(sim, 8);
         const struct dg_link_stats stats = sim_stats(sim->a);
 
         sum += rate;
@@ -44,11 +43,10 @@ static void report_goodput(void)
         struct sim_network network = *profiles[i];
 
         print_stream(network.name, network);
-        network.host.buffer_packets = STOCK_BUFFER_PACKETS;
+        network.host.buffer_packets = SIM_STOCK_BUFFER;
         snprintf(name, sizeof name, "%s, 208 KiB socket buffer", network.name);
         print_stream(name, network);
     }
-    print_stream("clean", sim_clean);
 }
 
 static void report_networks(void)
@@ -88,7 +86,8 @@ static void report_networks(void)
     }
 }
 
-/* The second flow's share, at its lowest and highest, and the lowest use of the link. */
+/* The share of CUBIC, or else of the second flow, at its lowest and highest, and the lowest use of
+ * the link. */
 static void print_shares(struct sim_network network, struct sim_contest contest)
 {
     double low = 1, high = 0, use = 1;
@@ -108,9 +107,9 @@ static void print_shares(struct sim_network network, struct sim_contest contest)
 
 static void report_fairness(void)
 {
-    static const double paths[][3] = {{200, 40, 1},   {200, 40, 2}, {200, 40, 5}, {200, 40, 40},
-                                      {200, 40, 160}, {50, 40, 1},  {50, 40, 10}, {50, 40, 160},
-                                      {100, 4, 1},    {100, 4, 20}, {100, 4, 160}};
+    static const double paths[][3] = {{200, 40, 1}, {200, 40, 5},  {200, 40, 160}, {100, 20, 1},
+                                      {100, 20, 5}, {100, 20, 40}, {100, 20, 160}, {100, 4, 1},
+                                      {100, 4, 20}, {50, 40, 1},   {50, 40, 10}};
 
     puts("| Mbit/s, RTT, queue | CUBIC | paced CUBIC | CUBIC late | CUBIC early | ours | ours late "
          "| ours, 2 % loss | ours late, 2 % loss |\n|---|---|---|---|---|---|---|---|---|");

@@ -127,8 +127,8 @@ static void run_at_half_loss(uint64_t seed)
 
     sim_send(sim->a, 0, 300 * DG_KIB);
     sim_send(sim->b, 0, 300 * DG_KIB);
-    /* About 550 packets each way, of which the smallest window carries four in a round trip. */
-    sim_run_for(sim, 60 * DG_SECOND);
+    /* About 550 packets each way. The smallest window sends four in a round trip, or a timeout. */
+    sim_run_for(sim, 30 * DG_SECOND);
     assert_true(sim_is_settled(sim));
     finish(sim);
 }

@@ -14,6 +14,7 @@ enum {
     SIM_END_LIMIT = 200,
     SIM_ETHERNET = 1472,
     SIM_JUMBO = 8972,
+    SIM_STOCK_BUFFER = 180, /* packets in a socket buffer of 208 KiB */
     SIM_BODY_LIMIT = 4 * DG_MIB,
 };
 

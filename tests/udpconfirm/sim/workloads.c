@@ -185,13 +185,20 @@ struct exchange {
     uint64_t total;
 };
 
+/* The ends that share a wire belong to one program. */
 static void exchange_step(struct sim_end *end)
 {
     const struct exchange *exchange = end->context;
+    const struct sim *sim = end->sim;
+    const size_t side = end->wire == &sim->back;
 
-    if (end->sent_messages < exchange->total && end->inboxes[0].messages >= end->sent_messages)
-        for (size_t i = 0; i < exchange->messages; i++)
-            sim_send(end, 0, exchange->size);
+    for (size_t i = side; i < sim->end_count; i += 2)
+        if (end->sent_messages == exchange->total ||
+            sim->ends[i]->inboxes[0].messages < end->sent_messages)
+            return;
+    for (size_t i = side; i < sim->end_count; i += 2)
+        for (size_t sent = 0; sent < exchange->messages; sent++)
+            sim_send(sim->ends[i], 0, exchange->size);
 }
 
 static void set_program(struct sim *sim, void (*program)(struct sim_end *end), void *context)

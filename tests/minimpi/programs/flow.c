@@ -33,6 +33,24 @@ static void an_unreceived_large_message_does_not_stop_later_ones(void)
     }
 }
 
+static void an_offer_is_served_after_its_request_was_freed(void)
+{
+    MPI_Request send;
+
+    if (rank == 0) {
+        MPI_Isend(make_pattern(BEYOND_CREDIT, 7), BEYOND_CREDIT, MPI_BYTE, last, 0, MPI_COMM_WORLD,
+                  &send);
+        MPI_Request_free(&send);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == last) {
+        char *inbox = allocate(BEYOND_CREDIT, 1);
+
+        MPI_Recv(inbox, BEYOND_CREDIT, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        CHECK(is_pattern(inbox, BEYOND_CREDIT, 7));
+    }
+}
+
 static void check_reverse_order(int messages, int size)
 {
     const char *data = make_pattern((size_t)messages + size, 2);
@@ -136,6 +154,7 @@ static void a_transfer_goes_on_while_the_sender_computes(void)
 
 const struct test_case cases[] = {
     {CASE(an_unreceived_large_message_does_not_stop_later_ones)},
+    {CASE(an_offer_is_served_after_its_request_was_freed)},
     {CASE(sends_beyond_the_credit_can_be_received_in_reverse)},
     {CASE(so_can_100000_small_ones)},
     {CASE(credit_returns_to_a_rank_that_only_sends)},

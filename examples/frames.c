@@ -87,7 +87,7 @@ static int send_at_rate(struct dg_office *office, dg_peer receiver, double mbit,
     static const char frame[FRAME_SIZE];
     const double frame_mbit = 8 * FRAME_SIZE / 1e6, start = seconds_now();
     const long total = (long)(STEP_SECONDS * mbit / frame_mbit) + 1;
-    struct dg_letter *counts;
+    struct dg_letter *counts = NULL;
     int rc = 0;
 
     for (long i = 0; i < total && rc == 0; i++) {

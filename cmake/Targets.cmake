@@ -14,6 +14,7 @@ function(dg_add_layer name)
 
     add_library(dg_${name} STATIC ${sources})
     target_include_directories(dg_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
+    target_compile_options(dg_${name} PRIVATE ${DG_WHOLE_COMPILE_OPTIONS})
     target_link_libraries(dg_${name} PUBLIC ${ARG_USES})
 endfunction()
 

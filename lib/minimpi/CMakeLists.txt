@@ -5,6 +5,8 @@ file(GLOB entry_points CONFIGURE_DEPENDS api/*.c)
 add_library(minimpi SHARED ${entry_points})
 target_include_directories(minimpi PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(minimpi PRIVATE dg_minimpi)
+target_compile_options(minimpi PRIVATE ${DG_WHOLE_COMPILE_OPTIONS})
+target_link_options(minimpi PRIVATE ${DG_WHOLE_LINK_OPTIONS})
 # Debian's static libraries are not position-independent enough to have their names exported.
 target_link_options(minimpi PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

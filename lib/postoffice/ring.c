@@ -54,7 +54,10 @@ uint8_t *dg_ring_reserve(struct dg_ring_view *writer, size_t size)
 
 void dg_ring_commit(struct dg_ring_view *writer)
 {
-    atomic_store(&record_at(writer, writer->position)->stamp, writer->position ^ writer->salt);
+    /* Not one ordered store: in the time that it takes, the reader would fetch the line back. */
+    atomic_store_explicit(&record_at(writer, writer->position)->stamp,
+                          writer->position ^ writer->salt, memory_order_release);
+    atomic_thread_fence(memory_order_seq_cst);
 }
 
 bool dg_ring_has_room(const struct dg_ring_view *writer)

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/wire.h"
+#include "postoffice/copier.h"
 #include "postoffice/mailroom.h"
 #include "postoffice/mailroom_layout.h"
 #include "postoffice/ring.h"
@@ -20,7 +21,8 @@ enum {
     PIECE_LIMIT = 32 * 1024,
     RECORDS_PER_POLL = 32,
     WORD_BITS = 64,
-    IS_PART = 0x80, /* in a label's lane */
+    LEAST_ALIGNED_SIZE = 1024,
+    LEAST_BULK_SIZE = 64 * 1024,
 };
 
 /* What each seat has in the shared memory. */
@@ -33,10 +35,12 @@ struct place {
 
 static_assert(sizeof(struct place) <= DG_SEAT_BYTES, "a seat must fit what the maker set aside");
 
-/* A record is a label, an extent if it holds only part of the body, the head, and the bytes. */
+/* A record is a label, an extent if it holds only part of the body, the head, padding, and the
+ * bytes. */
 struct label {
     uint16_t seat;
-    uint8_t lane, head_size;
+    uint8_t lane, head_size, padding;
+    bool is_part;
 };
 
 struct extent {
@@ -55,6 +59,7 @@ struct pending {
 struct neighbour {
     struct place *place;
     struct dg_ring_view writer;
+    struct dg_copier copier;
     int bell_fd;
     struct dg_list pending, in_backed_up;
 };
@@ -77,20 +82,31 @@ static void ring_bell(const struct neighbour *neighbour)
         eventfd_write(neighbour->bell_fd, 1);
 }
 
+/* Gives the bytes the place in a cache line that they have at the sender, and so probably at the
+ * receiver. Some processors copy four times faster then. */
+static uint8_t padding_for(const struct dg_parcel *parcel, size_t overhead)
+{
+    const size_t start = offsetof(struct dg_record, bytes) + overhead;
+
+    if (parcel->body_size < LEAST_ALIGNED_SIZE)
+        return 0;
+    return ((uintptr_t)parcel->body - start) % DG_RECORD_ALIGNMENT;
+}
+
 /* Writes pieces while there is room. Returns whether the last one is out. */
 static bool write_pieces(const struct dg_seat *seat, struct neighbour *to, unsigned lane,
                          const struct dg_parcel *parcel, size_t *sent)
 {
     const bool is_part = parcel->body_size > PIECE_LIMIT;
-    const struct label label = {(uint16_t)seat->own, (uint8_t)(lane | (is_part ? IS_PART : 0)),
-                                (uint8_t)parcel->head_size};
     const size_t overhead =
-        sizeof label + (is_part ? sizeof(struct extent) : 0) + parcel->head_size;
+        sizeof(struct label) + (is_part ? sizeof(struct extent) : 0) + parcel->head_size;
+    const struct label label = {(uint16_t)seat->own, (uint8_t)lane, (uint8_t)parcel->head_size,
+                                padding_for(parcel, overhead), is_part};
 
     do {
         const struct extent extent = {parcel->body_size, *sent};
         const size_t size = DG_MIN(parcel->body_size - *sent, PIECE_LIMIT);
-        uint8_t *out = dg_ring_reserve(&to->writer, overhead + size);
+        uint8_t *out = dg_ring_reserve(&to->writer, overhead + label.padding + size);
 
         if (!out)
             return false;
@@ -98,8 +114,11 @@ static bool write_pieces(const struct dg_seat *seat, struct neighbour *to, unsig
         if (is_part)
             out = dg_put_bytes(out, &extent, sizeof extent);
         out = dg_put_bytes(out, parcel->head, parcel->head_size);
-        if (size > 0)
-            memcpy(out, (const uint8_t *)parcel->body + *sent, size);
+        if (parcel->body_size >= LEAST_BULK_SIZE && size == PIECE_LIMIT)
+            dg_copier_copy(&to->copier, out + label.padding, (const uint8_t *)parcel->body + *sent,
+                           size);
+        else if (size > 0)
+            memcpy(out + label.padding, (const uint8_t *)parcel->body + *sent, size);
         dg_ring_commit(&to->writer);
         ring_bell(to);
         *sent += size;
@@ -193,18 +212,19 @@ static void deliver(const struct dg_seat *seat, const struct dg_record *record)
 
     memcpy(&label, at, sizeof label);
     at += sizeof label;
-    if (label.lane & IS_PART) {
+    if (label.is_part) {
         memcpy(&extent, at, sizeof extent);
         at += sizeof extent;
     }
 
-    const size_t size = record->size - (size_t)(at - record->bytes) - label.head_size;
-    const struct dg_piece piece = {.lane = label.lane & ~(unsigned)IS_PART,
+    const uint8_t *data = at + label.head_size + label.padding;
+    const size_t size = record->size - (size_t)(data - record->bytes);
+    const struct dg_piece piece = {.lane = label.lane,
                                    .head = at,
                                    .head_size = label.head_size,
                                    .body_size = DG_MAX(extent.body_size, size),
                                    .offset = extent.offset,
-                                   .data = at + label.head_size,
+                                   .data = data,
                                    .size = size};
     seat->handler.piece(seat->handler.context, label.seat, &piece);
 }
@@ -241,8 +261,17 @@ static bool poll_seat(struct dg_source *source, bool is_readable)
     return worked;
 }
 
-/* Each side first writes and then looks, so that at least one of them sees the other. */
-static bool arm_seat(struct dg_source *source)
+static bool has_work(struct dg_source *source)
+{
+    struct dg_seat *seat = DG_OWNER(source, struct dg_seat, source);
+
+    DG_LIST_EACH (node, &seat->backed_up)
+        if (dg_ring_has_room(&DG_OWNER(node, struct neighbour, in_backed_up)->writer))
+            return true;
+    return dg_ring_peek(&seat->reader) != NULL;
+}
+
+static void arm(struct dg_source *source)
 {
     struct dg_seat *seat = DG_OWNER(source, struct dg_seat, source);
 
@@ -252,10 +281,7 @@ static bool arm_seat(struct dg_source *source)
 
         atomic_fetch_or(&to->place->room_waiters[seat->own / WORD_BITS],
                         UINT64_C(1) << seat->own % WORD_BITS);
-        if (dg_ring_has_room(&to->writer))
-            return false;
     }
-    return !dg_ring_peek(&seat->reader);
 }
 
 static int map_memory(int fd, unsigned seats, void **memory, struct dg_error *error)
@@ -304,7 +330,8 @@ int dg_seat_open(struct dg_seat **out, int memory_fd, const int *bell_fds, unsig
         free(seat);
         return rc;
     }
-    seat->source = (struct dg_source){.fd = bell_fds[own_seat], .poll = poll_seat, .arm = arm_seat};
+    seat->source = (struct dg_source){
+        .fd = bell_fds[own_seat], .poll = poll_seat, .has_work = has_work, .arm = arm};
     seat->handler = *handler;
     seat->count = seats;
     seat->own = own_seat;

@@ -20,9 +20,10 @@ struct dg_source {
     int fd;
     /* Returns whether there was work. `is_readable` says that the descriptor woke a sleeper. */
     bool (*poll)(struct dg_source *source, bool is_readable);
-    /* Only for a source in memory, which costs nothing to poll: arranges for the descriptor to
-     * become readable when there is work, and returns false if there already is. */
-    bool (*arm)(struct dg_source *source);
+    /* Only for a source in memory: a look that costs next to nothing, and arranging for the
+     * descriptor to become readable when there is work. */
+    bool (*has_work)(struct dg_source *source);
+    void (*arm)(struct dg_source *source);
     /* The engine's own. */
     bool is_readable;
     uint64_t worked_ns, polled_ns;

@@ -15,11 +15,14 @@
 
 enum {
     SOURCE_LIMIT = 4,
+    /* Memory is looked at this often in a row by a spinner, since the clock costs more than that.
+     */
+    GLANCES = 24,
 };
 
 /* A source that has long been idle is polled seldom, since each poll is a system call. */
 #define HOT_NS (20 * DG_MS)
-#define COLD_POLL_NS (100 * DG_US)
+#define COLD_POLL_NS (200 * DG_US)
 /* While the program drives, the resend thread only naps: watching the sockets too would have it
  * woken by every packet. The short nap, with the kernel's timer slack, stays under 1 ms. */
 #define SHORT_NAP_NS (850 * DG_US)
@@ -95,13 +98,18 @@ static void run_tasks(struct dg_engine *engine)
     }
 }
 
-static bool poll_source(struct dg_source *source, uint64_t now_ns)
+static bool poll_source(struct dg_source *source, uint64_t now_ns, unsigned glances)
 {
     const bool is_readable = source->is_readable;
 
-    if (!source->arm && !is_readable && now_ns - source->worked_ns > HOT_NS &&
-        now_ns - source->polled_ns < COLD_POLL_NS)
+    if (source->has_work) {
+        while (!is_readable && !source->has_work(source))
+            if (--glances == 0)
+                return false;
+    } else if (!is_readable && now_ns - source->worked_ns > HOT_NS &&
+               now_ns - source->polled_ns < COLD_POLL_NS) {
         return false;
+    }
     source->is_readable = false;
     source->polled_ns = now_ns;
     if (!source->poll(source, is_readable))
@@ -111,7 +119,7 @@ static bool poll_source(struct dg_source *source, uint64_t now_ns)
 }
 
 /* Returns whether a source had work. */
-static bool step(struct dg_engine *engine)
+static bool step(struct dg_engine *engine, unsigned glances)
 {
     bool worked = false;
 
@@ -119,7 +127,7 @@ static bool step(struct dg_engine *engine)
     engine->is_stale = false;
     engine->step_ns = dg_now_ns();
     for (size_t i = 0; i < engine->source_count; i++)
-        worked |= poll_source(engine->sources[i], engine->step_ns);
+        worked |= poll_source(engine->sources[i], engine->step_ns, glances);
 
     const bool is_due = dg_timers_next_ns(&engine->timers) <= engine->step_ns;
     if (is_due)
@@ -134,14 +142,14 @@ static bool step(struct dg_engine *engine)
     return worked;
 }
 
-static bool step_as_caller(struct dg_engine *engine)
+static bool step_as_caller(struct dg_engine *engine, unsigned glances)
 {
     const uint64_t drives = atomic_load_explicit(&engine->drives, memory_order_relaxed);
 
     atomic_store_explicit(&engine->drives, drives + 1, memory_order_relaxed);
     engine->thread_needs_recall |= engine->thread_watches;
     engine->thread_watches = false;
-    return step(engine);
+    return step(engine, glances);
 }
 
 /* Before the lock is released: sees to it that somebody will be awake for the next timer. */
@@ -177,7 +185,7 @@ void dg_engine_unlock(struct dg_engine *engine)
         dg_engine_wake(engine);
     }
     if (engine->is_stale && !engine->has_driver && !engine->thread_drives_alone)
-        step_as_caller(engine);
+        step_as_caller(engine, 1);
     hand_over(engine);
     pthread_mutex_unlock(&engine->lock);
 }
@@ -220,7 +228,10 @@ static void watch(struct dg_engine *engine, struct sleeper *sleeper, uint64_t de
     for (size_t i = 0; i < count; i++) {
         struct dg_source *source = engine->sources[i];
 
-        if (source->arm && !source->arm(source))
+        /* The other side first writes and then looks, so at least one of the two sees the other. */
+        if (source->arm)
+            source->arm(source);
+        if (source->has_work && source->has_work(source))
             return;
         fds[1 + i] = (struct pollfd){.fd = source->fd, .events = POLLIN};
     }
@@ -236,7 +247,7 @@ static int drive(struct dg_engine *engine, bool (*done)(void *), void *context,
                  uint64_t deadline_ns)
 {
     for (uint64_t idle_since_ns = 0;; let_contenders_in(engine)) {
-        const bool worked = step_as_caller(engine);
+        const bool worked = step_as_caller(engine, engine->spinner.is_crowded ? 1 : GLANCES);
 
         if (done(context))
             return 0;
@@ -295,7 +306,7 @@ void dg_engine_poll(struct dg_engine *engine)
 {
     const uint64_t previous_ns = DG_MAX(engine->step_ns, engine->spinner.yielded_ns);
 
-    if (step_as_caller(engine) || engine->step_ns > previous_ns + BUSY_POLL_NS)
+    if (step_as_caller(engine, 1) || engine->step_ns > previous_ns + BUSY_POLL_NS)
         engine->polls_idle_since_ns = engine->step_ns;
     else if (dg_spinner_is_time_to_yield(&engine->spinner, engine->step_ns,
                                          engine->polls_idle_since_ns))
@@ -330,7 +341,7 @@ static uint64_t stand_by(struct dg_engine *engine)
         if (atomic_load(&engine->due_ns) <= dg_now_ns() &&
             pthread_mutex_trylock(&engine->lock) == 0) {
             if (!engine->has_driver)
-                step(engine);
+                step(engine, 1);
             dg_engine_unlock(engine);
         }
     } while (atomic_load(&engine->drives) != drives && !atomic_load(&engine->is_stopping));
@@ -355,7 +366,7 @@ static void *resend_thread(void *context)
             if (!atomic_load(&engine->is_stopping))
                 drives = stand_by(engine);
             dg_engine_lock(engine);
-        } else if (step(engine)) {
+        } else if (step(engine, 1)) {
             let_contenders_in(engine);
         } else {
             engine->thread_watches = true;

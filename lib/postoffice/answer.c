@@ -74,19 +74,24 @@ void dg_answer_withdraw(struct dg_office *office, uint64_t epoch)
             drop(office, half_open_of(node));
 }
 
-uint64_t dg_answer_promised_epoch(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE],
-                                  uint64_t peer_epoch)
+/* Repeated requests must get the same epoch, or the peer would think that we had restarted. */
+static uint64_t epoch_for(struct dg_office *office, const uint8_t key[DG_KEY_SIZE],
+                          uint64_t peer_epoch)
 {
-    uint64_t epoch = 0;
+    const struct dg_line *line = dg_line_find(office, key, peer_epoch);
+    const struct dg_contact *contact = dg_contact_find(office, key);
 
+    if (line)
+        return line->epoch;
+    if (contact)
+        return contact->next_epoch;
     DG_LIST_EACH (node, &office->answerer.half_open) {
         const struct half_open *half = half_open_of(node);
 
-        if ((peer_epoch == 0 || half->peer_epoch == peer_epoch) &&
-            memcmp(half->key, key, DG_KEY_SIZE) == 0)
-            epoch = half->epoch;
+        if (half->peer_epoch == peer_epoch && memcmp(half->key, key, DG_KEY_SIZE) == 0)
+            return half->epoch;
     }
-    return epoch;
+    return dg_random_id();
 }
 
 static bool may_exchange_keys(struct dg_office *office, const struct dg_path *path)
@@ -112,17 +117,13 @@ static bool admits(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE
 static int prepare_reply(struct dg_office *office, struct half_open *half, struct dg_noise *noise,
                          const struct dg_greeting *request)
 {
-    const struct dg_line *line = dg_line_find(office, half->key, request->epoch);
     struct dg_greeting reply = dg_greeter_choose(&office->greeter, request);
     const enum dg_cipher cipher = dg_greeter_agreed(&office->greeter, &reply);
 
-    if (!line && !admits(office, half->key))
+    if (!admits(office, half->key) && !dg_line_find(office, half->key, request->epoch))
         return -EACCES;
     half->peer_epoch = request->epoch;
-    half->epoch = line ? line->epoch : dg_answer_promised_epoch(office, half->key, request->epoch);
-    if (half->epoch == 0)
-        half->epoch = dg_random_id();
-    reply.epoch = half->epoch;
+    reply.epoch = half->epoch = epoch_for(office, half->key, request->epoch);
     reply.session_id = dg_random_id();
 
     const int rc = dg_reply_write(noise, request->session_id, &reply, half->reply);

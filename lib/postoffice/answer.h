@@ -30,10 +30,6 @@ void dg_answer_request(struct dg_office *office, const struct dg_path *path,
 struct dg_line *dg_answer_confirm(struct dg_office *office, struct dg_session *session,
                                   const struct dg_path *path);
 
-/* The epoch that a reply gave to that key, and that peer's epoch (0: any); 0 if none did. */
-uint64_t dg_answer_promised_epoch(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE],
-                                  uint64_t peer_epoch);
-
 /* Drops the half-open sessions of an epoch that has ended, so that none can revive it. */
 void dg_answer_withdraw(struct dg_office *office, uint64_t epoch);
 

@@ -26,6 +26,7 @@ static struct dg_contact *create(struct dg_office *office, const uint8_t key[DG_
         return NULL;
     *contact = (struct dg_contact){.office = office, .id = ++office->last_id, .is_guest = is_guest};
     memcpy(contact->key, key, DG_KEY_SIZE);
+    contact->next_epoch = dg_random_id();
     office->guest_count += is_guest;
     if (dg_map_put(&office->contacts, contact->id, contact) < 0 ||
         (!is_guest && dg_map_put(&office->introduced, hash_of(office, key), contact) < 0)) {

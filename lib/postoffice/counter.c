@@ -245,8 +245,9 @@ static int fetch(struct wish *wish, uint64_t deadline_ns, dg_peer *sender,
             return -ENOENT;
         inbox->waiters--;
     }
-    *letter = dg_mailbox_take(mailbox, inbox, sender);
-    return *letter ? (*letter)->notice : -EAGAIN;
+
+    const int rc = dg_mailbox_take(mailbox, inbox, sender, letter);
+    return rc < 0 ? rc : (*letter)->notice;
 }
 
 int dg_office_receive(struct dg_office *office, dg_peer *peer, int timeout_ms,

@@ -6,9 +6,11 @@
 #include "postoffice/line.h"
 
 enum {
-    UDP_ONLY_ATTEMPTS = 2,
+    HEAD_START_ATTEMPTS = 2,
+    DISTRUST_AFTER = 2,
 };
 
+#define REDIAL_SILENCE_NS (700 * DG_MS)
 #define FIRST_INTERVAL_NS (60 * DG_MS)
 #define INTERVAL_LIMIT_NS (250 * DG_MS)
 /* A peer that has been away so long is probably frozen or switched off. */
@@ -22,19 +24,30 @@ static uint64_t interval_ns(const struct dg_dial *dial)
     return DG_MIN(FIRST_INTERVAL_NS << DG_MIN(dial->attempts, 3), INTERVAL_LIMIT_NS);
 }
 
+/* The best carrier has a head start, unless it has let handshakes through and nothing else. */
+static bool is_its_turn(const struct dg_line *line, enum dg_carrier carrier)
+{
+    const bool tcp_is_best = line->contact->office->transport == DG_TRANSPORT_TCP;
+
+    if (line->dial.attempts >= HEAD_START_ATTEMPTS)
+        return true;
+    if (line->dial.in_vain >= DISTRUST_AFTER)
+        return carrier != line->connection.path.carrier;
+    return carrier == (tcp_is_best ? DG_OVER_TCP : DG_OVER_UDP);
+}
+
 static void send_request(struct dg_line *line)
 {
     struct dg_office *office = line->contact->office;
     struct dg_dial *dial = &line->dial;
-    const bool udp_only =
-        dial->attempts < UDP_ONLY_ATTEMPTS && office->transport != DG_TRANSPORT_TCP;
     struct dg_path paths[DG_CANDIDATE_LIMIT];
-    const size_t count = dg_routes_candidates(line, udp_only ? DG_OVER_UDP : DG_OVER_TUNNEL, paths);
+    const size_t count = dg_routes_candidates(line, DG_OVER_TUNNEL, paths);
 
     for (size_t i = 0; i < count; i++) {
-        /* TCP that was asked for gets a head start on the relay, as UDP does. */
-        if (paths[i].carrier == DG_OVER_TUNNEL && dial->attempts < UDP_ONLY_ATTEMPTS)
+        if (!is_its_turn(line, paths[i].carrier))
             continue;
+        /* The source address that used to work may be the very trouble. */
+        paths[i].local = (struct dg_address){0};
         dg_endpoint_prepare(office->endpoint, &paths[i]);
         dg_endpoint_send(office->endpoint, &paths[i], dial->request, DG_REQUEST_SIZE,
                          DG_REQUEST_SIZE);
@@ -85,6 +98,16 @@ void dg_dial_start(struct dg_line *line)
         dg_connection_end(&line->connection, rc == -ENOMEM ? rc : -EPROTO);
 }
 
+void dg_dial_if_silent(struct dg_line *line, uint64_t silence_ns)
+{
+    if (silence_ns == 0) {
+        line->dial.in_vain = 0;
+        line->dial.silence_ns = 0;
+    } else if (silence_ns >= line->dial.silence_ns + REDIAL_SILENCE_NS) {
+        dg_dial_start(line);
+    }
+}
+
 void dg_dial_stop(struct dg_line *line)
 {
     struct dg_office *office = line->contact->office;
@@ -117,7 +140,9 @@ static int accept_reply(struct dg_line *line, const struct dg_path *path,
     }
     dg_dial_stop(line);
     dg_line_attach(line, session, reply->epoch);
-    if (!line->connection.has_path || dg_link_silence_ns(line->connection.link) > 0)
+    dial->silence_ns = dg_link_silence_ns(line->connection.link);
+    dial->in_vain += dial->silence_ns > 0;
+    if (!line->connection.has_path || dial->silence_ns > 0)
         dg_routes_adopt(line, path, rtt_ns);
     /* The peer takes the session only once it has seen it used. */
     dg_link_ping(line->connection.link);

@@ -142,11 +142,15 @@ static void free_correspondent(struct dg_contact *contact)
     free(correspondent);
 }
 
+static void leave_mailroom(struct dg_office *office)
+{
+    dg_seat_close(direct_of(office)->seat);
+}
+
 static void free_direct(struct dg_office *office)
 {
     struct direct *direct = direct_of(office);
 
-    dg_seat_close(direct->seat);
     dg_workbench_free(&direct->workbench);
     free(direct->by_seat);
     free(direct);
@@ -170,8 +174,13 @@ static void on_backed_up(struct dg_timer *timer)
 int dg_direct_open(struct dg_office **out, const struct dg_office_options *options,
                    const struct dg_direct_handler *handler, struct dg_error *error)
 {
-    static const struct dg_desk desk = {take_part,  on_silent,          on_ended,
-                                        on_flushed, free_correspondent, free_direct};
+    static const struct dg_desk desk = {.part = take_part,
+                                        .silent = on_silent,
+                                        .ended = on_ended,
+                                        .flushed = on_flushed,
+                                        .closing = leave_mailroom,
+                                        .free_contact = free_correspondent,
+                                        .free = free_direct};
     struct direct *direct = calloc(1, sizeof *direct);
 
     if (!direct)
@@ -283,6 +292,8 @@ int dg_direct_post(struct dg_contact *contact, unsigned lane, const struct dg_pa
 
     if (lane >= DG_FIRST_LOSSY_LANE || parcel->head_size > DG_DIRECT_HEAD_LIMIT)
         return -EINVAL;
+    if (contact->office->is_closing)
+        return -ESHUTDOWN;
     if (to->seat < 0)
         return to->end_code < 0 ? to->end_code : dg_line_post(contact, lane, parcel);
 

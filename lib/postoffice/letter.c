@@ -7,6 +7,11 @@
 #include "postoffice/codec.h"
 #include "postoffice/xml_reader.h"
 
+enum {
+    FOLLOWER_LIMIT = 2048,
+    FOLLOWERS_LIMIT = 32768,
+};
+
 struct block {
     enum dg_compression packing;
     size_t size, plain_size;
@@ -36,6 +41,53 @@ int dg_letter_append(struct dg_letter *letter, const struct dg_part *part)
         dg_buffer_append(&letter->bytes, &block, sizeof block);
     }
     return dg_buffer_append(&letter->bytes, part->piece.data, part->piece.size);
+}
+
+bool dg_letter_absorb(struct dg_letter *letter, struct dg_letter *next)
+{
+    struct dg_buffer *followers = &letter->followers;
+
+    if (next->bytes.size > FOLLOWER_LIMIT || followers->size > FOLLOWERS_LIMIT)
+        return false;
+
+    uint8_t *const start =
+        (uint8_t *)dg_buffer_reserve(followers, 2 * DG_VARINT_MAX_SIZE + next->bytes.size);
+    if (!start)
+        return false;
+
+    uint8_t *out =
+        dg_put_varint(start, next->size << 2 | (size_t)next->is_packed << 1 | next->format);
+    out = dg_put_varint(out, next->bytes.size);
+    out = dg_put_bytes(out, next->bytes.data, next->bytes.size);
+    dg_buffer_commit(followers, (size_t)(out - start));
+    dg_letter_free(next);
+    return true;
+}
+
+struct dg_letter *dg_letter_split(struct dg_letter *letter)
+{
+    struct dg_reader reader = dg_reader_of(letter->followers.data + letter->followers_taken,
+                                           letter->followers.size - letter->followers_taken);
+    const uint64_t description = dg_get_varint(&reader), size = dg_get_varint(&reader);
+    struct dg_letter *first = malloc(sizeof *first);
+    struct dg_buffer bytes = {0};
+
+    if (!first || dg_buffer_append(&bytes, dg_get_bytes(&reader, size), size) < 0) {
+        free(first);
+        return NULL;
+    }
+    *first = *letter;
+    first->followers = (struct dg_buffer){0};
+    letter->bytes = bytes;
+    letter->size = description >> 2;
+    letter->is_packed = description & 2;
+    letter->format = (enum dg_format)(description & 1);
+    letter->followers_taken = letter->followers.size - dg_reader_left(&reader);
+    if (dg_reader_left(&reader) == 0) {
+        dg_buffer_free(&letter->followers);
+        letter->followers_taken = 0;
+    }
+    return first;
 }
 
 static int expand(struct dg_letter *letter)
@@ -122,6 +174,7 @@ void dg_letter_free(struct dg_letter *letter)
     if (!letter)
         return;
     dg_xml_free(letter->xml);
+    dg_buffer_free(&letter->followers);
     dg_buffer_free(&letter->bytes);
     free(letter);
 }

@@ -7,8 +7,6 @@
 
 /* NAT forgets a mapping after about 30 s. */
 #define KEEPALIVE_LIMIT_NS (15 * DG_SECOND)
-/* So long a silence may mean that the peer has restarted, or that the route is gone. */
-#define REDIAL_SILENCE_NS (700 * DG_MS)
 #define REKEY_NS (3600 * DG_SECOND)
 
 static struct dg_line *line_of(struct dg_connection *connection)
@@ -59,10 +57,10 @@ static void on_flushed(struct dg_connection *connection)
         return;
 
     const uint64_t silence_ns = dg_link_silence_ns(connection->link);
-    if (silence_ns < REDIAL_SILENCE_NS)
+    if (silence_ns == 0)
         dg_endpoint_keep(office->endpoint, &connection->path);
-    else if (!line->contact->is_guest)
-        dg_dial_start(line);
+    if (!line->contact->is_guest)
+        dg_dial_if_silent(line, silence_ns);
     dg_line_check_patience(line, silence_ns);
     /* At the next step, so that ACKs are read between blocks. */
     if (dg_packer_has_work(&line->packer))
@@ -106,6 +104,7 @@ struct dg_line *dg_line_create(struct dg_contact *contact, uint64_t epoch)
     dg_routes_init(&line->routes);
     dg_packer_init(&line->packer, &line->connection, &office->workbench, office->compression);
     contact->line = line;
+    contact->next_epoch = dg_random_id();
     return line;
 }
 
@@ -114,9 +113,7 @@ struct dg_line *dg_line_open(struct dg_contact *contact)
     if (contact->line)
         return contact->line;
 
-    /* If the peer is dialling too, it may already know this end by an epoch. */
-    const uint64_t promised = dg_answer_promised_epoch(contact->office, contact->key, 0);
-    struct dg_line *line = dg_line_create(contact, promised ? promised : dg_random_id());
+    struct dg_line *line = dg_line_create(contact, contact->next_epoch);
     if (line)
         dg_dial_start(line);
     return line;

@@ -17,12 +17,17 @@ static struct dg_mailbox *mailbox_of(const struct dg_contact *contact)
     return contact->office->desk_state;
 }
 
+static size_t arriving_at(const struct dg_tray *tray)
+{
+    return tray && tray->arriving ? dg_letter_cost(tray->arriving) : 0;
+}
+
 static bool may_take_more(struct dg_mailbox *mailbox, struct dg_tray *tray)
 {
-    const size_t arriving = tray->arriving ? dg_letter_cost(tray->arriving) : 0;
-
-    if (mailbox->unfetched + mailbox->arriving <= mailbox->budget ||
-        tray->unfetched + arriving <= TRAY_ALLOWANCE)
+    /* The favourite may be slow, and must not use up the others' room meanwhile. */
+    if (mailbox->unfetched + mailbox->arriving - arriving_at(mailbox->favourite) <=
+            mailbox->budget ||
+        tray->unfetched + arriving_at(tray) <= TRAY_ALLOWANCE)
         return true;
     if (tray->unfetched > 0)
         return false;
@@ -56,6 +61,14 @@ void dg_mailbox_review(struct dg_mailbox *mailbox)
     }
 }
 
+/* After a letter's cost has changed, or it has come or gone. */
+static void recount(struct dg_mailbox *mailbox, struct dg_tray *tray, size_t old_cost,
+                    size_t new_cost)
+{
+    tray->unfetched += new_cost - old_cost;
+    mailbox->unfetched += new_cost - old_cost;
+}
+
 static void put(struct dg_mailbox *mailbox, struct dg_inbox *inbox, struct dg_letter *letter)
 {
     if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->letters))
@@ -65,39 +78,69 @@ static void put(struct dg_mailbox *mailbox, struct dg_inbox *inbox, struct dg_le
     dg_key_format(inbox->contact->key, letter->sender_key);
     dg_list_append(&mailbox->letters, &letter->in_mailbox);
     dg_list_append(&inbox->letters, &letter->in_inbox);
-    inbox->trays[letter->lane].unfetched += dg_letter_cost(letter);
-    mailbox->unfetched += dg_letter_cost(letter);
+    recount(mailbox, &inbox->trays[letter->lane], 0, dg_letter_cost(letter));
+}
+
+/* A held lane's sender may still use up its credit, which counts bytes on the wire. Small letters
+ * cost many times that when they are kept one by one. */
+static void put_on_tray(struct dg_mailbox *mailbox, struct dg_tray *tray, struct dg_letter *letter)
+{
+    const size_t cost = tray->newest ? dg_letter_cost(tray->newest) : 0;
+
+    if (tray->newest && !dg_list_is_empty(&tray->in_held) &&
+        dg_letter_absorb(tray->newest, letter)) {
+        recount(mailbox, tray, cost, dg_letter_cost(tray->newest));
+        return;
+    }
+    put(mailbox, tray->inbox, letter);
+    tray->newest = letter;
+}
+
+static struct dg_tray *tray_of(const struct dg_letter *letter)
+{
+    struct dg_inbox *inbox = letter->sender->desk_state;
+
+    return &inbox->trays[letter->lane];
 }
 
 static void take_out(struct dg_mailbox *mailbox, struct dg_letter *letter)
 {
-    struct dg_inbox *inbox = letter->sender->desk_state;
+    struct dg_tray *tray = tray_of(letter);
     eventfd_t count;
 
     dg_list_remove(&letter->in_mailbox);
     dg_list_remove(&letter->in_inbox);
-    inbox->trays[letter->lane].unfetched -= dg_letter_cost(letter);
-    mailbox->unfetched -= dg_letter_cost(letter);
+    recount(mailbox, tray, dg_letter_cost(letter), 0);
+    if (tray->newest == letter)
+        tray->newest = NULL;
     if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->letters))
         eventfd_read(mailbox->ready_fd, &count);
 }
 
-struct dg_letter *dg_mailbox_take(struct dg_mailbox *mailbox, struct dg_inbox *inbox,
-                                  dg_peer *sender)
+int dg_mailbox_take(struct dg_mailbox *mailbox, struct dg_inbox *inbox, dg_peer *sender,
+                    struct dg_letter **out)
 {
     if (dg_list_is_empty(inbox ? &inbox->letters : &mailbox->letters))
-        return NULL;
+        return -EAGAIN;
 
-    struct dg_letter *letter = inbox
+    struct dg_letter *oldest = inbox
                                    ? DG_OWNER(inbox->letters.next, struct dg_letter, in_inbox)
                                    : DG_OWNER(mailbox->letters.next, struct dg_letter, in_mailbox);
-    take_out(mailbox, letter);
+    const size_t cost = dg_letter_cost(oldest);
+    struct dg_letter *letter = oldest->followers.size > 0 ? dg_letter_split(oldest) : oldest;
+    if (!letter)
+        return -ENOMEM;
+    if (letter == oldest)
+        take_out(mailbox, oldest);
+    else
+        recount(mailbox, tray_of(oldest), cost, dg_letter_cost(oldest));
     *sender = letter->sender->id;
     if (letter->notice && letter->sender->is_guest)
         dg_contact_free(letter->sender);
     letter->sender = NULL;
     dg_mailbox_review(mailbox);
-    return letter;
+    *out = letter;
+    return 0;
 }
 
 static struct dg_inbox *create_inbox(struct dg_contact *contact)
@@ -183,7 +226,7 @@ static int take_part(struct dg_contact *contact, const struct dg_part *part)
     if (rc == 0 && dg_part_is_last(part)) {
         const bool was_favourite = mailbox->favourite == tray;
 
-        put(mailbox, inbox, clear_tray(mailbox, tray));
+        put_on_tray(mailbox, tray, clear_tray(mailbox, tray));
         if (was_favourite)
             dg_mailbox_review(mailbox);
     }
@@ -203,6 +246,7 @@ static void drop_unfinished(struct dg_mailbox *mailbox, struct dg_inbox *inbox)
     for (size_t i = 0; i < DG_LANES; i++) {
         dg_letter_free(clear_tray(mailbox, &inbox->trays[i]));
         dg_list_remove(&inbox->trays[i].in_held);
+        inbox->trays[i].newest = NULL;
     }
 }
 

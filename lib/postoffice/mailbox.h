@@ -14,8 +14,9 @@ struct dg_tray {
     struct dg_list in_held;
     struct dg_inbox *inbox;
     struct dg_letter *arriving;
-    size_t unfetched; /* the cost of its whole letters */
-    uint64_t dropped; /* on a loss-tolerant lane, since the last that was kept */
+    struct dg_letter *newest; /* of this connection, while it is unfetched */
+    size_t unfetched;         /* the cost of its whole letters */
+    uint64_t dropped;         /* on a loss-tolerant lane, since the last that was kept */
 };
 
 /* What the mailbox has of one peer. */
@@ -47,10 +48,10 @@ int dg_mailbox_create(struct dg_office *office, const struct dg_office_options *
 /* Makes it ready for a connection. NULL if out of memory. */
 struct dg_inbox *dg_mailbox_inbox(struct dg_contact *contact);
 
-/* Takes out the oldest letter or notice, of one inbox or (NULL) of all; NULL if there is none.
- * Sets *sender. After a guest's notice, its contact is gone. */
-struct dg_letter *dg_mailbox_take(struct dg_mailbox *mailbox, struct dg_inbox *inbox,
-                                  dg_peer *sender);
+/* Takes out the oldest letter or notice, of one inbox or (NULL) of all, and sets *sender. After a
+ * guest's notice, its contact is gone. Returns 0, -EAGAIN if there is none, or -ENOMEM. */
+int dg_mailbox_take(struct dg_mailbox *mailbox, struct dg_inbox *inbox, dg_peer *sender,
+                    struct dg_letter **out);
 
 /* Lets held lanes go on where they now may. */
 void dg_mailbox_review(struct dg_mailbox *mailbox);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "postoffice/contact.h"
+#include "postoffice/line.h"
 #include "postoffice/sorter.h"
 
 #define DEFAULT_PATIENCE_MS 10000
@@ -114,16 +115,28 @@ int dg_office_create(struct dg_office **out, const struct dg_office_options *opt
     return 0;
 }
 
-/* The relay comes last, because the goodbyes to the others may go through it. */
+/* Completions may still use any contact, so all lines end before any contact goes. */
+static void end_lines(struct dg_office *office)
+{
+    size_t cursor = 0;
+
+    for (struct dg_contact *contact; (contact = dg_map_next(&office->contacts, &cursor));)
+        if (contact->line && contact != office->relay.contact)
+            dg_line_free(contact->line, -ESHUTDOWN);
+    /* Last, because the goodbyes to the others may go through it. */
+    if (office->relay.contact && office->relay.contact->line)
+        dg_line_free(office->relay.contact->line, -ESHUTDOWN);
+}
+
 static void free_contacts(struct dg_office *office)
 {
     for (size_t cursor = 0; office->contacts.count > 0;) {
         struct dg_contact *contact = dg_map_next(&office->contacts, &cursor);
 
-        if (!contact)
-            cursor = 0;
-        else if (contact != office->relay.contact || office->contacts.count == 1)
+        if (contact)
             dg_contact_free(contact);
+        else
+            cursor = 0;
     }
 }
 
@@ -133,11 +146,16 @@ void dg_office_close(struct dg_office *office)
         return;
     if (office->engine) {
         dg_engine_stop(office->engine);
-        free_contacts(office);
+        office->is_closing = true;
+        end_lines(office);
         dg_answerer_free(office);
     }
-    if (office->desk)
+    if (office->desk) {
+        if (office->desk->closing)
+            office->desk->closing(office);
+        free_contacts(office);
         office->desk->free(office);
+    }
     dg_endpoint_close(office->endpoint);
     dg_workbench_free(&office->workbench);
     dg_map_free(&office->contacts);

@@ -27,6 +27,8 @@ struct dg_desk {
     void (*ended)(struct dg_contact *contact, int code, bool was_used, bool lost_messages);
     /* Optional: the line has sent what was due, and may have had ACKs. */
     void (*flushed)(struct dg_contact *contact);
+    /* Optional: the last moment at which all contacts are there. */
+    void (*closing)(struct dg_office *office);
     /* The contact, or the office, is about to be freed. */
     void (*free_contact)(struct dg_contact *contact);
     void (*free)(struct dg_office *office);
@@ -40,6 +42,7 @@ struct dg_contact {
     struct dg_address *addresses; /* from its card; a guest has none */
     size_t address_count;
     struct dg_line *line;
+    uint64_t next_epoch; /* of its next line, which a reply may already have promised */
     void *desk_state;
 };
 
@@ -50,7 +53,7 @@ struct dg_office {
     struct dg_greeter greeter;
     uint8_t hash_key[16];
 
-    bool accepts_guests;
+    bool accepts_guests, is_closing;
     uint64_t patience_ns;
     enum dg_compression compression;
     enum dg_transport transport;

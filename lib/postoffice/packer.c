@@ -12,13 +12,19 @@ enum {
     UNSENT_LIMIT = 2 * DG_BLOCK_SIZE,
     /* A block must shrink by one part in so many. */
     LEAST_GAIN = 16,
+    /* One decision against packing holds for at most so many bytes. */
+    PLAIN_RUN_LIMIT = 2 * 1024 * 1024,
 };
 
-/* A message that waits for its turn. */
+/* A message that goes in parts. Plain parts are lent to the link from its body. */
 struct job {
-    struct dg_list node;
+    struct dg_list node; /* in its queue, until all of it is posted */
     struct dg_parcel parcel;
     size_t done;
+    bool last_was_packed;
+    struct dg_completion loan;
+    unsigned users; /* the queue, and each loan */
+    int status;
     uint8_t copied[];
 };
 
@@ -45,22 +51,31 @@ void dg_packer_init(struct dg_packer *packer, struct dg_connection *connection,
         dg_list_init(&packer->queues[i]);
 }
 
-static void finish(struct dg_packer *packer, struct job *job, int status)
+static void release(struct dg_completion *loan, int status)
 {
+    struct job *job = DG_OWNER(loan, struct job, loan);
     struct dg_completion *completion = job->parcel.completion;
 
-    dg_list_remove(&job->node);
-    packer->queued_count--;
+    status = job->status = job->status ? job->status : status;
+    if (--job->users > 0)
+        return;
     free(job);
     if (completion)
         completion->call(completion, status);
+}
+
+static void dequeue(struct dg_packer *packer, struct job *job, int status)
+{
+    dg_list_remove(&job->node);
+    packer->queued_count--;
+    release(&job->loan, status);
 }
 
 void dg_packer_free(struct dg_packer *packer, int status)
 {
     for (size_t i = 0; i < DG_LENGTH(packer->queues); i++)
         DG_LIST_EACH (node, &packer->queues[i])
-            finish(packer, DG_OWNER(node, struct job, node), status);
+            dequeue(packer, DG_OWNER(node, struct job, node), status);
 }
 
 static enum dg_compression choose(struct dg_packer *packer, size_t size)
@@ -91,16 +106,12 @@ static int post_part(struct dg_packer *packer, unsigned lane, const struct dg_en
     return rc;
 }
 
-/* Posts all that is left after `done` bytes as it is, and hands the completion on to the link. */
-static int post_rest(struct dg_packer *packer, unsigned lane, struct dg_parcel parcel, size_t done)
+static int post_whole(struct dg_packer *packer, unsigned lane, const struct dg_parcel *parcel)
 {
-    const struct dg_envelope envelope = {DG_COMPRESSION_NONE, parcel.body_size, done,
-                                         parcel.body_size - done};
+    const struct dg_envelope envelope = {DG_COMPRESSION_NONE, parcel->body_size, 0,
+                                         parcel->body_size};
 
-    if (done > 0)
-        parcel.body = (const uint8_t *)parcel.body + done;
-    parcel.body_size -= done;
-    return post_part(packer, lane, &envelope, parcel);
+    return post_part(packer, lane, &envelope, *parcel);
 }
 
 static int enqueue(struct dg_packer *packer, unsigned lane, const struct dg_parcel *parcel)
@@ -109,7 +120,7 @@ static int enqueue(struct dg_packer *packer, unsigned lane, const struct dg_parc
 
     if (!job)
         return -ENOMEM;
-    job->done = 0;
+    *job = (struct job){.loan = {release}, .users = 1};
     dg_parcel_keep(&job->parcel, parcel, job->copied);
     dg_list_append(&packer->queues[lane], &job->node);
     packer->queued_bytes[lane] += sizeof *job + parcel->body_size;
@@ -128,64 +139,76 @@ int dg_packer_post(struct dg_packer *packer, unsigned lane, const struct dg_parc
     if (status < 0)
         return status;
     if (lane >= DG_FIRST_LOSSY_LANE)
-        return post_rest(packer, lane, *parcel, 0);
+        return post_whole(packer, lane, parcel);
 
     /* Before the handshake nothing is known of the link, so the choice is put off. */
     const bool is_known = packer->connection->has_path || parcel->body_size < LEAST_PACKED_SIZE;
     if (dg_list_is_empty(&packer->queues[lane]) && is_known &&
+        parcel->body_size <= PLAIN_RUN_LIMIT &&
         choose(packer, parcel->body_size) == DG_COMPRESSION_NONE)
-        return post_rest(packer, lane, *parcel, 0);
+        return post_whole(packer, lane, parcel);
     return enqueue(packer, lane, parcel);
 }
 
-/* Packs the job's next block on the workbench. Returns its packed size, or 0 to send it plain. */
-static size_t pack(struct dg_packer *packer, const struct job *job, struct dg_envelope *envelope)
+/* Packs a block on the workbench. Returns its packed size, or 0 if it is to go plain. */
+static size_t pack(struct dg_packer *packer, enum dg_compression method, const uint8_t *plain,
+                   size_t size)
 {
-    const size_t left = job->parcel.body_size - job->done;
+    struct dg_workbench *workbench = packer->workbench;
 
-    *envelope = (struct dg_envelope){choose(packer, left), job->parcel.body_size, job->done,
-                                     DG_MIN(left, DG_BLOCK_SIZE)};
-    if (envelope->packing == DG_COMPRESSION_NONE || !dg_workbench_block(packer->workbench))
+    if (!dg_workbench_block(workbench))
         return 0;
 
     const uint64_t start_ns = dg_now_ns();
-    const size_t size = dg_codec_compress(
-        &packer->workbench->codec, envelope->packing, (const uint8_t *)job->parcel.body + job->done,
-        envelope->size, packer->workbench->block, envelope->size - envelope->size / LEAST_GAIN);
-    dg_chooser_learn(&packer->chooser, envelope->packing, envelope->size, size,
-                     dg_now_ns() - start_ns);
-    if (size == 0)
+    const size_t packed_size = dg_codec_compress(&workbench->codec, method, plain, size,
+                                                 workbench->block, size - size / LEAST_GAIN);
+    dg_chooser_learn(&packer->chooser, method, size, packed_size, dg_now_ns() - start_ns);
+    if (packed_size == 0)
         packer->last_choice = DG_COMPRESSION_NONE;
-    return size;
+    return packed_size;
+}
+
+/* Makes the job's next part: a packed block, or a run of its own bytes. */
+static struct dg_parcel next_part(struct dg_packer *packer, struct job *job,
+                                  struct dg_envelope *envelope)
+{
+    const size_t run = DG_MIN(job->parcel.body_size - job->done, PLAIN_RUN_LIMIT);
+    const enum dg_compression method = choose(packer, run);
+    struct dg_parcel part = job->parcel;
+
+    part.body = job->done > 0 ? (const uint8_t *)part.body + job->done : part.body;
+    part.body_size = method == DG_COMPRESSION_NONE ? run : DG_MIN(run, DG_BLOCK_SIZE);
+    part.completion = &job->loan;
+    *envelope =
+        (struct dg_envelope){DG_COMPRESSION_NONE, job->parcel.body_size, job->done, part.body_size};
+
+    const size_t packed_size =
+        method == DG_COMPRESSION_NONE ? 0 : pack(packer, method, part.body, part.body_size);
+    if (packed_size == 0)
+        return part;
+    envelope->packing = method;
+    return (struct dg_parcel){part.head, part.head_size, packer->workbench->block, packed_size,
+                              NULL};
 }
 
 static int advance(struct dg_packer *packer, unsigned lane, struct job *job)
 {
-    const size_t done_before = job->done;
     struct dg_envelope envelope;
-    int rc;
 
-    if (job->done > 0)
+    if (job->last_was_packed)
         dg_chooser_note_pace(&packer->chooser, dg_link_unsent(packer->connection->link, lane) == 0);
 
-    const size_t packed_size = pack(packer, job, &envelope);
-    if (packed_size > 0) {
-        rc = post_part(packer, lane, &envelope,
-                       (struct dg_parcel){job->parcel.head, job->parcel.head_size,
-                                          packer->workbench->block, packed_size, NULL});
-    } else {
-        rc = post_rest(packer, lane, job->parcel, job->done);
-    }
+    const struct dg_parcel part = next_part(packer, job, &envelope);
+    const int rc = post_part(packer, lane, &envelope, part);
     if (rc < 0)
         return rc;
-
-    job->done = packed_size > 0 ? job->done + envelope.size : job->parcel.body_size;
-    packer->queued_bytes[lane] -= job->done - done_before;
-    if (packed_size == 0)
-        job->parcel.completion = NULL;
+    job->last_was_packed = !part.completion;
+    job->users += part.completion != NULL;
+    job->done += envelope.size;
+    packer->queued_bytes[lane] -= envelope.size;
     if (job->done == job->parcel.body_size) {
         packer->queued_bytes[lane] -= sizeof *job;
-        finish(packer, job, 0);
+        dequeue(packer, job, 0);
     }
     return 0;
 }

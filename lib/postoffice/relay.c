@@ -14,6 +14,8 @@ enum {
 
 #define FIRST_RETRY_NS (100 * DG_MS)
 #define REFRESH_NS (15 * DG_SECOND)
+#define NEEDED_REFRESH_NS DG_SECOND
+#define NEEDED_NS (2 * REFRESH_NS)
 #define RECONNECT_NS (300 * DG_MS)
 
 static void send_signal(struct dg_line *line, const struct dg_path *path, enum dg_signal_kind kind,
@@ -54,9 +56,6 @@ void dg_office_grant_relay(struct dg_office *office, uint64_t circle, char pass[
     make_ticket(office, circle, bytes.ticket);
     memcpy(bytes.prologue, office->greeter.prologue, sizeof bytes.prologue);
     sodium_bin2base64(pass, DG_PASS_SIZE, (const uint8_t *)&bytes, sizeof bytes, PASS_ENCODING);
-    dg_engine_lock(office->engine);
-    office->relay.is_serving = true;
-    dg_engine_unlock(office->engine);
 }
 
 static uint64_t member_hash(const struct dg_office *office, uint64_t circle, uint64_t name)
@@ -86,7 +85,7 @@ static void take_registration(struct dg_line *line, const struct dg_path *path,
     const uint8_t *ticket = dg_get_bytes(reader, DG_TICKET_SIZE);
     uint8_t expected[DG_TICKET_SIZE], outside[DG_WIRE_ADDRESS_SIZE] = {0};
 
-    if (!ticket || !office->relay.is_serving)
+    if (!ticket)
         return;
     make_ticket(office, dg_load_fixed(ticket, CIRCLE_SIZE), expected);
     if (sodium_memcmp(ticket, expected, sizeof expected) != 0)
@@ -132,6 +131,11 @@ static void register_now(struct dg_timer *timer)
     if (line && line->connection.has_path)
         send_signal(line, &line->connection.path, DG_SIGNAL_REGISTER, relay->pass.ticket,
                     DG_TICKET_SIZE);
+    /* Signals are not confirmed, so the link would not notice the silence by itself. */
+    if (line && relay->unanswered > 0) {
+        dg_link_ping(line->connection.link);
+        dg_connection_flush(&line->connection);
+    }
     plan_registration(office,
                       DG_MIN(FIRST_RETRY_NS << DG_MIN(relay->unanswered / 2, 8), REFRESH_NS));
     relay->unanswered++;
@@ -177,9 +181,13 @@ bool dg_relay_can_reach(const struct dg_office *office, const struct dg_contact 
 
 void dg_relay_tunnel(void *context, uint64_t far_end, const uint8_t *datagram, size_t size)
 {
-    const struct dg_office *office = context;
+    struct dg_office *office = context;
     struct dg_line *line = office->relay.contact ? office->relay.contact->line : NULL;
+    const uint64_t now_ns = dg_engine_now_ns(office->engine);
 
+    office->relay.needed_until_ns = now_ns + NEEDED_NS;
+    if (line && office->relay.timer.due_ns > now_ns + NEEDED_REFRESH_NS)
+        plan_registration(office, NEEDED_REFRESH_NS);
     if (line && line->connection.has_path && line->connection.path.carrier != DG_OVER_TUNNEL)
         send_wrapped(line, DG_SIGNAL_FORWARD, far_end, datagram, size);
 }
@@ -196,7 +204,9 @@ void dg_relay_take_signal(struct dg_line *line, const struct dg_path *path,
     } else if (kind == DG_SIGNAL_REGISTERED && line->contact == office->relay.contact) {
         office->relay.outside = dg_get_address(reader);
         office->relay.unanswered = 0;
-        plan_registration(office, REFRESH_NS);
+        plan_registration(office, dg_engine_now_ns(office->engine) < office->relay.needed_until_ns
+                                      ? NEEDED_REFRESH_NS
+                                      : REFRESH_NS);
     }
 }
 

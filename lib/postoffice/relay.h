@@ -26,13 +26,13 @@ struct dg_pass {
 
 struct dg_relay {
     /* As a relay. */
-    bool is_serving;
     struct dg_map members; /* their lines, by a hash of circle and name */
     /* As a user. */
     struct dg_contact *contact;
     struct dg_pass pass;
     struct dg_timer timer;
     unsigned unanswered;
+    uint64_t needed_until_ns;  /* it carries our datagrams, so its absence must be noticed soon */
     struct dg_address outside; /* port 0 if unknown */
 };
 

@@ -3,12 +3,15 @@
 #include "postoffice/line.h"
 
 enum {
+    COMPARISONS = 4,
     TOKEN_SIZE = 8,
     PROBE_SIZE = 1 + TOKEN_SIZE + DG_WIRE_ADDRESS_SIZE,
 };
 
 #define FIRST_INTERVAL_NS (50 * DG_MS)
 #define INTERVAL_LIMIT_NS (20 * DG_SECOND)
+/* A peer this far away may have a nearer address, whose first answer was lost. */
+#define FAR_NS DG_MS
 #define VERDICT_MARGIN_NS (20 * DG_MS)
 
 static bool is_listed(const struct dg_path *paths, size_t count, const struct dg_path *path)
@@ -75,7 +78,9 @@ static bool could_be_better(const struct dg_line *line)
 {
     const bool tcp_is_best = line->contact->office->transport == DG_TRANSPORT_TCP;
 
-    return line->connection.path.carrier > (tcp_is_best ? DG_OVER_TCP : DG_OVER_UDP);
+    if (tcp_is_best)
+        return line->connection.path.carrier > DG_OVER_TCP;
+    return line->connection.path.carrier > DG_OVER_UDP || line->routes.comparisons_left > 0;
 }
 
 static void plan_review(struct dg_line *line)
@@ -97,12 +102,15 @@ static void review(struct dg_timer *timer)
     size_t count = 1;
 
     if (could_be_better(line))
-        count = dg_routes_candidates(line, line->connection.path.carrier - 1, paths);
+        count = dg_routes_candidates(
+            line, line->connection.path.carrier == DG_OVER_TUNNEL ? DG_OVER_TCP : DG_OVER_UDP,
+            paths);
     if (routes->has_sighting)
         count = add(paths, count, routes->sighting);
 
     dg_link_stats(line->connection.link, &link);
     const uint64_t wait_ns = 2 * link.rtt_ns + VERDICT_MARGIN_NS;
+    routes->comparisons_left -= routes->comparisons_left > 0;
     routes->nonce++;
     routes->review_ns = dg_engine_now_ns(office->engine);
     routes->interval_ns = DG_CLAMP(2 * routes->interval_ns, 2 * wait_ns, INTERVAL_LIMIT_NS);
@@ -140,14 +148,28 @@ void dg_routes_stop(struct dg_line *line)
     dg_engine_set_timer(engine, &line->routes.verdict_timer, DG_NEVER);
 }
 
+static void hang_up_on_losers(const struct dg_line *line)
+{
+    struct dg_path paths[DG_CANDIDATE_LIMIT];
+    const size_t count = dg_routes_candidates(
+        line, line->connection.path.carrier == DG_OVER_TUNNEL ? DG_OVER_UDP : DG_OVER_TCP, paths);
+
+    for (size_t i = 0; i < count; i++)
+        dg_endpoint_abandon(line->contact->office->endpoint, &paths[i]);
+}
+
 void dg_routes_adopt(struct dg_line *line, const struct dg_path *path, uint64_t rtt_ns)
 {
     struct dg_routes *routes = &line->routes;
 
     if (!line->connection.has_path || !dg_path_equal(path, &line->connection.path))
         dg_connection_set_path(&line->connection, path, rtt_ns);
+    line->connection.path.local = path->local;
     dg_endpoint_keep(line->contact->office->endpoint, path);
+    hang_up_on_losers(line);
     dg_routes_stop(line);
+    routes->comparisons_left =
+        line->contact->address_count > 1 && rtt_ns > FAR_NS ? COMPARISONS : 0;
     routes->has_sighting = routes->has_fallback = false;
     routes->current_was_heard = true;
     routes->interval_ns = FIRST_INTERVAL_NS;
@@ -174,13 +196,24 @@ void dg_routes_heard(struct dg_line *line, const struct dg_path *path)
     plan_review(line);
 }
 
+static bool is_better(const struct dg_line *line, const struct dg_path *path, uint64_t rtt_ns)
+{
+    const struct dg_path *current = &line->connection.path;
+    struct dg_link_stats link;
+
+    if (path->carrier != current->carrier || dg_path_equal(path, current))
+        return path->carrier < current->carrier;
+    dg_link_stats(line->connection.link, &link);
+    return link.min_rtt_ns > FAR_NS && 2 * rtt_ns < link.min_rtt_ns;
+}
+
 static void take_response(struct dg_line *line, const struct dg_path *path)
 {
     struct dg_routes *routes = &line->routes;
-    const uint64_t now_ns = dg_engine_now_ns(line->contact->office->engine);
+    const uint64_t rtt_ns = dg_engine_now_ns(line->contact->office->engine) - routes->review_ns;
 
-    if (path->carrier < line->connection.path.carrier) {
-        dg_routes_adopt(line, path, now_ns - routes->review_ns);
+    if (is_better(line, path, rtt_ns)) {
+        dg_routes_adopt(line, path, rtt_ns);
     } else if (!dg_path_equal(path, &line->connection.path)) {
         routes->fallback = *path;
         routes->has_fallback = true;

@@ -17,6 +17,7 @@ struct dg_routes {
     uint64_t nonce;
     uint64_t review_ns, interval_ns; /* the last review, and the least time to the next */
     bool current_was_heard;          /* since then */
+    unsigned comparisons_left;       /* reviews that look for a nearer address of the peer */
     bool has_sighting, has_fallback;
     struct dg_path sighting;   /* where the peer's packets came from instead */
     struct dg_path fallback;   /* proved in this review, but no better than the current one */

@@ -174,6 +174,12 @@ void dg_endpoint_keep(struct dg_endpoint *endpoint, const struct dg_path *path)
         dg_streams_keep(endpoint->streams, &path->remote);
 }
 
+void dg_endpoint_abandon(struct dg_endpoint *endpoint, const struct dg_path *path)
+{
+    if (path->carrier == DG_OVER_TCP)
+        dg_streams_abandon(endpoint->streams, &path->remote);
+}
+
 void dg_endpoint_send(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
                       size_t size, size_t segment_size)
 {

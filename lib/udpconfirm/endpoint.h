@@ -67,6 +67,9 @@ void dg_endpoint_prepare(struct dg_endpoint *endpoint, const struct dg_path *pat
 /* Says that the path is in use by a peer, and not by a stranger who should be hung up on. */
 void dg_endpoint_keep(struct dg_endpoint *endpoint, const struct dg_path *path);
 
+/* Undoes dg_endpoint_prepare, unless the path has been kept. */
+void dg_endpoint_abandon(struct dg_endpoint *endpoint, const struct dg_path *path);
+
 /* Sends datagrams that lie back to back. What cannot be sent is lost. */
 void dg_endpoint_send(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
                       size_t size, size_t segment_size);

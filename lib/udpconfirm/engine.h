@@ -2,7 +2,7 @@
  * and runs the deferred tasks; upper layers hang their work on it as these three.
  *
  * The caller drives: a thread inside dg_engine_wait or dg_engine_poll runs the step itself. The
- * resend thread runs the same step once the program has stayed away for a millisecond or two.
+ * resend thread runs the same step once the program has stayed away for 0.5 to 3.5 ms.
  *
  * Every function but _create, _stop, _free and _lock needs the lock, and every callback has it.
  * Callbacks may not wait or poll. */

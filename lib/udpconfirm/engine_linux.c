@@ -18,6 +18,8 @@ enum {
     /* Memory is looked at this often in a row by a spinner, since the clock costs more than that.
      */
     GLANCES = 24,
+    /* A caller that will not wait still takes what has come, in up to so many steps. */
+    CATCH_UP_STEPS = 32,
 };
 
 /* A source that has long been idle is polled seldom, since each poll is a system call. */
@@ -26,7 +28,8 @@ enum {
 /* While the program drives, the resend thread only naps: watching the sockets too would have it
  * woken by every packet. The short nap, with the kernel's timer slack, stays under 1 ms. */
 #define SHORT_NAP_NS (850 * DG_US)
-#define LONG_NAP_NS (5 * DG_MS)
+#define LONG_NAP_NS (3 * DG_MS)
+#define AWAY_NS (500 * DG_US)
 /* A program that only sends must still read its ACKs now and then. */
 #define STALE_STEP_NS (250 * DG_US)
 /* Polls that follow each other so closely are a busy wait. */
@@ -60,7 +63,7 @@ struct dg_engine {
     bool has_thread, thread_drives_alone, thread_watches;
     bool thread_needs_recall; /* it sleeps in the belief that the program is away, or waiting */
     /* What the thread looks at between naps, without the lock. */
-    _Atomic uint64_t drives, due_ns;
+    _Atomic uint64_t driven_ns, due_ns;
     atomic_bool is_stopping;
 };
 
@@ -144,12 +147,19 @@ static bool step(struct dg_engine *engine, unsigned glances)
 
 static bool step_as_caller(struct dg_engine *engine, unsigned glances)
 {
-    const uint64_t drives = atomic_load_explicit(&engine->drives, memory_order_relaxed);
+    const bool worked = step(engine, glances);
 
-    atomic_store_explicit(&engine->drives, drives + 1, memory_order_relaxed);
+    atomic_store_explicit(&engine->driven_ns, engine->step_ns, memory_order_relaxed);
     engine->thread_needs_recall |= engine->thread_watches;
     engine->thread_watches = false;
-    return step(engine, glances);
+    return worked;
+}
+
+/* After a step that had work. */
+static void catch_up(struct dg_engine *engine)
+{
+    for (int i = 0; i < CATCH_UP_STEPS && step_as_caller(engine, 1); i++)
+        continue;
 }
 
 /* Before the lock is released: sees to it that somebody will be awake for the next timer. */
@@ -251,8 +261,11 @@ static int drive(struct dg_engine *engine, bool (*done)(void *), void *context,
 
         if (done(context))
             return 0;
-        if (engine->step_ns >= deadline_ns)
-            return -ETIMEDOUT;
+        if (engine->step_ns >= deadline_ns) {
+            if (worked)
+                catch_up(engine);
+            return done(context) ? 0 : -ETIMEDOUT;
+        }
         if (worked || idle_since_ns == 0)
             idle_since_ns = engine->step_ns;
         if (worked)
@@ -305,8 +318,11 @@ int dg_engine_wait(struct dg_engine *engine, bool (*done)(void *context), void *
 void dg_engine_poll(struct dg_engine *engine)
 {
     const uint64_t previous_ns = DG_MAX(engine->step_ns, engine->spinner.yielded_ns);
+    const bool worked = step_as_caller(engine, 1);
 
-    if (step_as_caller(engine, 1) || engine->step_ns > previous_ns + BUSY_POLL_NS)
+    if (worked)
+        catch_up(engine);
+    if (worked || engine->step_ns > previous_ns + BUSY_POLL_NS)
         engine->polls_idle_since_ns = engine->step_ns;
     else if (dg_spinner_is_time_to_yield(&engine->spinner, engine->step_ns,
                                          engine->polls_idle_since_ns))
@@ -320,51 +336,52 @@ void dg_engine_wake(struct dg_engine *engine)
         pthread_cond_broadcast(&engine->changed);
 }
 
+static bool is_program_near(const struct dg_engine *engine)
+{
+    return dg_now_ns() < atomic_load(&engine->driven_ns) + AWAY_NS;
+}
+
 /* Naps for as long as the program keeps driving, and looks after timers that it leaves overdue.
- * Called without the lock. Returns the count of drives at which the program stopped. */
-static uint64_t stand_by(struct dg_engine *engine)
+ * Called without the lock. */
+static void stand_by(struct dg_engine *engine)
 {
     struct pollfd bell;
-    uint64_t drives;
 
-    do {
+    while (!atomic_load(&engine->is_stopping)) {
         const uint64_t long_end_ns = dg_now_ns() + LONG_NAP_NS;
 
-        drives = atomic_load(&engine->drives);
         /* In this order, so that either we see a new timer or its setter sees the long nap. */
         atomic_store(&engine->thread.until_ns, long_end_ns);
-        const bool is_short = atomic_load(&engine->due_ns) < long_end_ns;
+        const bool is_short = atomic_load(&engine->due_ns) < long_end_ns + LONG_NAP_NS;
         if (is_short)
             atomic_store(&engine->thread.until_ns, 0);
         doze(&engine->thread, &bell, 1, is_short ? SHORT_NAP_NS : LONG_NAP_NS);
-
+        if (!is_program_near(engine))
+            return;
         if (atomic_load(&engine->due_ns) <= dg_now_ns() &&
             pthread_mutex_trylock(&engine->lock) == 0) {
             if (!engine->has_driver)
                 step(engine, 1);
             dg_engine_unlock(engine);
         }
-    } while (atomic_load(&engine->drives) != drives && !atomic_load(&engine->is_stopping));
-    return drives;
+    }
 }
 
 static void *resend_thread(void *context)
 {
     struct dg_engine *engine = context;
-    uint64_t drives = 0;
     struct pollfd bell;
 
     dg_engine_lock(engine);
     while (!atomic_load(&engine->is_stopping)) {
-        if (engine->has_driver || atomic_load(&engine->drives) != drives) {
+        if (engine->has_driver || is_program_near(engine)) {
             const bool parks = engine->has_driver;
 
             engine->thread_needs_recall = parks;
             pthread_mutex_unlock(&engine->lock);
             if (parks)
                 doze(&engine->thread, &bell, 1, DG_NEVER);
-            if (!atomic_load(&engine->is_stopping))
-                drives = stand_by(engine);
+            stand_by(engine);
             dg_engine_lock(engine);
         } else if (step(engine, 1)) {
             let_contenders_in(engine);

@@ -12,6 +12,7 @@
 
 enum {
     SLOTS = 16,
+    REFUSERS = 8,
     SLOT_SIZE = 65536, /* GRO drops what does not fit */
     BUFFER_WANTED = 4 << 20,
     IPV4_HEADERS = 28,
@@ -34,6 +35,8 @@ struct dg_socket {
     int fd, family;
     struct dg_address address;
     bool has_gso;
+    struct dg_address gso_refusers[REFUSERS]; /* the latest hosts towards which it failed */
+    unsigned refusals;
     unsigned slots_to_try;
     uint8_t *memory; /* of the slots; only the pages that get used cost anything */
     struct slot slots[SLOTS];
@@ -204,6 +207,14 @@ static int send_segments(int fd, const struct msghdr *model, const struct dg_bat
     return 0;
 }
 
+static bool may_use_gso(const struct dg_socket *sock, const struct dg_address *remote)
+{
+    for (unsigned i = 0; i < DG_MIN(sock->refusals, REFUSERS); i++)
+        if (memcmp(sock->gso_refusers[i].ip, remote->ip, sizeof remote->ip) == 0)
+            return false;
+    return sock->has_gso;
+}
+
 static int send_batch(struct dg_socket *sock, const struct dg_batch *batch, bool with_source)
 {
     struct dg_sockaddr remote;
@@ -222,7 +233,7 @@ static int send_batch(struct dg_socket *sock, const struct dg_batch *batch, bool
         add_source(&message, sock->family, &batch->local);
     if (batch->size <= batch->segment_size)
         return sendmsg(sock->fd, &message, 0) < 0 ? -errno : 0;
-    if (!sock->has_gso)
+    if (!may_use_gso(sock, &batch->remote))
         return send_segments(sock->fd, &message, batch);
 
     struct msghdr whole = message;
@@ -236,7 +247,8 @@ static int send_batch(struct dg_socket *sock, const struct dg_batch *batch, bool
     /* Some devices and tunnels refuse GSO only when it is tried. If the same datagrams go one by
      * one, that was the reason. */
     const int rc = send_segments(sock->fd, &message, batch);
-    sock->has_gso = rc != 0;
+    if (rc == 0)
+        sock->gso_refusers[sock->refusals++ % REFUSERS] = batch->remote;
     return rc;
 }
 

@@ -46,6 +46,9 @@ bool dg_streams_is_full(const struct dg_streams *streams, const struct dg_addres
 /* Says that the stream has brought something authentic. */
 void dg_streams_keep(struct dg_streams *streams, const struct dg_address *remote);
 
+/* Ends the stream, unless it has been kept. */
+void dg_streams_abandon(struct dg_streams *streams, const struct dg_address *remote);
+
 /* Call it every few seconds. Closes streams that were never kept within 2 calls, and those that
  * were not kept again within 16. Returns whether any are left. */
 bool dg_streams_sweep(struct dg_streams *streams);

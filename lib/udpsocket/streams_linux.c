@@ -25,6 +25,7 @@ enum {
     STALL_LIMIT_MS = 3000,
     FIRST_SWEEPS = 2,
     KEPT_SWEEPS = 16,
+    TRIAL_LIMIT = 256, /* peers that are slow to answer must not use up the program's descriptors */
     EVENTS = 32,
 };
 
@@ -33,6 +34,7 @@ struct stream {
     struct dg_address remote;
     int fd;
     unsigned sweeps_left;
+    bool is_on_trial; /* dialled, and not yet kept */
     bool watching_output;
     struct dg_buffer input; /* the start of a datagram */
     struct dg_buffer output;
@@ -43,6 +45,7 @@ struct dg_streams {
     struct dg_address local;
     int listener_fd, epoll_fd;
     bool listener_paused;
+    unsigned trials;
     uint64_t hash_seed;
     struct dg_map by_remote;
     struct dg_list all;
@@ -84,13 +87,15 @@ static void drop(struct dg_streams *streams, struct stream *stream)
     close(stream->fd);
     dg_map_remove(&streams->by_remote, key_of(streams, &stream->remote));
     dg_list_remove(&stream->node);
+    streams->trials -= stream->is_on_trial;
     dg_buffer_free(&stream->input);
     dg_buffer_free(&stream->output);
     free(stream);
 }
 
 /* Takes the descriptor, also when it fails. */
-static void adopt(struct dg_streams *streams, int fd, const struct dg_address *remote)
+static void adopt(struct dg_streams *streams, int fd, const struct dg_address *remote,
+                  bool was_dialled)
 {
     const int on = 1, unsent_limit = KERNEL_UNSENT_LIMIT, stall_limit = STALL_LIMIT_MS;
     struct stream *stream = NULL;
@@ -101,7 +106,9 @@ static void adopt(struct dg_streams *streams, int fd, const struct dg_address *r
         close(fd);
         return;
     }
-    *stream = (struct stream){.remote = *remote, .fd = fd, .sweeps_left = FIRST_SWEEPS};
+    *stream = (struct stream){
+        .remote = *remote, .fd = fd, .sweeps_left = FIRST_SWEEPS, .is_on_trial = was_dialled};
+    streams->trials += was_dialled;
     dg_list_append(&streams->all, &stream->node);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_limit, sizeof unsent_limit);
@@ -166,7 +173,7 @@ void dg_streams_dial(struct dg_streams *streams, const struct dg_address *remote
     const int family = dg_address_is_ipv4(remote) ? AF_INET : AF_INET6;
     struct dg_sockaddr system;
 
-    if (find(streams, remote))
+    if (find(streams, remote) || streams->trials >= TRIAL_LIMIT)
         return;
 
     const int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -176,7 +183,7 @@ void dg_streams_dial(struct dg_streams *streams, const struct dg_address *remote
     if (connect(fd, &system.any, system.size) < 0 && errno != EINPROGRESS)
         close(fd);
     else
-        adopt(streams, fd, remote);
+        adopt(streams, fd, remote, true);
 }
 
 /* A broken stream is only shut down here, since its reader may be further up the stack. The next
@@ -256,7 +263,7 @@ static void accept_stream(struct dg_streams *streams)
     if (fd >= 0) {
         const struct dg_address remote = dg_address_from_system(&system.any);
 
-        adopt(streams, fd, &remote);
+        adopt(streams, fd, &remote, false);
     } else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
         /* The listener would stay readable, and we would spin. The next sweep tries again. */
         pause_listener(streams, true);
@@ -293,8 +300,19 @@ void dg_streams_keep(struct dg_streams *streams, const struct dg_address *remote
 {
     struct stream *stream = find(streams, remote);
 
-    if (stream)
-        stream->sweeps_left = KEPT_SWEEPS;
+    if (!stream)
+        return;
+    stream->sweeps_left = KEPT_SWEEPS;
+    streams->trials -= stream->is_on_trial;
+    stream->is_on_trial = false;
+}
+
+void dg_streams_abandon(struct dg_streams *streams, const struct dg_address *remote)
+{
+    const struct stream *stream = find(streams, remote);
+
+    if (stream && stream->is_on_trial)
+        shutdown(stream->fd, SHUT_RDWR);
 }
 
 bool dg_streams_sweep(struct dg_streams *streams)

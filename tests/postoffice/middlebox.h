@@ -10,11 +10,14 @@
 #include <deskgrid/udpsocket.h>
 
 #include "offices.h"
+#include "postoffice/datagram.h"
 
 struct middlebox {
     /* In percent of the datagrams. */
     atomic_uint loss, duplicates, damage;
-    atomic_bool rebind; /* set it, and the server sees the client at a new port */
+    atomic_bool only_handshakes;
+    atomic_uint requests; /* counted here */
+    atomic_bool rebind;   /* set it, and the server sees the client at a new port */
 
     uint16_t port;
     struct dg_address server, client;
@@ -51,7 +54,9 @@ static inline void middlebox_pass(struct middlebox *box, bool to_server, uint8_t
                                    .size = size,
                                    .segment_size = size};
 
-    if (middlebox_decides(box, &box->loss))
+    atomic_fetch_add(&box->requests, data[0] == DG_DATAGRAM_REQUEST);
+    if (middlebox_decides(box, &box->loss) ||
+        (atomic_load(&box->only_handshakes) && data[0] == DG_DATAGRAM_SEALED))
         return;
     if (middlebox_decides(box, &box->damage))
         data[dg_prng_below(&box->random, size)] ^= 0x10;

@@ -55,6 +55,26 @@ static void a_slow_receiver_makes_the_sender_wait_and_loses_nothing(void **state
     dg_office_close(receiver);
 }
 
+static void small_letters_cost_no_more_than_their_credit(void **state)
+{
+    struct dg_office *receiver = open_receiver(),
+                     *sender = open_office((struct dg_office_options){0});
+    const dg_peer peer = introduce(sender, receiver);
+    const uint32_t count = 60000;
+
+    (void)state;
+    for (uint32_t i = 0; i < count; i++)
+        assert_ok(dg_office_send(sender, peer, 0, DG_BINARY, &i, i % 5, 0, &error));
+    assert_eventually(held_by(receiver) > BUDGET / 2);
+    dg_office_flush(sender, peer, 200, NULL);
+    assert_true(held_by(receiver) <= BUDGET + LANE_SLACK);
+    for (uint32_t i = 0; i < count; i++)
+        expect_bytes(receiver, DG_ANYONE, &i, i % 5);
+    assert_int_equal(held_by(receiver), 0);
+    dg_office_close(sender);
+    dg_office_close(receiver);
+}
+
 static void a_hundred_senders_stay_within_the_budget_and_all_get_through(void **state)
 {
     const size_t size = 600000;
@@ -122,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_receiver_makes_the_sender_wait_and_loses_nothing),
+        cmocka_unit_test(small_letters_cost_no_more_than_their_credit),
         cmocka_unit_test(a_hundred_senders_stay_within_the_budget_and_all_get_through),
         cmocka_unit_test(a_full_mailbox_still_takes_the_letter_that_is_waited_for),
         cmocka_unit_test(letters_wait_in_their_packed_size),

@@ -1,6 +1,7 @@
 /* Offices on a network that loses, damages and repeats datagrams, and whose hosts move or restart.
  */
 #include "middlebox.h"
+#include "postoffice/office.h"
 #include "scratch.h"
 
 struct net {
@@ -187,6 +188,28 @@ static void an_outage_loses_and_doubles_nothing(void **state)
     close_net(&net);
 }
 
+/* The peer forgets a handshake that is never confirmed, after a time that this test cuts short. */
+static void a_forgotten_handshake_is_no_restart(void **state)
+{
+    struct net net = connect_through_box((struct dg_office_options){0});
+
+    (void)state;
+    net.to_client = introduce(net.server, net.client);
+    net.box->only_handshakes = true;
+    send_text(net.client, net.to_server, "patient");
+    assert_eventually(peer_stats(net.client, net.to_server).route == DG_ROUTE_UDP);
+    dg_engine_lock(net.server->engine);
+    dg_answerer_free(net.server);
+    dg_engine_unlock(net.server->engine);
+
+    /* Nor does the silence cause a storm of handshakes. */
+    assert_int_equal(dg_office_flush(net.client, net.to_server, 1200, NULL), -ETIMEDOUT);
+    assert_in_range(net.box->requests, 1, 20);
+    net.box->only_handshakes = false;
+    expect_text(net.server, net.to_client, "patient");
+    close_net(&net);
+}
+
 static void a_loss_tolerant_lane_accounts_for_every_letter(void **state)
 {
     struct net net = connect_through_box((struct dg_office_options){0});
@@ -223,6 +246,7 @@ int main(void)
         scratch_test(a_restart_is_reported_as_a_reset),
         scratch_test(a_silent_peer_is_unreachable_even_when_nothing_is_sent),
         scratch_test(an_outage_loses_and_doubles_nothing),
+        scratch_test(a_forgotten_handshake_is_no_restart),
         scratch_test(a_loss_tolerant_lane_accounts_for_every_letter),
     };
 

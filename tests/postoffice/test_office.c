@@ -35,7 +35,7 @@ static const struct dg_office_options plain = {0}, host = {.accept_guests = true
 
 static void letters_of_every_size_arrive_whole_in_every_packing(void **state)
 {
-    static const size_t sizes[] = {0, 1, 1023, 1024, 1500, 131071, 131072, 131073, 1000000};
+    static const size_t sizes[] = {0, 1, 1023, 1024, 1500, 131071, 131072, 131073, 2200000};
 
     (void)state;
     for (enum dg_compression packing = 0; packing <= DG_COMPRESSION_ZSTD; packing++) {
@@ -60,18 +60,19 @@ static void letters_of_every_size_arrive_whole_in_every_packing(void **state)
     }
 }
 
-static void a_letter_that_stops_shrinking_midway_arrives_whole(void **state)
+static void each_block_of_a_letter_is_packed_if_it_shrinks(void **state)
 {
     const struct pair pair =
         open_twins((struct dg_office_options){.compression = DG_COMPRESSION_ZSTD});
     uint8_t *bytes = make_bytes(900000, 256, 1);
 
     (void)state;
-    memset(bytes, 'x', 400000);
+    memset(bytes + 200000, 'x', 400000);
     assert_ok(dg_office_send(pair.a, pair.to_b, 0, DG_BINARY, bytes, 900000, 0, &error));
     send_text(pair.a, pair.to_b, "after");
     expect_bytes(pair.b, pair.to_a, bytes, 900000);
     expect_text(pair.b, pair.to_a, "after");
+    assert_in_range(peer_stats(pair.a, pair.to_b).packed_bytes, 500000, 510000);
     free(bytes);
     close_pair(&pair);
 }
@@ -360,11 +361,14 @@ static void a_burst_shares_datagrams_and_its_end_leaves_unaided(void **state)
     (void)state;
     send_text(pair.a, pair.to_b, "hello");
     expect_text(pair.b, pair.to_a, "hello");
+    const uint64_t start_ns = dg_now_ns();
     for (int i = 0; i < 5000; i++)
         assert_ok(dg_office_send(pair.a, pair.to_b, 0, DG_BINARY, &i, sizeof i, 0, &error));
+    /* A sanitizer or a busy machine can slow the sender so much that there is no burst. */
+    const bool was_a_burst = dg_now_ns() - start_ns < 5000 * (2 * DG_US);
     for (int i = 0; i < 5000; i++)
         expect_bytes(pair.b, pair.to_a, &i, sizeof i);
-    assert_true(peer_stats(pair.a, pair.to_b).link.sent_packets < 2500);
+    assert_true(!was_a_burst || peer_stats(pair.a, pair.to_b).link.sent_packets < 2500);
     close_pair(&pair);
 }
 
@@ -372,7 +376,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(letters_of_every_size_arrive_whole_in_every_packing),
-        cmocka_unit_test(a_letter_that_stops_shrinking_midway_arrives_whole),
+        cmocka_unit_test(each_block_of_a_letter_is_packed_if_it_shrinks),
         cmocka_unit_test(letters_wait_until_fetched_by_sender_or_from_anyone),
         cmocka_unit_test(xml_is_checked_on_sending_and_parsed_on_fetching),
         cmocka_unit_test(both_ends_may_dial_at_once),

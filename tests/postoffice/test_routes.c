@@ -1,5 +1,6 @@
 /* Finding a route. tests/netlab tries the same with real NAT and firewalls. */
 #include "middlebox.h"
+#include "scratch.h"
 
 enum {
     LARGE = 300000,
@@ -18,9 +19,10 @@ static void set_up(struct scene *scene, struct dg_office_options options, bool b
 {
     char card[DG_CARD_SIZE], pass[DG_PASS_SIZE];
 
-    *scene = (struct scene){.relay = open_office((struct dg_office_options){.accept_guests = true}),
-                            .users = {open_office(options), open_office(options)},
-                            .dead_end = open_socket()};
+    *scene = (struct scene){
+        .relay = open_office((struct dg_office_options){.accept_guests = true, .key_file = "key"}),
+        .users = {open_office(options), open_office(options)},
+        .dead_end = open_socket()};
     for (int i = 0; i < 2; i++) {
         dg_office_card(scene->relay, card);
         if (behind_routers) {
@@ -85,6 +87,31 @@ static void routers_that_admit_only_the_relay_leave_the_relay(void **state)
     tear_down(&scene);
 }
 
+static void users_find_a_restarted_relay_and_lose_nothing(void **state)
+{
+    struct scene scene;
+    char address[32];
+
+    (void)state;
+    set_up(&scene, (struct dg_office_options){.patience_ms = 60000}, true, one_circle);
+    talk_over(&scene, DG_ROUTE_RELAY);
+    snprintf(address, sizeof address, "127.0.0.1:%u", dg_office_port(scene.relay));
+
+    /* The goodbyes are lost, as in a crash. */
+    for (int i = 0; i < 2; i++)
+        scene.routers[i]->loss = 100;
+    dg_office_close(scene.relay);
+    scene.relay = open_office(
+        (struct dg_office_options){.accept_guests = true, .key_file = "key", .listen = address});
+    for (int i = 0; i < 2; i++) {
+        scene.routers[i]->rebind = true;
+        assert_eventually(!scene.routers[i]->rebind);
+        scene.routers[i]->loss = 0;
+    }
+    talk_over(&scene, DG_ROUTE_RELAY);
+    tear_down(&scene);
+}
+
 static void the_relay_works_over_tcp(void **state)
 {
     struct scene scene;
@@ -145,12 +172,13 @@ static void an_address_with_someone_else_behind_it_is_not_used(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(peers_find_each_others_outside_addresses),
-        cmocka_unit_test(routers_that_admit_only_the_relay_leave_the_relay),
-        cmocka_unit_test(the_relay_works_over_tcp),
-        cmocka_unit_test(circles_are_kept_apart),
-        cmocka_unit_test(a_peer_that_takes_no_udp_is_reached_by_tcp),
-        cmocka_unit_test(an_address_with_someone_else_behind_it_is_not_used),
+        scratch_test(peers_find_each_others_outside_addresses),
+        scratch_test(routers_that_admit_only_the_relay_leave_the_relay),
+        scratch_test(users_find_a_restarted_relay_and_lose_nothing),
+        scratch_test(the_relay_works_over_tcp),
+        scratch_test(circles_are_kept_apart),
+        scratch_test(a_peer_that_takes_no_udp_is_reached_by_tcp),
+        scratch_test(an_address_with_someone_else_behind_it_is_not_used),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

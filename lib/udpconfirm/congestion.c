@@ -19,6 +19,7 @@
 #define LEAST_QUEUE_NS 2e6
 #define LEAST_SHALLOW_QUEUE_NS 0.2e6
 #define NEARBY_RTT_NS (500 * DG_US)
+#define STALL_LIMIT_NS 1.5e6
 #define BURST_LIMIT_NS 1e6
 
 #define LOSSY_BETA 0.75
@@ -90,6 +91,12 @@ static bool is_shallow(const struct controller *self)
            !is_lossy(self) && !self->plan.is_starting;
 }
 
+/* Hosts that answer unevenly need this much queue, or the link idles while they catch up. */
+static double stall_ns(const struct controller *self)
+{
+    return is_shallow(self) ? 0 : DG_MIN(3 * self->gauge.jitter_ns, STALL_LIMIT_NS);
+}
+
 /* The queue at which to cut. A small window puts up with more, which lets it catch up. */
 static double queue_limit_ns(const struct controller *self)
 {
@@ -97,7 +104,7 @@ static double queue_limit_ns(const struct controller *self)
 
     if (is_shallow(self))
         return DG_MAX(self->plan.depth_ns / 4, LEAST_SHALLOW_QUEUE_NS);
-    return DG_MAX(gauge->empty_ns / 8, LEAST_QUEUE_NS) + 2 * gauge->jitter_ns +
+    return DG_MAX(gauge->empty_ns / 8, LEAST_QUEUE_NS) + 2 * (gauge->jitter_ns + stall_ns(self)) +
            8 * gauge->empty_ns / self->plan.window;
 }
 
@@ -168,7 +175,8 @@ static void drain(struct controller *self, uint64_t now_ns, double rate)
 
     const double loss = is_lossy(self) ? dg_background_rate(&self->background) : 0;
     const double awaiting_ack = DG_MIN(3, window / 24);
-    const double held = 0.99 * in_packets(self, rate * self->gauge.empty_ns) / (1 - loss);
+    const double rtt_ns = 0.99 * self->gauge.empty_ns + stall_ns(self);
+    const double held = in_packets(self, rate * rtt_ns) / (1 - loss);
     cut(self, now_ns,
         DG_CLAMP(held + awaiting_ack, window / (self->plan.is_starting ? 4 : 2), 0.97 * window));
 }

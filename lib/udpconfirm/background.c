@@ -41,7 +41,7 @@ double dg_background_rate(const struct dg_background *background)
 /* The excess is a CUSUM test: each loss adds to it, and each delivered packet forgives a little. */
 void dg_background_acked(struct dg_background *background, double packets)
 {
-    const double tolerance = DG_MIN(1.5 * dg_background_rate(background) + 0.01, TOLERANCE_LIMIT);
+    const double tolerance = DG_MIN(1.2 * dg_background_rate(background) + 0.02, TOLERANCE_LIMIT);
 
     background->excess = DG_MAX(background->excess - tolerance * packets, 0);
 }
@@ -49,7 +49,7 @@ void dg_background_acked(struct dg_background *background, double packets)
 bool dg_background_lost(struct dg_background *background, bool continues_a_run)
 {
     /* The higher the rate, the larger the clusters that chance produces. */
-    const double limit = 6 + 120 * dg_background_rate(background);
+    const double limit = DG_MAX(7, 180 * dg_background_rate(background));
 
     background->excess += continues_a_run ? RUN_WEIGHT : 1;
     if (continues_a_run || background->excess <= limit)

@@ -29,11 +29,11 @@
 #define TRUSTING_PACKETS 1000.0 /* too few to tell whether the path is lossy */
 
 enum {
-    PATIENT_CUTS = 3, /* in vain, before a lossy path's queue counts as somebody else's */
-    EMPTY_ROUNDS = 2, /* before growth speeds up */
+    PATIENT_CUTS = 3,  /* in vain, before a lossy path's queue counts as somebody else's */
+    CUTS_PER_DIP = 16, /* in vain */
+    EMPTY_ROUNDS = 2,  /* before growth speeds up */
     /* Counted from a cut for loss: */
     RELIEVED_ROUNDS = 2, /* the queue cannot be full yet */
-    WARY_ROUNDS = 12,    /* growth does not speed up below the old peak */
     SUSPECT_ROUNDS = 30, /* losses may be the queue's again */
 };
 
@@ -49,7 +49,7 @@ struct plan {
     double window;
     struct dg_cubic floor;
     bool is_starting;
-    double peak;     /* the window at the last cut for loss */
+    double peak;     /* a little above the window at the last cut for loss */
     double depth_ns; /* of the queue, when it overflowed */
 };
 
@@ -63,7 +63,7 @@ struct controller {
     double cut_window; /* after the last cut */
     double crest;      /* the highest of the recent peaks */
     double delivered;
-    uint64_t cut_ns, loss_cut_ns, floor_cut_ns;
+    uint64_t cut_ns, loss_cut_ns, floor_cut_ns, dip_ns;
     uint64_t last_lost_number;
     unsigned undo_losses, vain_cuts, empty_rounds, rounds_since_loss_cut;
     bool is_standing; /* the last cut did not drain the queue, nor has anything since */
@@ -179,6 +179,11 @@ static void drain(struct controller *self, uint64_t now_ns, double rate)
     const double held = in_packets(self, rate * rtt_ns) / (1 - loss);
     cut(self, now_ns,
         DG_CLAMP(held + awaiting_ack, window / (self->plan.is_starting ? 4 : 2), 0.97 * window));
+    /* The queue may be held up by one of our kind that has never seen it empty. Show it. */
+    if (self->vain_cuts % CUTS_PER_DIP == 2 && !is_lossy(self)) {
+        self->plan.window = DG_MIN(self->plan.window, window / 2);
+        self->dip_ns = now_ns;
+    }
 }
 
 static void watch_queue(struct controller *self, uint64_t now_ns,
@@ -222,7 +227,8 @@ static void move_floor(struct controller *self, double round_s, double queue_ns,
     } else if (floor > 1.1 * resting) {
         dg_cubic_start(&plan->floor, floor * (1 - DG_MIN(FLOOR_DECAY_PER_S * round_s, 0.1)));
     }
-    plan->window = DG_MAX(plan->window, plan->floor.window);
+    if (self->round.start_ns > self->dip_ns)
+        plan->window = DG_MAX(plan->window, plan->floor.window);
 }
 
 /* Growth by the square root evens out shares within seconds at any speed. It doubles in each round
@@ -238,8 +244,8 @@ static void plan_growth(struct controller *self, double queue_ns, bool is_crowde
 
     const bool has_room =
         self->empty_rounds > EMPTY_ROUNDS || window > self->cut_window * (1.1 + 2 * headroom);
-    const bool is_safe =
-        window > self->plan.peak || (is_lossy(self) && self->rounds_since_loss_cut > WARY_ROUNDS);
+    const bool is_safe = window > self->plan.peak ||
+                         (is_lossy(self) && self->rounds_since_loss_cut > SUSPECT_ROUNDS);
     const double hurried = DG_MIN(2 * self->growth, window / 4);
     self->growth = has_room && is_safe && !is_crowded ? DG_MAX(steady, hurried) : steady;
 }
@@ -335,7 +341,7 @@ static void cut_for_loss(struct controller *self, uint64_t now_ns, double flight
     /* Slow start overflows a short queue with its pace, well before the path is full. */
     const double window = plan->is_starting ? DG_MIN(1.4 * flight, plan->window) : plan->window;
 
-    plan->peak = plan->is_starting ? 0 : 1.05 * window;
+    plan->peak = plan->is_starting ? 0 : (is_lossy(self) ? 1.3 : 1.05) * window;
     cut(self, now_ns, window * (is_lossy(self) ? LOSSY_BETA : DG_CUBIC_BETA));
     self->crest = DG_MAX(0.95 * self->crest, window);
     self->loss_cut_ns = now_ns;

@@ -6,7 +6,8 @@
 #include "base/macros.h"
 
 #define CUBIC_C 0.4
-#define RENO_GROWTH (3 * (1 - DG_CUBIC_BETA) / (1 + DG_CUBIC_BETA))
+/* Less than the RFC's 0.53, because a full queue drops paced packets less often than TCP's. */
+#define RENO_GROWTH 0.35
 
 void dg_cubic_start(struct dg_cubic *cubic, double window)
 {

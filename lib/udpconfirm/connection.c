@@ -195,12 +195,13 @@ void dg_connection_end(struct dg_connection *connection, int code)
 void dg_connection_set_path(struct dg_connection *connection, const struct dg_path *path,
                             uint64_t rtt_guess_ns)
 {
-    const struct dg_link_path properties = {
-        .largest_datagram = dg_endpoint_largest_datagram(connection->endpoint, path),
-        .rtt_guess_ns = rtt_guess_ns,
-        .is_stream = path->carrier == DG_OVER_TCP};
+    const struct dg_first_hop hop = dg_endpoint_first_hop(connection->endpoint, path);
+    const struct dg_link_path properties = {.largest_datagram = hop.largest_datagram,
+                                            .rtt_guess_ns = rtt_guess_ns,
+                                            .is_stream = path->carrier == DG_OVER_TCP};
 
     connection->path = *path;
+    connection->path.usual_source = hop.source;
     connection->has_path = true;
     dg_link_set_path(connection->link, &properties);
     dg_connection_flush(connection);

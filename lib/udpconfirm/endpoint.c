@@ -4,33 +4,78 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "udpsocket/socket.h"
+#include "udpconfirm/format.h"
 #include "udpsocket/streams.h"
 
 enum {
     FREE_PORT_TRIES = 32, /* a port that is free for UDP may be taken for TCP */
     JUMBO_DATAGRAM = 8972,
+    EXPRESS_LEAD = 200,
 };
 
 #define SWEEP_NS (5 * DG_SECOND)
 
-static bool poll_socket(struct dg_source *source, bool is_readable)
+static void set_express(struct dg_endpoint *endpoint, const struct dg_path *path)
 {
-    struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, socket_source);
+    struct dg_express *express = &endpoint->express;
+
+    dg_socket_close(express->socket);
+    express->socket = dg_socket_open_beside(endpoint->socket, &path->remote, &path->local);
+    express->source.fd = express->socket ? dg_socket_fd(express->socket) : -1;
+    express->path = *path;
+    express->lead = 0;
+}
+
+/* Boyer and Moore's vote for a majority. Returns whether the sender leads clearly. */
+static bool wins_vote(struct dg_express *express, const struct dg_address *sender)
+{
+    if (express->lead == 0)
+        express->candidate = *sender;
+    if (!dg_address_equal(sender, &express->candidate))
+        express->lead--;
+    else if (express->lead < EXPRESS_LEAD)
+        express->lead++;
+    return express->lead == EXPRESS_LEAD;
+}
+
+static bool receive_from(struct dg_endpoint *endpoint, struct dg_socket *socket)
+{
+    struct dg_express *express = &endpoint->express;
     struct dg_batch *batches;
-    const size_t count = dg_socket_receive(endpoint->socket, &batches);
+    const size_t count = dg_socket_receive(socket, &batches);
+    struct dg_path path = {0};
 
-    (void)is_readable;
-    if (count > 0)
-        dg_engine_update_now(endpoint->engine);
+    if (count == 0)
+        return false;
+    dg_engine_update_now(endpoint->engine);
     for (const struct dg_batch *batch = batches; batch < batches + count; batch++) {
-        const struct dg_path path = {.remote = batch->remote, .local = batch->local};
-
+        path.remote = batch->remote;
+        path.local = socket == express->socket ? express->path.local : batch->local;
         for (size_t at = 0; at < batch->size; at += batch->segment_size)
             endpoint->options.receive(endpoint->options.context, &path, batch->data + at,
                                       DG_MIN(batch->segment_size, batch->size - at));
     }
-    return count > 0;
+    /* Changing sockets in mid-stream would reorder it. */
+    if (count == 1 && batches->size < DG_BASE_MTU && wins_vote(express, &path.remote) &&
+        socket == endpoint->socket)
+        set_express(endpoint, &path);
+    return true;
+}
+
+static bool poll_socket(struct dg_source *source, bool is_readable)
+{
+    struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, socket_source);
+
+    (void)is_readable;
+    return receive_from(endpoint, endpoint->socket);
+}
+
+static bool poll_express(struct dg_source *source, bool is_readable)
+{
+    struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, express.source);
+
+    (void)is_readable;
+    return endpoint->express.socket && receive_from(endpoint, endpoint->express.socket);
 }
 
 static void plan_sweep(struct dg_endpoint *endpoint)
@@ -143,6 +188,8 @@ void dg_endpoint_start(struct dg_endpoint *endpoint)
     endpoint->socket_source =
         (struct dg_source){.fd = dg_socket_fd(endpoint->socket), .poll = poll_socket};
     dg_engine_add_source(endpoint->engine, &endpoint->socket_source);
+    endpoint->express.source = (struct dg_source){.fd = -1, .poll = poll_express};
+    dg_engine_add_source(endpoint->engine, &endpoint->express.source);
     if (endpoint->streams) {
         endpoint->streams_source =
             (struct dg_source){.fd = dg_streams_fd(endpoint->streams), .poll = poll_streams};
@@ -156,6 +203,7 @@ void dg_endpoint_close(struct dg_endpoint *endpoint)
         return;
     dg_engine_free(endpoint->engine);
     dg_streams_close(endpoint->streams);
+    dg_socket_close(endpoint->express.socket);
     dg_socket_close(endpoint->socket);
     free(endpoint);
 }
@@ -180,13 +228,29 @@ void dg_endpoint_abandon(struct dg_endpoint *endpoint, const struct dg_path *pat
         dg_streams_abandon(endpoint->streams, &path->remote);
 }
 
+static void send_by_udp(struct dg_endpoint *endpoint, const struct dg_path *path,
+                        struct dg_batch batch)
+{
+    struct dg_express *express = &endpoint->express;
+
+    /* A connected socket also fails for old ICMP errors, and when its address has gone. */
+    if (express->socket && dg_address_equal(&path->remote, &express->path.remote) &&
+        dg_address_equal(&path->local, &express->path.local) &&
+        dg_socket_send(express->socket, &batch) == 0)
+        return;
+    /* Naming the source costs time, and would stick to it when the system's routes change. */
+    if (dg_address_equal(&path->local, &path->usual_source))
+        batch.local = (struct dg_address){0};
+    dg_socket_send(endpoint->socket, &batch);
+}
+
 void dg_endpoint_send(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
                       size_t size, size_t segment_size)
 {
     const struct dg_batch batch = {path->remote, path->local, data, size, segment_size};
 
     if (path->carrier == DG_OVER_UDP) {
-        dg_socket_send(endpoint->socket, &batch);
+        send_by_udp(endpoint, path, batch);
     } else if (path->carrier == DG_OVER_TCP) {
         dg_streams_send(endpoint->streams, &batch);
     } else {
@@ -206,13 +270,15 @@ bool dg_endpoint_await_room(struct dg_endpoint *endpoint, const struct dg_path *
     return true;
 }
 
-size_t dg_endpoint_largest_datagram(const struct dg_endpoint *endpoint, const struct dg_path *path)
+struct dg_first_hop dg_endpoint_first_hop(const struct dg_endpoint *endpoint,
+                                          const struct dg_path *path)
 {
     if (path->carrier == DG_OVER_TCP)
-        return DG_STREAM_DATAGRAM_LIMIT;
+        return (struct dg_first_hop){.largest_datagram = DG_STREAM_DATAGRAM_LIMIT};
     if (path->carrier == DG_OVER_TUNNEL)
-        return endpoint->options.tunnel_mtu;
+        return (struct dg_first_hop){.largest_datagram = endpoint->options.tunnel_mtu};
 
-    const size_t size = dg_socket_largest_datagram(&path->remote);
-    return DG_MIN(size, JUMBO_DATAGRAM);
+    struct dg_first_hop hop = dg_socket_first_hop(&path->remote);
+    hop.largest_datagram = DG_MIN(hop.largest_datagram, JUMBO_DATAGRAM);
+    return hop;
 }

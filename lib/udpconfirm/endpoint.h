@@ -7,6 +7,7 @@
 #include "udpconfirm/credit.h"
 #include "udpconfirm/engine.h"
 #include "udpsocket/address.h"
+#include "udpsocket/socket.h"
 
 /* From the best to the worst. */
 enum dg_carrier {
@@ -19,8 +20,10 @@ enum dg_carrier {
 struct dg_path {
     enum dg_carrier carrier;
     struct dg_address remote;
-    struct dg_address local; /* where its datagrams arrive; not part of its identity */
-    uint64_t tunnel;         /* instead of the addresses: the far end's name in the tunnel */
+    uint64_t tunnel; /* instead of that: the far end's name in the tunnel */
+    /* Not part of its identity: where its datagrams arrive, and the address that the system would
+     * send from. Either may be unknown. */
+    struct dg_address local, usual_source;
 };
 
 static inline bool dg_path_equal(const struct dg_path *a, const struct dg_path *b)
@@ -40,12 +43,23 @@ struct dg_endpoint_options {
     void (*tunnel)(void *context, uint64_t far_end, const uint8_t *datagram, size_t size);
 };
 
+/* A connected socket takes an eighth off a round trip in a fast LAN, but each one is more to poll.
+ * So there is one, for the peer that sends most of the lone datagrams. */
+struct dg_express {
+    struct dg_socket *socket;
+    struct dg_source source;
+    struct dg_path path;
+    struct dg_address candidate;
+    unsigned lead; /* of the candidate, over all others together */
+};
+
 struct dg_endpoint {
     struct dg_endpoint_options options;
     struct dg_engine *engine;
     struct dg_socket *socket;
     struct dg_streams *streams; /* NULL without TCP */
     struct dg_source socket_source, streams_source;
+    struct dg_express express;
     struct dg_timer sweep_timer;
     struct dg_list blocked_tasks; /* to run when a stream has room again */
     struct dg_credit_pool credit_pool;
@@ -78,6 +92,7 @@ void dg_endpoint_send(struct dg_endpoint *endpoint, const struct dg_path *path, 
 bool dg_endpoint_await_room(struct dg_endpoint *endpoint, const struct dg_path *path,
                             struct dg_task *task);
 
-size_t dg_endpoint_largest_datagram(const struct dg_endpoint *endpoint, const struct dg_path *path);
+struct dg_first_hop dg_endpoint_first_hop(const struct dg_endpoint *endpoint,
+                                          const struct dg_path *path);
 
 #endif

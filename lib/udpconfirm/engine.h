@@ -17,7 +17,7 @@
 struct dg_engine;
 
 struct dg_source {
-    int fd;
+    int fd; /* may change during a step; -1 for none */
     /* Returns whether there was work. `is_readable` says that the descriptor woke a sleeper. */
     bool (*poll)(struct dg_source *source, bool is_readable);
     /* Only for a source in memory: a look that costs next to nothing, and arranging for the

@@ -76,7 +76,7 @@ bool dg_address_to_system(const struct dg_address *address, int family, struct d
     return true;
 }
 
-int dg_address_bind(struct dg_address *local, int type, int *family)
+int dg_address_bind(struct dg_address *local, int type, bool shares_port, int *family)
 {
     const int on = 1, off = 0;
     struct dg_sockaddr system;
@@ -95,6 +95,8 @@ int dg_address_bind(struct dg_address *local, int type, int *family)
     /* A restart must not wait for old connections. On UDP this would let two share the port. */
     if (type == SOCK_STREAM)
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    if (shares_port)
+        setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on);
 
     dg_address_to_system(local, *family, &system);
     if (bind(fd, &system.any, system.size) < 0 || getsockname(fd, &system.any, &system.size) < 0) {

@@ -43,6 +43,6 @@ bool dg_address_to_system(const struct dg_address *address, int family, struct d
 
 /* Makes a non-blocking socket of that type, bound to *local, and fills in the port. "Any address"
  * takes both families where the machine has both. Returns the descriptor or -errno. */
-int dg_address_bind(struct dg_address *local, int type, int *family);
+int dg_address_bind(struct dg_address *local, int type, bool shares_port, int *family);
 
 #endif

@@ -7,7 +7,18 @@
 
 #include <deskgrid/udpsocket.h>
 
-/* The largest datagram that the interface towards `remote` takes. The path may take less. */
-size_t dg_socket_largest_datagram(const struct dg_address *remote);
+/* Opens a second socket on the same port, which takes over all datagrams from `remote` to the
+ * address `local`, and sends only there. The kernel then remembers the route in both directions.
+ * NULL if that fails. */
+struct dg_socket *dg_socket_open_beside(struct dg_socket *sock, const struct dg_address *remote,
+                                        const struct dg_address *local);
+
+/* What the system would do with a datagram for some address. */
+struct dg_first_hop {
+    size_t largest_datagram;  /* that the interface takes; the path may take less */
+    struct dg_address source; /* all zeros if unknown; without a port */
+};
+
+struct dg_first_hop dg_socket_first_hop(const struct dg_address *remote);
 
 #endif

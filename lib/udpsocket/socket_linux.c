@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -34,7 +35,7 @@ struct slot {
 struct dg_socket {
     int fd, family;
     struct dg_address address;
-    bool has_gso;
+    bool is_connected, has_gso;
     struct dg_address gso_refusers[REFUSERS]; /* the latest hosts towards which it failed */
     unsigned refusals;
     unsigned slots_to_try;
@@ -98,38 +99,69 @@ static void prepare_slot(struct dg_socket *sock, size_t i)
                                                 .msg_controllen = sizeof slot->control};
 }
 
-int dg_socket_open(struct dg_socket **out, const struct dg_address *local, struct dg_error *error)
+static struct dg_socket *create(void)
 {
     struct dg_socket *sock = calloc(1, sizeof *sock);
+    uint8_t *memory = malloc((size_t)SLOTS * SLOT_SIZE);
+
+    if (!sock || !memory) {
+        free(sock);
+        free(memory);
+        return NULL;
+    }
+    sock->memory = memory;
+    sock->slots_to_try = 1;
+    for (size_t i = 0; i < SLOTS; i++)
+        prepare_slot(sock, i);
+    return sock;
+}
+
+int dg_socket_open(struct dg_socket **out, const struct dg_address *local, struct dg_error *error)
+{
+    struct dg_socket *sock = create();
     char text[DG_ADDRESS_TEXT_SIZE];
-    int rc;
 
     if (!sock)
         return dg_error_no_memory(error);
-
     sock->address = *local;
-    sock->fd = dg_address_bind(&sock->address, SOCK_DGRAM, &sock->family);
+    sock->fd = dg_address_bind(&sock->address, SOCK_DGRAM, false, &sock->family);
     if (sock->fd < 0) {
-        errno = -sock->fd;
-        rc = dg_error_errno(error, "cannot listen on UDP %s", dg_address_format(local, text));
-        goto fail;
-    }
-    sock->memory = malloc((size_t)SLOTS * SLOT_SIZE);
-    if (!sock->memory) {
-        rc = dg_error_no_memory(error);
-        goto fail;
+        const int number = -sock->fd;
+
+        dg_address_format(local, text);
+        dg_socket_close(sock);
+        errno = number;
+        return dg_error_errno(error, "cannot listen on UDP %s", text);
     }
     tune(sock);
-    for (size_t i = 0; i < SLOTS; i++)
-        prepare_slot(sock, i);
-    sock->slots_to_try = 1;
-
     *out = sock;
     return 0;
+}
 
-fail:
-    dg_socket_close(sock);
-    return rc;
+struct dg_socket *dg_socket_open_beside(struct dg_socket *sock, const struct dg_address *remote,
+                                        const struct dg_address *local)
+{
+    struct dg_socket *twin = create();
+    struct dg_sockaddr system;
+
+    if (!twin)
+        return NULL;
+    twin->address = dg_address_is_any(local) ? sock->address : *local;
+    twin->address.port = sock->address.port;
+
+    /* Only for this moment, and only for this user: nobody else may come to share the port. */
+    set_option(sock->fd, SOL_SOCKET, SO_REUSEPORT, 1);
+    twin->fd = dg_address_bind(&twin->address, SOCK_DGRAM, true, &twin->family);
+    twin->is_connected = twin->fd >= 0 && dg_address_to_system(remote, twin->family, &system) &&
+                         connect(twin->fd, &system.any, system.size) == 0;
+    set_option(sock->fd, SOL_SOCKET, SO_REUSEPORT, 0);
+    if (!twin->is_connected) {
+        dg_socket_close(twin);
+        return NULL;
+    }
+    set_option(twin->fd, SOL_SOCKET, SO_REUSEPORT, 0);
+    tune(twin);
+    return twin;
 }
 
 void dg_socket_close(struct dg_socket *sock)
@@ -223,9 +255,17 @@ static int send_batch(struct dg_socket *sock, const struct dg_batch *batch, bool
     if (!dg_address_to_system(&batch->remote, sock->family, &remote))
         return -EAFNOSUPPORT;
 
+    /* Naming the address would make the kernel look the route up again. */
+    struct sockaddr *name = sock->is_connected ? NULL : &remote.any;
+    const socklen_t name_size = name ? remote.size : 0;
+    if (batch->size <= batch->segment_size && !with_source)
+        return syscall(SYS_sendto, sock->fd, batch->data, batch->size, 0, name, name_size) < 0
+                   ? -errno
+                   : 0;
+
     struct iovec vector = {batch->data, batch->size};
-    struct msghdr message = {.msg_name = &remote.any,
-                             .msg_namelen = remote.size,
+    struct msghdr message = {.msg_name = name,
+                             .msg_namelen = name_size,
                              .msg_iov = &vector,
                              .msg_iovlen = 1,
                              .msg_control = &control};
@@ -254,7 +294,7 @@ static int send_batch(struct dg_socket *sock, const struct dg_batch *batch, bool
 
 int dg_socket_send(struct dg_socket *sock, const struct dg_batch *batch)
 {
-    const bool with_source = !dg_address_is_any(&batch->local);
+    const bool with_source = !sock->is_connected && !dg_address_is_any(&batch->local);
 
     if (batch->size > DG_BATCH_BYTES || batch->size > DG_BATCH_DATAGRAMS * batch->segment_size)
         return -EMSGSIZE;
@@ -286,9 +326,21 @@ static void read_control(struct msghdr *message, struct dg_batch *batch)
     }
 }
 
+/* A small message's latency is mostly these calls, so they are the cheapest that will do, and skip
+ * the C library's checks for thread cancellation. */
+static int fill_slots(struct dg_socket *sock)
+{
+    if (sock->slots_to_try > 1)
+        return recvmmsg(sock->fd, sock->messages, sock->slots_to_try, 0, NULL);
+
+    const long size = syscall(SYS_recvmsg, sock->fd, &sock->messages[0].msg_hdr, 0);
+    sock->messages[0].msg_len = (unsigned)size;
+    return size >= 0;
+}
+
 size_t dg_socket_receive(struct dg_socket *sock, struct dg_batch **batches)
 {
-    const int received = recvmmsg(sock->fd, sock->messages, sock->slots_to_try, 0, NULL);
+    const int received = fill_slots(sock);
     size_t count = 0, bytes = 0;
 
     for (int i = 0; i < received; i++) {
@@ -313,21 +365,27 @@ size_t dg_socket_receive(struct dg_socket *sock, struct dg_batch **batches)
     return count;
 }
 
-size_t dg_socket_largest_datagram(const struct dg_address *remote)
+struct dg_first_hop dg_socket_first_hop(const struct dg_address *remote)
 {
     const bool is_ipv4 = dg_address_is_ipv4(remote);
     const int family = is_ipv4 ? AF_INET : AF_INET6;
     const int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct dg_first_hop hop = {0};
     struct dg_sockaddr system;
     int mtu = ETHERNET_MTU;
     socklen_t size = sizeof mtu;
 
     /* Connecting sends nothing; it only looks the route up. */
     dg_address_to_system(remote, family, &system);
-    if (fd >= 0 && connect(fd, &system.any, system.size) == 0)
+    if (fd >= 0 && connect(fd, &system.any, system.size) == 0 &&
+        getsockname(fd, &system.any, &system.size) == 0) {
         getsockopt(fd, is_ipv4 ? IPPROTO_IP : IPPROTO_IPV6, is_ipv4 ? IP_MTU : IPV6_MTU, &mtu,
                    &size);
+        hop.source = dg_address_from_system(&system.any);
+        hop.source.port = 0;
+    }
     if (fd >= 0)
         close(fd);
-    return (size_t)(mtu - (is_ipv4 ? IPV4_HEADERS : IPV6_HEADERS));
+    hop.largest_datagram = (size_t)(mtu - (is_ipv4 ? IPV4_HEADERS : IPV6_HEADERS));
+    return hop;
 }

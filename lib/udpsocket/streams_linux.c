@@ -132,7 +132,7 @@ int dg_streams_open(struct dg_streams **out, const struct dg_address *local,
     streams->local = *local;
     dg_list_init(&streams->all);
     streams->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    streams->listener_fd = dg_address_bind(&streams->local, SOCK_STREAM, &family);
+    streams->listener_fd = dg_address_bind(&streams->local, SOCK_STREAM, false, &family);
 
     if (streams->listener_fd < 0 || streams->epoll_fd < 0 ||
         listen(streams->listener_fd, SOMAXCONN) < 0 ||

@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 enum {
-    ZSTD_LEVEL = 1,
+    ZSTD_LEVEL = 2, /* on blocks of this size it is as fast as level 1 */
 };
 
 size_t dg_codec_compress(struct dg_codec *codec, enum dg_compression method, const void *plain,

@@ -130,6 +130,28 @@ static void a_connection_follows_its_peer_to_a_new_address(void **state)
     close_net(&net);
 }
 
+static void a_peer_with_a_socket_of_its_own_may_move_too(void **state)
+{
+    struct net net = connect_through_box((struct dg_office_options){0});
+    const struct dg_express *express = &net.server->endpoint->express;
+    struct dg_socket *intruder;
+
+    (void)state;
+    for (int moves = 0; moves < 2; moves++) {
+        for (int i = 0; i < 500; i++)
+            exchange(&net);
+        dg_engine_lock(net.server->engine);
+        assert_non_null(express->socket);
+        assert_int_equal(express->path.remote.port, dg_socket_address(net.box->outside).port);
+        dg_engine_unlock(net.server->engine);
+        assert_int_equal(dg_socket_open(&intruder, &net.server->address, NULL), -EADDRINUSE);
+        net.box->rebind = true;
+        assert_eventually(!net.box->rebind);
+    }
+    exchange(&net);
+    close_net(&net);
+}
+
 static void a_restart_is_reported_as_a_reset(void **state)
 {
     struct net net = connect_through_box((struct dg_office_options){0});
@@ -243,6 +265,7 @@ int main(void)
         scratch_test(stray_datagrams_are_counted_and_never_answered),
         scratch_test(a_replayed_request_opens_nothing_and_is_not_amplified),
         scratch_test(a_connection_follows_its_peer_to_a_new_address),
+        scratch_test(a_peer_with_a_socket_of_its_own_may_move_too),
         scratch_test(a_restart_is_reported_as_a_reset),
         scratch_test(a_silent_peer_is_unreachable_even_when_nothing_is_sent),
         scratch_test(an_outage_loses_and_doubles_nothing),

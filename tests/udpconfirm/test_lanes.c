@@ -6,7 +6,8 @@
 
 #define ONE_WAY_NS (10 * DG_MS)
 
-static const struct sim_network steady = {.wire = {100, 20 * DG_MS, ONE_WAY_NS}};
+static const struct sim_network steady = {
+    .wire = {.mbit = 100, .queue_ns = 20 * DG_MS, .delay_ns = ONE_WAY_NS}};
 
 static int connect_pair(void **state)
 {

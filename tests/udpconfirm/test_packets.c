@@ -21,14 +21,14 @@ struct packet {
 static void count_piece(void *context, const struct dg_piece *piece)
 {
     uint8_t copy[DG_HEAD_LIMIT];
-    volatile uint8_t byte = 0;
+    static volatile uint8_t sum;
 
     assert_in_range(piece->lane, 0, DG_LANES - 1);
     assert_in_range(piece->head_size, 0, DG_HEAD_LIMIT);
     assert_true(piece->offset + piece->size <= piece->body_size);
     dg_put_bytes(copy, piece->head, piece->head_size);
     for (size_t i = 0; i < piece->size; i++)
-        byte ^= piece->data[i];
+        sum = sum ^ piece->data[i];
     ++*(size_t *)context;
 }
 

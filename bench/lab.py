@@ -194,6 +194,11 @@ class Pool:
                 raise Failure(f"gave up waiting until {what}")
             time.sleep(0.05)
 
+    def routes(self) -> set[str]:
+        """Those that the ranks of the first job have reported."""
+        ranks = json.loads(call(*self._client, "status", 1, "--json"))["ranks"]
+        return {connection["route"] for rank in ranks for connection in rank["connections"]}
+
     def run(self, *arguments: Word) -> Process:
         """Starts `deskgrid run` with a rank on each slave."""
         return self._lab.start("run", [*self._client, "run", "-n", self._size, *arguments])

@@ -62,6 +62,22 @@ static int set_up_keys(struct dg_office *office, const struct dg_office_options 
     return 0;
 }
 
+/* Debian gives a machine's own name the address 127.0.1.1, which is never what was meant. */
+static int parse_listen(struct dg_address *local, const char *text, struct dg_error *error)
+{
+    const int rc = dg_address_parse(local, text, error);
+    const bool names_loopback =
+        strncmp(text, "127.", 4) == 0 || text[0] == '[' || strcasestr(text, "localhost");
+    char address[DG_ADDRESS_TEXT_SIZE];
+
+    if (rc < 0 || !dg_address_is_loopback(local) || names_loopback)
+        return rc;
+    return dg_error_set(error, -EINVAL,
+                        "%s means %s here, which no other machine can reach: give this machine's "
+                        "address, or :%u for all of them",
+                        text, dg_address_format(local, address), local->port);
+}
+
 static int open_endpoint(struct dg_office *office, const struct dg_office_options *options,
                          struct dg_error *error)
 {
@@ -75,7 +91,7 @@ static int open_endpoint(struct dg_office *office, const struct dg_office_option
                                          .context = office,
                                          .receive = dg_sort_datagram,
                                          .tunnel = dg_relay_tunnel};
-    int rc = options->listen ? dg_address_parse(&wanted.local, options->listen, error) : 0;
+    int rc = options->listen ? parse_listen(&wanted.local, options->listen, error) : 0;
 
     if (rc == 0)
         rc = dg_endpoint_open(&office->endpoint, &wanted, error);

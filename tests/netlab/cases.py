@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from lab import Failure, Lab, Pool, Process, Word, call, clean_up_on_signals, compile_mpi
+from lab import Failure, Lab, Pool, Process, call, clean_up_on_signals, compile_mpi
 
 JOB_SECONDS = 90
 SLAVES = (1, 2)
@@ -27,16 +27,18 @@ class Trial:
     def shell(self, host: int, script: str) -> str:
         return call(*self.lab.on(host, "sh", "-ec", script))
 
-    def start(self, *arguments: Word, master: int = MASTER,
-              slaves: Sequence[int] = SLAVES) -> Process:
-        return Pool(self.lab, self.build, master, slaves).run(self.mpibench, *arguments)
-
-    def run_every_test(self, master: int = MASTER, slaves: Sequence[int] = SLAVES) -> None:
-        finish(self.start("-t", 0.1, master=master, slaves=slaves), "idle_cpu")
+    def run_every_test(self, route: str = "udp", master: int = MASTER,
+                       slaves: Sequence[int] = SLAVES) -> None:
+        """`route` is the one that the ranks must have ended up on."""
+        pool = Pool(self.lab, self.build, master, slaves)
+        finish(pool.run(self.mpibench, "-t", 0.1), "idle_cpu")
+        if pool.routes() != {route}:
+            raise Failure(f"the ranks used {', '.join(pool.routes())}, and not just {route}")
 
     def start_chatty_job(self) -> Process:
         """Returns in mid-job. Lines come every 10 ms while the ranks reach each other."""
-        job = self.start("-t", 0.01, *["allreduce_8"] * 300, "stream_1m")
+        pool = Pool(self.lab, self.build, MASTER, SLAVES)
+        job = pool.run(self.mpibench, "-t", 0.01, *["allreduce_8"] * 300, "stream_1m")
         expect_lines(job, 20, time.monotonic() + JOB_SECONDS, "the job did not get going")
         return job
 
@@ -70,15 +72,22 @@ def four_hosts(trial: Trial) -> None:
     trial.run_every_test(master=1, slaves=trial.lab.hosts)
 
 
-def behind_nat(kinds: Sequence[Sequence[str]], trial: Trial) -> None:
+def behind_nat(kinds: Sequence[Sequence[str]], route: str, trial: Trial) -> None:
     for host, kind in zip(SLAVES, kinds):
         trial.lab.netlab("nat", host, *kind)
-    trial.run_every_test()
+    trial.run_every_test(route)
+
+
+def behind_nat_without_udp(trial: Trial) -> None:
+    for host in SLAVES:
+        trial.lab.netlab("nat", host)
+    trial.lab.netlab("block-udp", "all")
+    trial.run_every_test("relay")
 
 
 def udp_blocked(hosts: str, trial: Trial) -> None:
     trial.lab.netlab("block-udp", hosts)
-    trial.run_every_test()
+    trial.run_every_test("tcp")
 
 
 def partition(trial: Trial) -> None:
@@ -133,6 +142,18 @@ def equal_addresses(trial: Trial) -> None:
     trial.run_every_test()
 
 
+def own_name_is_loopback(trial: Trial) -> None:
+    """As in Debian's /etc/hosts. It must do no harm, and be refused as the place to listen."""
+    hosts = Path(f"/run/netlab/{trial.lab.name}/hosts")
+    hosts.write_text("127.0.0.1 localhost\n" + "".join(
+        f"127.0.1.1 {trial.lab.name}-{host}\n" for host in trial.lab.hosts))
+    trial.run_every_test()
+    said = trial.shell(MASTER, f"""timeout 20 {trial.build}/bin/deskgrid-master \\
+        --state {trial.lab.folder}/other --listen "$(hostname):7500" 2>&1 || true""")
+    if "no other machine can reach" not in said:
+        raise Failure(f"a master on its own name said: {said}")
+
+
 def address_change(trial: Trial) -> None:
     job = trial.start_chatty_job()
     trial.shell(2, "ip address flush dev eth0; ip address add 10.77.0.102/24 dev eth0")
@@ -148,9 +169,12 @@ class Case:
 
 CASES = {
     "bad-network": Case(four_hosts, 4, "bad"),
-    "nat": Case(partial(behind_nat, [[], []])),
-    "nat-random": Case(partial(behind_nat, [["random"], ["random"]])),
-    "nat-mixed": Case(partial(behind_nat, [[], ["random"]])),
+    "nat": Case(partial(behind_nat, [[], []], "punched")),
+    "nat-on-bad-network": Case(partial(behind_nat, [[], []], "punched"), profile="bad"),
+    "nat-random": Case(partial(behind_nat, [["random"], ["random"]], "relay")),
+    "nat-random-on-wifi": Case(partial(behind_nat, [["random"], ["random"]], "relay"), profile="wifi"),
+    "nat-mixed": Case(partial(behind_nat, [[], ["random"]], "relay")),
+    "nat-without-udp": Case(behind_nat_without_udp),
     "udp-blocked": Case(partial(udp_blocked, "all")),
     "udp-blocked-on-one": Case(partial(udp_blocked, "2")),
     "partition": Case(partition),
@@ -158,6 +182,7 @@ CASES = {
     "black-hole-in-mid-job": Case(large_packets_start_to_vanish),
     "jumbo-frames": Case(jumbo_frames),
     "equal-addresses": Case(equal_addresses),
+    "own-name-is-loopback": Case(own_name_is_loopback),
     "address-change": Case(address_change),
 }
 

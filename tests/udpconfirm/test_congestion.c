@@ -11,6 +11,13 @@ static void check_between(const char *what, double value, double low, double hig
         fail_msg("%s is %g, and not from %g to %g", what, value, low, high);
 }
 
+/* Some measurements would take most of the time that the sanitized suite has. */
+static void skip_if_sanitized(void)
+{
+    if (SIM_THINNING > 1)
+        skip();
+}
+
 static double stream(struct sim_network network, double seconds, uint64_t seed)
 {
     struct sim *sim = sim_create_pair(&network, seed);
@@ -90,6 +97,7 @@ static void run_beside_cubic(uint64_t seed)
 static void cubic_keeps_its_share(void **state)
 {
     (void)state;
+    skip_if_sanitized();
     sim_for_seeds(5, run_beside_cubic);
 }
 
@@ -106,6 +114,7 @@ static void run_two_of_ours(uint64_t seed)
 static void two_of_ours_share_evenly(void **state)
 {
     (void)state;
+    skip_if_sanitized();
     sim_for_seeds(5, run_two_of_ours);
 }
 
@@ -174,6 +183,7 @@ static void run_clean(uint64_t seed)
 static void between_fast_noisy_hosts_it_is_not_the_limit(void **state)
 {
     (void)state;
+    skip_if_sanitized();
     sim_for_seeds(1, run_clean);
 }
 

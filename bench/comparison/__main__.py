@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
         help=f"a suite ({suites}), a row, or a pattern such as 'bulk/wan*'; by default all")
     add("--list", action="store_true", help="list the rows")
     add("--only", action="append", choices=IMPLEMENTATIONS, help="run just this; may be repeated")
-    add("--rounds", type=int, help="by default 3, and 1 on shaped links")
+    add("--rounds", type=int, help="by default 5, and 1 on shaped links")
     add("--seconds", type=float, help="for each run; by default from 1 to 8")
     add("--samples", type=int, default=MIN_SAMPLES,
         help="for times on lossy links; by default %(default)s")

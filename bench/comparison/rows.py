@@ -30,7 +30,7 @@ class Test:
     @property
     def rounds(self) -> int:
         """Figures that the processor bounds drift; those that the link bounds do so much less."""
-        return 3 if self.link in ("clean", "local") else 1
+        return 5 if self.link in ("clean", "local") else 1
 
 
 @dataclass(frozen=True)

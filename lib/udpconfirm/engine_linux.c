@@ -17,7 +17,7 @@ enum {
     SOURCE_LIMIT = 4,
     /* Memory is looked at this often in a row by a spinner, since the clock costs more than that.
      */
-    GLANCES = 24,
+    GLANCES = 16,
     /* A caller that will not wait still takes what has come, in up to so many steps. */
     CATCH_UP_STEPS = 32,
 };
@@ -106,7 +106,7 @@ static bool poll_source(struct dg_source *source, uint64_t now_ns, unsigned glan
     const bool is_readable = source->is_readable;
 
     if (source->has_work) {
-        while (!is_readable && !source->has_work(source))
+        for (; !is_readable && !source->has_work(source); dg_spinner_pause())
             if (--glances == 0)
                 return false;
     } else if (!is_readable && now_ns - source->worked_ns > HOT_NS &&

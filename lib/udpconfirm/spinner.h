@@ -20,6 +20,14 @@ enum dg_spin {
     DG_SLEEP,
 };
 
+/* Leaves the core to its other hardware thread for a moment. */
+static inline void dg_spinner_pause(void)
+{
+#ifdef __SSE2__
+    __builtin_ia32_pause();
+#endif
+}
+
 enum dg_spin dg_spinner_choose(const struct dg_spinner *spinner, uint64_t now_ns,
                                uint64_t idle_since_ns);
 

@@ -38,6 +38,6 @@ endif()
 
 if(DESKGRID_SANITIZE)
     add_compile_options(-fsanitize=${DESKGRID_SANITIZE} -fno-sanitize-recover=all
-        -fno-omit-frame-pointer -g -O1)
+        -fno-omit-frame-pointer -g1 -O1)
     add_link_options(-fsanitize=${DESKGRID_SANITIZE})
 endif()

@@ -103,7 +103,8 @@ static double queue_limit_ns(const struct controller *self)
     const struct dg_gauge *gauge = &self->gauge;
 
     if (is_shallow(self))
-        return DG_MAX(self->plan.depth_ns / 4, LEAST_SHALLOW_QUEUE_NS);
+        return DG_MAX(self->plan.depth_ns / 6 + 0.4 * gauge->empty_ns / self->plan.window,
+                      LEAST_SHALLOW_QUEUE_NS);
     return DG_MAX(gauge->empty_ns / 8, LEAST_QUEUE_NS) + 2 * (gauge->jitter_ns + stall_ns(self)) +
            8 * gauge->empty_ns / self->plan.window;
 }
@@ -237,7 +238,9 @@ static void plan_growth(struct controller *self, double queue_ns, bool is_crowde
 {
     const double window = self->plan.window, limit_ns = queue_limit_ns(self);
     const double headroom = limit_ns / self->gauge.empty_ns;
-    const double steady = sqrt(window) * DG_CLAMP(5 * headroom, 0.2, 0.7);
+    /* Flows see a shallow queue differently, and flatter growth keeps that from skewing them. */
+    const double steady = is_shallow(self) ? 0.6 * sqrt(sqrt(window))
+                                           : sqrt(window) * DG_CLAMP(5 * headroom, 0.2, 0.7);
 
     if (self->round.start_ns > self->cut_ns)
         self->empty_rounds = queue_ns < limit_ns / 4 ? self->empty_rounds + 1 : 0;

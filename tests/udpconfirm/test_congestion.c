@@ -103,11 +103,11 @@ static void cubic_keeps_its_share(void **state)
 
 static void run_two_of_ours(uint64_t seed)
 {
-    /* Very short queues overflow by chance, which docs/congestion.md lists as a weakness. */
+    /* Overflow and random loss look alike in a very short queue: see docs/congestion.md. */
     const double most = queue_ms_of(seed) <= 2 ? 0.7 : 0.6;
 
-    assert_between(compete(seed, 0, (struct sim_contest){0}).first, 1 - most, most);
-    assert_between(compete(seed, 0, (struct sim_contest){.late_s = 3}).first, 1 - most, most);
+    assert_between(compete(seed, 0, (struct sim_contest){0}).first, 0.4, 0.6);
+    assert_between(compete(seed, 0, (struct sim_contest){.late_s = 3}).first, 0.4, 0.6);
     assert_between(compete(seed, 0.02, (struct sim_contest){.late_s = 3}).first, 1 - most, most);
 }
 

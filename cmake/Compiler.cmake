@@ -26,7 +26,8 @@ add_link_options(LINKER:--gc-sections LINKER:-z,relro,-z,now)
 
 # A message passes through four layers of small functions, so the MPI library is optimised as a
 # whole. The objects are "fat", which lets the many tests link at the usual speed.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT DESKGRID_SANITIZE)
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release
+        AND NOT DESKGRID_SANITIZE)
     set(DG_WHOLE_COMPILE_OPTIONS -flto -ffat-lto-objects -fno-semantic-interposition -fno-plt)
     set(DG_WHOLE_LINK_OPTIONS -flto=auto)
     add_link_options(-fno-lto)

@@ -138,7 +138,7 @@ void dg_client_send(void *context, const struct dg_message *message)
 
     if (dg_courier_send(&client->courier, client->master, message) == 0)
         return;
-    dg_error_set(&error, -EINVAL, "the request is over the limit of %d bytes", DG_MESSAGE_LIMIT);
+    dg_error_set(&error, -EINVAL, "the request is over the limit of " DG_MESSAGE_LIMITS);
     dg_client_fail(client, &error);
 }
 

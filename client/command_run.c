@@ -46,7 +46,8 @@ static int parse_output(void *context, const char *glob, struct dg_error *error)
     const char *tidy = dg_path_tidy(&request->order.bundle.arena, glob);
     const bool is_whole_folder = *glob && tidy && !*tidy;
 
-    return append(request, &request->order.spec.outputs, is_whole_folder ? "*" : tidy, error);
+    return append(request, &request->order.spec.outputs, is_whole_folder ? DG_EVERYTHING : tidy,
+                  error);
 }
 
 static int parse_setting(void *context, const char *setting, struct dg_error *error)

@@ -62,6 +62,19 @@ int dg_command_invite(char **words)
     return print(&text);
 }
 
+/* A home has room for one pool, and would lose the one that it has. */
+static int check_home(const char *home, const char *card, struct dg_error *error)
+{
+    char known[DG_CARD_SIZE];
+
+    if (dg_home_read_master(home, known, NULL) < 0 || dg_card_has_key(card, known))
+        return 0;
+    return dg_error_set(error, -EINVAL,
+                        "%s is logged in to another pool, at %s: set DESKGRID_HOME to a new folder "
+                        "for this one",
+                        home, dg_card_addresses(known));
+}
+
 static int log_in(const char *text, struct dg_error *error)
 {
     struct dg_message reply;
@@ -78,6 +91,7 @@ static int log_in(const char *text, struct dg_error *error)
 
     const struct dg_message request = {.type = DG_MSG_LOGIN, .login = {token.secret}};
     if ((rc = dg_client_find_home(home, error)) < 0 ||
+        (rc = check_home(home, token.card, error)) < 0 ||
         (rc = dg_folder_make(home, 0700, error)) < 0 ||
         (rc = dg_client_ask(home, token.card, &request, &reply, error)) < 0)
         return rc;

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define INPUT_WINDOW (256 * DG_KIB)
+#include "base/log.h"
+
 #define INPUT_BLOCK (64 * DG_KIB)
 #define BACKGROUND_PAUSE_NS (500 * DG_MS)
 
@@ -18,7 +19,7 @@ static void resume_input(void *context)
 {
     struct dg_console *console = context;
 
-    console->input.events = console->unconfirmed_input < INPUT_WINDOW ? POLLIN : 0;
+    console->input.events = console->unconfirmed_input < DG_INPUT_WINDOW ? POLLIN : 0;
 }
 
 static void on_input(void *context)
@@ -139,6 +140,16 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
                                                           .receipt = {output->output.receipt},
                                                       });
     return 0;
+}
+
+bool dg_console_own_up(struct dg_console *console)
+{
+    if (!console->screens[0].is_given_up && !console->screens[1].is_given_up)
+        return false;
+    dg_console_make_room(console);
+    if (wait_for_reader(console, STDERR_FILENO))
+        dg_log("some of the job's output was dropped, because nothing was reading it");
+    return true;
 }
 
 void dg_console_make_room(struct dg_console *console)

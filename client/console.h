@@ -39,6 +39,9 @@ void dg_console_confirm_input(struct dg_console *console, size_t bytes);
 /* Stops reading input. */
 void dg_console_close(struct dg_console *console);
 
+/* Returns whether output was dropped, and says so if standard error has a reader. */
+bool dg_console_own_up(struct dg_console *console);
+
 /* Ends a rank's unfinished line on standard error, so that a message of ours can follow. */
 void dg_console_make_room(struct dg_console *console);
 

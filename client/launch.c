@@ -15,6 +15,9 @@
 
 /* How long the end of a terminated job is waited for. Leaving cancels it too. */
 #define FAREWELL_NS (3 * DG_SECOND)
+/* A failure is told after the ranks' last words, which come within a second, but is not kept
+ * waiting for large outputs. */
+#define LAST_WORDS_NS (1200 * DG_MS)
 
 enum {
     KILLED_BY_SIGNAL = 128,
@@ -27,10 +30,10 @@ struct launch {
     char title[32]; /* "job 7" */
     struct dg_console console;
     struct dg_watch signals;
-    struct dg_timer farewell;
+    struct dg_timer farewell, last_words;
     int first_signal;
-    bool has_ended;
-    struct dg_message ended;
+    bool has_ended, has_told_failure;
+    struct dg_message failing, ended;
     struct dg_download *download;
 };
 
@@ -83,7 +86,7 @@ static void on_signal(void *context)
         return;
     if (launch->first_signal == 0)
         launch->first_signal = number;
-    launch->console.is_impatient = true;
+    launch->console.is_impatient = !is_gentle || launch->job == 0 || launch->has_ended;
     if (launch->job == 0 || launch->has_ended) {
         leave(launch);
         return;
@@ -125,6 +128,32 @@ static void step_download(struct launch *launch, const struct dg_message *chunk)
         dg_client_fail(launch->client, &error);
 }
 
+static void tell_failure(struct launch *launch, const struct dg_ended *end)
+{
+    if (launch->has_told_failure || !end->reason)
+        return;
+    launch->has_told_failure = true;
+    dg_console_make_room(&launch->console);
+    dg_log("%s %s: %s", launch->title, end->state == DG_JOB_CANCELLED ? "was cancelled" : "failed",
+           end->reason);
+}
+
+static void on_last_words(void *context)
+{
+    struct launch *launch = context;
+
+    tell_failure(launch, &launch->failing.failing);
+}
+
+static void on_failing(struct launch *launch, struct dg_message *message)
+{
+    dg_arena_free(&launch->failing.arena);
+    launch->failing = *message;
+    launch->failing.arena = dg_arena_take(&message->arena);
+    dg_timer_start(&launch->client->loop, &launch->last_words, LAST_WORDS_NS, on_last_words,
+                   launch);
+}
+
 static void on_ended(struct launch *launch, struct dg_message *message)
 {
     const struct dg_texts *globs = &launch->order->spec.outputs;
@@ -136,13 +165,9 @@ static void on_ended(struct launch *launch, struct dg_message *message)
     launch->ended.arena = dg_arena_take(&message->arena);
     dg_timer_stop(&launch->farewell);
     dg_console_close(&launch->console);
-    if (ended->reason) {
-        dg_console_make_room(&launch->console);
-        dg_log("%s %s: %s", launch->title,
-               ended->state == DG_JOB_CANCELLED ? "was cancelled" : "failed", ended->reason);
-    } else {
+    tell_failure(launch, ended);
+    if (!ended->reason)
         dg_outputs_warn_of_unmatched(&ended->outputs, globs);
-    }
 
     launch->download = dg_download_new(launch->job, launch->console.master);
     if ((launch->download ? dg_outputs_arrange(&ended->outputs, globs, &launch->order->bundle,
@@ -185,6 +210,13 @@ static void hear(void *context, struct dg_message *message)
     case DG_MSG_INPUT_RECEIPT:
         dg_console_confirm_input(&launch->console, message->receipt.bytes);
         break;
+    case DG_MSG_SKIPPED:
+        dg_console_make_room(&launch->console);
+        dg_log("an output of rank %u is left out: %s", message->rank, message->skipped.problem);
+        break;
+    case DG_MSG_FAILING:
+        on_failing(launch, message);
+        break;
     case DG_MSG_ENDED:
         on_ended(launch, message);
         break;
@@ -196,9 +228,11 @@ static void hear(void *context, struct dg_message *message)
 static int exit_status(struct launch *launch, const struct dg_error *error)
 {
     const int status = (int)(launch->ended.ended.exit_status & 0xff);
+    const bool has_lost_something = dg_console_own_up(&launch->console) ||
+                                    (launch->download && dg_download_has_skipped(launch->download));
 
     if (error->code == 0)
-        return status;
+        return status == 0 && has_lost_something ? DG_EXIT_FAILURE : status;
     if (error->code == -EINTR)
         return KILLED_BY_SIGNAL + launch->first_signal;
     if (error->code == -EPIPE) /* as quietly as any program before `| head` */
@@ -229,7 +263,9 @@ int dg_launch(struct dg_client *client, const struct dg_order *order, int signal
     dg_console_close(&launch.console);
     dg_watch_stop(&launch.signals);
     dg_timer_stop(&launch.farewell);
+    dg_timer_stop(&launch.last_words);
     dg_download_free(launch.download);
+    dg_arena_free(&launch.failing.arena);
     dg_arena_free(&launch.ended.arena);
     return status;
 }

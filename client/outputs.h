@@ -6,7 +6,8 @@
 #include "protocol/transfer.h"
 
 /* Adds the outputs to the download, and makes their folders. Where ranks have made different files
- * of one path, the lowest rank's gets it, and the others get ".rankN" after it. Inputs that are
+ * of one path, the lowest rank's gets it, and the others get ".rankN" after it, as does a name
+ * that something of the other kind, file or folder, is in the way of. Inputs that are
  * unchanged are left out. A file that no glob of the job names is an error: the slaves are other
  * people's machines. Reorders `outputs`. */
 int dg_outputs_arrange(struct dg_files *outputs, const struct dg_texts *globs,

@@ -10,7 +10,7 @@
 
 static _Noreturn void stand_guard(int fd, const char *home)
 {
-    struct dg_message cancel = {.type = DG_MSG_CANCEL};
+    struct dg_message cancel = {.type = DG_MSG_CANCEL, .cancel = {.discard = true}};
     struct dg_message reply;
     struct dg_error error;
 

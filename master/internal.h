@@ -48,6 +48,9 @@ struct dg_session {
 typedef int dg_request(struct dg_session *session, struct dg_message *message,
                        struct dg_error *error);
 
+/* master.c: counts the slave's slots as part of the pool for a while longer. */
+void dg_master_await(struct dg_master *master, struct dg_pool_slave *slave);
+
 /* sessions.c */
 extern const struct dg_courier_handler dg_session_handler;
 /* Sends a <reply>, unless it is too large. */
@@ -69,6 +72,8 @@ dg_request dg_on_run, dg_on_job_message;
 /* NULL unless the job's client is still there, or the job has not ended. */
 struct dg_job *dg_runs_find(const struct dg_master *master, uint64_t id);
 void dg_runs_cancel(struct dg_job *job, const char *reason);
+/* Cancels a job whose client has gone, and collects no more of its outputs. */
+void dg_runs_abandon(struct dg_job *job);
 void dg_runs_lose_slave(struct dg_master *master, const struct dg_pool_slave *slave,
                         const char *cause);
 void dg_runs_lose_client(struct dg_master *master, dg_peer client);

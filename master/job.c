@@ -13,13 +13,12 @@ enum {
     VIEW_CONNECTION_LIMIT = 8192,
 };
 
-static void tell_share(const struct dg_job *job, const struct dg_job_share *share,
-                       struct dg_message message)
+static int tell_share(const struct dg_job *job, const struct dg_job_share *share,
+                      struct dg_message message)
 {
     message.job = job->id;
     message.attempt = job->attempt;
-    if (!share->is_over)
-        job->sink.to_slave(job->sink.context, share->slave, &message);
+    return share->is_over ? 0 : job->sink.to_slave(job->sink.context, share->slave, &message);
 }
 
 static void tell_all(const struct dg_job *job, struct dg_message message)
@@ -46,8 +45,16 @@ static void note_failure(struct dg_job *job, unsigned exit_status, const char *r
     if (job->exit_status != 0 || dg_job_has_ended(job))
         return;
     job->exit_status = exit_status & 0xff ? exit_status & 0xff : 1;
-    job->is_cancelled |= job->user_signal != 0;
     snprintf(job->reason, sizeof job->reason, "%s", reason);
+
+    const struct dg_message news = {
+        .type = DG_MSG_FAILING,
+        .job = job->id,
+        .failing = {.state = job->is_cancelled ? DG_JOB_CANCELLED : DG_JOB_FAILED,
+                    .exit_status = job->exit_status,
+                    .reason = job->reason},
+    };
+    job->sink.to_client(job->sink.context, &news);
 }
 
 static void stop(struct dg_job *job)
@@ -75,6 +82,12 @@ void dg_job_cancel(struct dg_job *job, const char *reason)
 {
     job->is_cancelled |= job->exit_status == 0;
     dg_job_fail(job, job->user_signal ? KILLED_BY_SIGNAL + job->user_signal : 1, "%s", reason);
+}
+
+void dg_job_abandon(struct dg_job *job)
+{
+    tell_all(job, (struct dg_message){.type = DG_MSG_STOP, .stop = {.discard = true}});
+    dg_job_cancel(job, "its client has gone");
 }
 
 /* Notes the failure, but leaves it to the caller to stop the job. */
@@ -130,7 +143,10 @@ static void launch(struct dg_job *job, const char *relay_pass, struct dg_rank_vi
     message.launch.spec.plan = NULL;
     for (unsigned i = 0; i < job->share_count; i++) {
         message.launch.ranks = list_ranks(job, &job->shares[i], room);
-        tell_share(job, &job->shares[i], message);
+        if (tell_share(job, &job->shares[i], message) < 0) {
+            dg_job_fail(job, 2, "with its ranks, it is over the limit of " DG_MESSAGE_LIMITS);
+            return;
+        }
     }
     job->sink.to_client(job->sink.context, &(struct dg_message){
                                                .type = DG_MSG_STARTED,
@@ -244,12 +260,17 @@ static void on_exited(struct dg_job *job, struct dg_job_rank *rank, const struct
 {
     const bool is_clean =
         exited->status == 0 && exited->signal == 0 && exited->stage != DG_STAGE_INITIALIZED;
+    /* A program that has handled the user's signal can still fail for reasons of its own. */
+    const bool has_obeyed =
+        job->user_signal != 0 && (exited->signal == job->user_signal ||
+                                  exited->status == KILLED_BY_SIGNAL + job->user_signal);
 
     rank->share->exits++;
+    job->is_cancelled |= has_obeyed && job->exit_status == 0;
     if (rank->state == DG_JOB_RUNNING && is_clean)
         rank->state = DG_JOB_DONE;
     else if (rank->state == DG_JOB_RUNNING)
-        rank->state = job->is_stopping || job->user_signal ? DG_JOB_CANCELLED : DG_JOB_FAILED;
+        rank->state = job->is_stopping || has_obeyed ? DG_JOB_CANCELLED : DG_JOB_FAILED;
 
     if (exited->signal != 0)
         blame(job, rank, KILLED_BY_SIGNAL + exited->signal, "was killed by signal %u (%s)",
@@ -319,8 +340,15 @@ static void hear_rank(struct dg_job *job, struct dg_job_rank *rank, struct dg_me
     case DG_MSG_EXITED:
         on_exited(job, rank, &message->exited);
         break;
-    case DG_MSG_OUTPUT:
+    case DG_MSG_SKIPPED: /* the other ranks go on, and deliver theirs */
+        job->sink.to_client(job->sink.context, message);
+        blame(job, rank, 1, "made an output that cannot be brought back");
+        break;
     case DG_MSG_INPUT_RECEIPT:
+        job->unconfirmed_input -= DG_MIN(message->receipt.bytes, job->unconfirmed_input);
+        job->sink.to_client(job->sink.context, message);
+        break;
+    case DG_MSG_OUTPUT:
         job->sink.to_client(job->sink.context, message);
         break;
     default:
@@ -356,6 +384,16 @@ static void on_signal(struct dg_job *job, const struct dg_message *message)
         dg_job_cancel(job, is_interrupt ? "it was interrupted" : "its client was terminated");
 }
 
+static void on_input(struct dg_job *job, const struct dg_message *message)
+{
+    job->unconfirmed_input += message->payload_size;
+    /* The client's last block may reach beyond its window. */
+    if (job->unconfirmed_input > 2 * (size_t)DG_INPUT_WINDOW)
+        dg_job_fail(job, 1, "its client sent input without waiting for receipts");
+    else
+        tell_share(job, job->ranks[0].share, *message);
+}
+
 void dg_job_hear_client(struct dg_job *job, const struct dg_message *message)
 {
     if (message->type == DG_MSG_SIGNAL)
@@ -363,7 +401,7 @@ void dg_job_hear_client(struct dg_job *job, const struct dg_message *message)
     else if (job->state != DG_JOB_RUNNING || message->rank >= job->spec->mpi.ranks)
         return;
     else if (message->type == DG_MSG_INPUT)
-        tell_share(job, job->ranks[0].share, *message);
+        on_input(job, message);
     else if (message->type == DG_MSG_OUTPUT_RECEIPT)
         tell_share(job, job->ranks[message->rank].share, *message);
 }

@@ -7,8 +7,9 @@
 #include "protocol/message.h"
 
 struct dg_job_sink {
-    void (*to_slave)(void *context, const struct dg_pool_slave *slave,
-                     const struct dg_message *message);
+    /* Returns 0, or -EMSGSIZE. */
+    int (*to_slave)(void *context, const struct dg_pool_slave *slave,
+                    const struct dg_message *message);
     void (*to_client)(void *context, const struct dg_message *message);
     void *context;
 };
@@ -42,6 +43,7 @@ struct dg_job {
     char reason[640];
     bool is_cancelled, is_stopping;
     unsigned user_signal; /* the number of the first one passed on, or 0 */
+    size_t unconfirmed_input;
 
     struct dg_arena arena;
     struct dg_job_rank *ranks;
@@ -72,6 +74,8 @@ void dg_job_lose_share(struct dg_job *job, struct dg_job_share *share, const cha
 /* These end a queued job at once, and a running one when its slaves have stopped it. */
 void dg_job_fail(struct dg_job *job, unsigned exit_status, const char *format, ...) DG_PRINTF(3, 4);
 void dg_job_cancel(struct dg_job *job, const char *reason);
+/* Cancels it, and tells the slaves that its outputs are not wanted. */
+void dg_job_abandon(struct dg_job *job);
 
 bool dg_job_has_ended(const struct dg_job *job);
 

@@ -159,7 +159,9 @@ int dg_on_cancel(struct dg_session *session, struct dg_message *message, struct 
     if (rc < 0)
         return rc;
     dg_error_set(&reason, 0, "%s has asked for that", session->member.name);
-    if (job)
+    if (job && message->cancel.discard)
+        dg_runs_abandon(job);
+    else if (job)
         dg_runs_cancel(job, reason.text);
     return dg_session_reply(session, (struct dg_reply){0}, error);
 }

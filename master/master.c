@@ -12,18 +12,36 @@
 
 #define DEFAULT_LISTEN ":7411"
 #define LISTEN_SETTING "listen"
-/* Time enough for a slave to notice that its master has restarted, and to come back. */
+/* Time enough for a slave to notice that its master has restarted, or to restart itself, and to
+ * come back. */
 #define ROLL_CALL_NS (15 * DG_SECOND)
 #define DROP_LOG_NS (600 * DG_SECOND)
 
 static void end_roll_call(void *context)
 {
     struct dg_master *master = context;
+    const uint64_t now = dg_now_ns();
+    uint64_t next = UINT64_MAX;
 
-    for (size_t i = 0; i < master->pool.count; i++)
-        if (master->pool.slaves[i]->presence == DG_AWAITED)
-            master->pool.slaves[i]->presence = DG_LOST;
+    for (size_t i = 0; i < master->pool.count; i++) {
+        struct dg_pool_slave *slave = master->pool.slaves[i];
+
+        if (slave->presence == DG_AWAITED && slave->awaited_until_ns <= now)
+            slave->presence = DG_LOST;
+        else if (slave->presence == DG_AWAITED)
+            next = DG_MIN(next, slave->awaited_until_ns);
+    }
+    if (next != UINT64_MAX)
+        dg_timer_start(master->loop, &master->roll_call, next - now, end_roll_call, master);
     dg_queue_review(master);
+}
+
+void dg_master_await(struct dg_master *master, struct dg_pool_slave *slave)
+{
+    slave->presence = DG_AWAITED;
+    slave->awaited_until_ns = dg_now_ns() + ROLL_CALL_NS;
+    if (!dg_timer_is_started(&master->roll_call))
+        dg_timer_start(master->loop, &master->roll_call, ROLL_CALL_NS, end_roll_call, master);
 }
 
 static void log_drops(struct dg_master *master)

@@ -240,7 +240,7 @@ void dg_master_lose_slave(struct dg_master *master, struct dg_pool_slave *slave,
 {
     if (!master->is_private)
         dg_log("slave %s %s", slave->name, cause);
-    slave->presence = DG_LOST;
+    dg_master_await(master, slave);
     slave->peer = DG_ANYONE;
     dg_runs_lose_slave(master, slave, cause);
     dg_queue_review(master);

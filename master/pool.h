@@ -7,7 +7,7 @@
 
 enum dg_presence {
     DG_LOST,
-    DG_AWAITED, /* the master has only just started, and the slave has had no time to come back */
+    DG_AWAITED, /* it, or the master, has only just gone, and it has had no time to come back */
     DG_PRESENT,
 };
 
@@ -16,6 +16,7 @@ struct dg_pool_slave {
     uint64_t id;
     size_t index;
     enum dg_presence presence;
+    uint64_t awaited_until_ns;
     dg_peer peer; /* while it is present */
     unsigned slots, used;
     bool dedicated;

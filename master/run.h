@@ -24,6 +24,8 @@ struct dg_live_run {
     char user[DG_NAME_LIMIT + 1];
     bool knows_it_waits, is_reported;
 
+    struct dg_timer check_timer; /* while the cached inputs are being checked */
+    size_t check_step;
     struct dg_holding inputs;
     struct dg_download *upload;        /* until the inputs are all here */
     struct dg_collection *collections; /* by share */

@@ -20,13 +20,14 @@ static void to_client(void *context, const struct dg_message *message)
         dg_courier_send(&run->master->courier, run->client, message);
 }
 
-static void to_slave(void *context, const struct dg_pool_slave *slave,
-                     const struct dg_message *message)
+static int to_slave(void *context, const struct dg_pool_slave *slave,
+                    const struct dg_message *message)
 {
     const struct dg_live_run *run = context;
 
-    if (slave->presence == DG_PRESENT)
-        dg_courier_send(&run->master->courier, slave->peer, message);
+    if (slave->presence != DG_PRESENT)
+        return 0;
+    return dg_courier_send(&run->master->courier, slave->peer, message);
 }
 
 static void to_session(void *context, const struct dg_message *message)
@@ -50,6 +51,7 @@ static void free_run(struct dg_live_run *run)
         dg_holding_release(&run->collections[i].holding);
         dg_arena_free(&run->collections[i].arena);
     }
+    dg_timer_stop(&run->check_timer);
     dg_download_free(run->upload);
     dg_holding_release(&run->inputs);
     dg_holding_release(&run->kept_outputs);
@@ -86,6 +88,7 @@ static void report_end(struct dg_live_run *run)
     struct dg_error error;
 
     run->is_reported = true;
+    dg_timer_stop(&run->check_timer);
     dg_download_free(run->upload);
     run->upload = NULL;
     dg_holding_release(&run->inputs);
@@ -122,6 +125,22 @@ static void step_upload(struct dg_live_run *run, const struct dg_message *chunk)
     dg_queue_review(run->master);
 }
 
+static void begin_upload(void *context)
+{
+    struct dg_live_run *run = context;
+    struct dg_cache *cache = run->master->cache;
+    struct dg_error error;
+
+    if (!dg_cache_check(cache, &run->spec, &run->check_step))
+        dg_timer_start(run->master->loop, &run->check_timer, 0, begin_upload, run);
+    else if (dg_cache_hold(cache, &run->inputs, &run->spec.libraries, run->upload, &error) < 0 ||
+             dg_cache_hold(cache, &run->inputs, &run->spec.files, run->upload, &error) < 0)
+        dg_job_fail(&run->job, 1, "%s", error.text);
+    else
+        step_upload(run, NULL);
+    dg_run_follow_up(run);
+}
+
 static int admit(struct dg_live_run *run, struct dg_error *error)
 {
     struct dg_master *master = run->master;
@@ -138,10 +157,7 @@ static int admit(struct dg_live_run *run, struct dg_error *error)
     run->upload = dg_download_new(run->job.id, (struct dg_outlet){to_client, run});
     if (!run->upload || dg_map_put(&master->runs_by_id, run->job.id, run) < 0)
         return dg_error_no_memory(error);
-    rc = dg_cache_hold(master->cache, &run->inputs, &run->spec.libraries, run->upload, error);
-    return rc < 0
-               ? rc
-               : dg_cache_hold(master->cache, &run->inputs, &run->spec.files, run->upload, error);
+    return 0;
 }
 
 int dg_on_run(struct dg_session *session, struct dg_message *message, struct dg_error *error)
@@ -167,8 +183,7 @@ int dg_on_run(struct dg_session *session, struct dg_message *message, struct dg_
     }
     to_client(run, &(struct dg_message){.type = DG_MSG_ACCEPTED, .job = run->job.id});
     dg_queue_review(run->master);
-    step_upload(run, NULL);
-    dg_run_follow_up(run);
+    begin_upload(run);
     return 0;
 }
 
@@ -268,11 +283,15 @@ static void hear_slave(struct dg_live_run *run, struct dg_session *session,
         dg_holding_serve(&run->inputs, message, (struct dg_outlet){to_session, session});
     else if (message->type == DG_MSG_CHUNK)
         step_collection(run, share, message);
+    else if (message->type == DG_MSG_MISMATCH)
+        dg_holding_doubt(&run->inputs, message->mismatch.hash);
     else
         dg_job_hear_slave(&run->job, share, message);
 
     if (share->has_finished && !had_finished && !share->is_collected) {
-        if (begin_collection(run, share, message, &error) < 0)
+        if (run->client == DG_ANYONE)
+            dg_job_collected(&run->job, share, NULL);
+        else if (begin_collection(run, share, message, &error) < 0)
             dg_job_collected(&run->job, share, error.text);
         else
             step_collection(run, share, NULL);
@@ -287,6 +306,8 @@ static void hear_client(struct dg_live_run *run, const struct dg_message *messag
         dg_holding_serve(&run->kept_outputs, message, (struct dg_outlet){to_client, run});
     else if (message->type == DG_MSG_CHUNK && run->upload)
         step_upload(run, message);
+    else if (message->type == DG_MSG_MISMATCH)
+        dg_holding_doubt(&run->kept_outputs, message->mismatch.hash);
     else
         dg_job_hear_client(&run->job, message);
 }
@@ -335,15 +356,32 @@ void dg_runs_lose_slave(struct dg_master *master, const struct dg_pool_slave *sl
     }
 }
 
+void dg_runs_abandon(struct dg_job *job)
+{
+    struct dg_live_run *run = DG_OWNER(job, struct dg_live_run, job);
+
+    run->client = DG_ANYONE;
+    dg_job_abandon(&run->job);
+    for (unsigned i = 0; i < run->job.share_count; i++) {
+        struct dg_job_share *share = &run->job.shares[i];
+
+        if (share->has_finished && !share->is_collected && !share->is_over) {
+            dg_download_free(run->collections[i].download);
+            run->collections[i].download = NULL;
+            dg_job_collected(&run->job, share, NULL);
+        }
+    }
+    dg_queue_review(run->master);
+    dg_run_follow_up(run);
+}
+
 void dg_runs_lose_client(struct dg_master *master, dg_peer client)
 {
     DG_LIST_EACH (node, &master->runs) {
         struct dg_live_run *run = DG_OWNER(node, struct dg_live_run, node);
 
-        if (run->client == client) {
-            run->client = DG_ANYONE;
-            dg_runs_cancel(&run->job, "its client has gone");
-        }
+        if (run->client == client)
+            dg_runs_abandon(&run->job);
     }
 }
 

@@ -274,6 +274,15 @@ void dg_crew_reap(struct dg_crew *crew)
                 report_exit(&crew->ranks[i], status);
 }
 
+bool dg_crew_has_writer(const struct dg_crew *crew)
+{
+    for (unsigned i = 0; i < crew->started; i++)
+        if (dg_output_pipe_has_writer(&crew->ranks[i].output[0]) ||
+            dg_output_pipe_has_writer(&crew->ranks[i].output[1]))
+            return true;
+    return false;
+}
+
 void dg_crew_disband(struct dg_crew *crew)
 {
     dg_crew_signal(crew, SIGKILL);

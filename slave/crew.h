@@ -33,6 +33,9 @@ void dg_crew_signal(struct dg_crew *crew, int signal);
 /* Collects children that have ended, and reports those that were ranks. */
 void dg_crew_reap(struct dg_crew *crew);
 
+/* Whether any process can still write to a rank's standard output or error. */
+bool dg_crew_has_writer(const struct dg_crew *crew);
+
 /* Kills whatever the ranks have left behind, passes on the rest of their output, and frees. */
 void dg_crew_disband(struct dg_crew *crew);
 

@@ -15,12 +15,15 @@
  */
 #define LULL_NS (200 * DG_MS)
 #define GRACE_NS (800 * DG_MS)
+/* How long a helper, such as the tee of `exec > >(tee log)`, may go on writing after the ranks. */
+#define LINGER_NS (500 * DG_MS)
+#define GLANCE_NS (2 * DG_MS)
 
 enum phase {
     PREPARING,
     RUNNING,
     STOPPING,
-    FINISHED,
+    FINISHING, /* no rank is left */
 };
 
 struct keeper {
@@ -33,29 +36,63 @@ struct keeper {
     struct dg_crew crew;
     enum phase phase;
     size_t step;
-    bool was_signalled;
+    uint64_t signalled_ns, linger_until_ns;
+    bool discards_outputs;
 };
 
-/* Unless the slave has a problem, every rank that was started has exited. */
-static void finish(struct keeper *keeper, const char *problem)
+/* For ranks that were not all started. */
+static void give_up(struct keeper *keeper, const char *problem)
 {
+    keeper->phase = FINISHING;
+    dg_timer_stop(&keeper->timer);
+    dg_crew_disband(&keeper->crew);
+    dg_channel_send(&keeper->slave, &(struct dg_message){.type = DG_MSG_FINISHED,
+                                                         .finished = {.problem = problem}});
+}
+
+static void collect(void *context)
+{
+    struct keeper *keeper = context;
+    const bool has_outputs =
+        keeper->launch.launch.spec.outputs.count > 0 && !keeper->discards_outputs;
     struct dg_message message = {
         .type = DG_MSG_FINISHED,
-        .finished = {.exits = problem ? 0 : keeper->crew.exited, .problem = problem},
+        .finished = {.exits = (unsigned)keeper->launch.launch.ranks.count},
     };
     struct dg_error error;
 
-    dg_timer_stop(&keeper->timer);
-    dg_crew_disband(&keeper->crew);
-    if (!problem && keeper->phase != PREPARING &&
-        dg_workspace_collect(&keeper->assignment, &message.arena, &message.finished.outputs,
-                             &error) < 0) {
-        message.finished.problem = error.text;
-        message.finished.outputs.count = 0;
+    /* Hashing may take long, so the news of how the ranks ended must be out first. */
+    if (has_outputs && keeper->slave.out.size > 0) {
+        dg_timer_start(&keeper->loop, &keeper->timer, GLANCE_NS, collect, keeper);
+        return;
     }
-    keeper->phase = FINISHED;
+    if (has_outputs && dg_workspace_collect(&keeper->assignment, &keeper->slave, &message.arena,
+                                            &message.finished.outputs, &error) < 0)
+        message.finished.problem = error.text;
     dg_channel_send(&keeper->slave, &message);
     dg_arena_free(&message.arena);
+}
+
+static void linger(void *context)
+{
+    struct keeper *keeper = context;
+
+    if (dg_now_ns() < keeper->linger_until_ns && dg_crew_has_writer(&keeper->crew)) {
+        dg_timer_start(&keeper->loop, &keeper->timer, GLANCE_NS, linger, keeper);
+        return;
+    }
+    dg_crew_disband(&keeper->crew);
+    collect(keeper);
+}
+
+static void on_last_exit(struct keeper *keeper)
+{
+    keeper->phase = FINISHING;
+    keeper->linger_until_ns = dg_now_ns() + LINGER_NS;
+    dg_timer_stop(&keeper->timer);
+    /* A fresh window, so that a slow reader does not use up the helpers' time. */
+    dg_output_window_confirm(&keeper->crew.window, keeper->crew.window.unconfirmed);
+    linger(keeper);
 }
 
 static void prepare(void *context)
@@ -71,7 +108,7 @@ static void prepare(void *context)
     if (rc == 0)
         rc = dg_crew_start(&keeper->crew, &keeper->assignment, &error);
     if (rc < 0)
-        finish(keeper, error.text);
+        give_up(keeper, error.text);
     else
         keeper->phase = RUNNING;
 }
@@ -101,18 +138,19 @@ static void terminate_ranks(void *context)
 {
     struct keeper *keeper = context;
 
-    /* Ranks that are handling the user's signal are not disturbed by a second. */
-    if (!keeper->was_signalled)
+    /* Ranks that have only just had the user's signal are not disturbed by a second. */
+    if (dg_now_ns() - keeper->signalled_ns > LULL_NS + GRACE_NS)
         dg_crew_signal(&keeper->crew, SIGTERM);
     dg_timer_start(&keeper->loop, &keeper->timer, GRACE_NS, kill_ranks, keeper);
 }
 
 static void disturb(struct keeper *keeper, const struct dg_message *message)
 {
+    keeper->discards_outputs |= message->type == DG_MSG_STOP && message->stop.discard;
     if (keeper->phase == PREPARING) {
-        finish(keeper, NULL);
+        give_up(keeper, NULL);
     } else if (message->type == DG_MSG_SIGNAL) {
-        keeper->was_signalled = true;
+        keeper->signalled_ns = dg_now_ns();
         dg_crew_signal(&keeper->crew,
                        message->signal.signal == DG_SIGNAL_INTERRUPT ? SIGINT : SIGTERM);
     } else if (keeper->phase == RUNNING) {
@@ -180,7 +218,7 @@ static void on_signal(void *context)
     dg_crew_reap(&keeper->crew);
     if ((keeper->phase == RUNNING || keeper->phase == STOPPING) &&
         keeper->crew.exited == keeper->crew.started)
-        finish(keeper, NULL);
+        on_last_exit(keeper);
 }
 
 bool dg_is_keeper(char **argv)

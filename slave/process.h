@@ -3,6 +3,7 @@
 #define DESKGRID_SLAVE_PROCESS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -31,6 +32,9 @@ void dg_lower_priority(void);
 
 /* Moves a descriptor above the numbers that shell scripts use. Returns the new one, or -1. */
 int dg_move_out_of_the_way(int fd);
+
+/* How much processor time a child has used; 0 if that is not known. */
+uint64_t dg_processor_time_ns(pid_t pid);
 
 unsigned dg_core_count(void);
 

@@ -13,8 +13,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "protocol/frame.h"
@@ -136,6 +138,16 @@ int dg_move_out_of_the_way(int fd)
 
     close(fd);
     return moved;
+}
+
+uint64_t dg_processor_time_ns(pid_t pid)
+{
+    struct timespec used;
+    clockid_t clock;
+
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+        return 0;
+    return (uint64_t)used.tv_sec * DG_SECOND + (uint64_t)used.tv_nsec;
 }
 
 unsigned dg_core_count(void)

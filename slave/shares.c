@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -14,8 +15,12 @@
 #include "slave/process.h"
 #include "slave/workspace.h"
 
+/* Longer than any pause that a keeper makes while it ends a job. */
+#define KEEPER_PATIENCE_NS (3 * DG_SECOND)
+
 enum phase {
-    WAITING, /* for a file that another share is fetching */
+    CHECKING, /* its files in the cache */
+    WAITING,  /* for a file that another share is fetching */
     FETCHING,
     KEPT,     /* it is up to the keeper */
     FINISHED, /* the master may still fetch its outputs */
@@ -30,6 +35,9 @@ struct share {
     char folder[PATH_MAX]; /* "" if it has none */
     pid_t keeper_pid;
     struct dg_channel keeper;
+    struct dg_timer timer; /* for checking, and later for the keeper */
+    size_t check_step;
+    uint64_t keeper_time_ns;
     struct dg_holding holding;
     struct dg_download *download;
 };
@@ -45,13 +53,35 @@ void dg_shares_refuse(const struct dg_shares *shares, const struct dg_message *l
                                                 });
 }
 
+/* A keeper may need long for large outputs, so it counts as stuck only if it does not run at all.
+ */
+static void watch_keeper(void *context)
+{
+    struct share *share = context;
+    const uint64_t used = dg_processor_time_ns(share->keeper_pid);
+
+    if (used == share->keeper_time_ns)
+        kill(share->keeper_pid, SIGKILL);
+    share->keeper_time_ns = used;
+    dg_timer_start(share->shares->loop, &share->timer, KEEPER_PATIENCE_NS, watch_keeper, share);
+}
+
+static void expect_end(struct share *share)
+{
+    share->keeper_time_ns = UINT64_MAX;
+    watch_keeper(share);
+}
+
 static void enter(struct share *share, enum phase phase)
 {
     share->phase = phase;
     dg_download_free(share->download);
     share->download = NULL;
-    if (phase == LEAVING)
+    dg_timer_stop(&share->timer);
+    if (phase == LEAVING) {
         dg_channel_hang_up(&share->keeper);
+        expect_end(share);
+    }
 }
 
 static void follow_download(struct share *share, int rc, const struct dg_error *error)
@@ -107,6 +137,18 @@ static void fetch_for_waiting_shares(struct dg_shares *shares)
     }
 }
 
+static void check_cache(void *context)
+{
+    struct share *share = context;
+
+    if (!dg_cache_check(share->shares->cache, &share->launch.launch.spec, &share->check_step)) {
+        dg_timer_start(share->shares->loop, &share->timer, 0, check_cache, share);
+        return;
+    }
+    enter(share, WAITING);
+    fetch_for_waiting_shares(share->shares);
+}
+
 /* Children in the slave's own session were inherited from whatever started it. */
 static bool is_no_orphan(void *context, pid_t pid)
 {
@@ -124,8 +166,11 @@ static void free_share(struct share *share)
 
     dg_list_remove(&share->node);
     dg_channel_close(&share->keeper);
-    if (share->keeper_pid > 0)
+    dg_timer_stop(&share->timer);
+    if (share->keeper_pid > 0) {
+        kill(share->keeper_pid, SIGCONT); /* in case it is stopped */
         waitpid(share->keeper_pid, &status, 0);
+    }
     if (status != 0) { /* then the keeper's last duties are ours */
         dg_kill_children(is_no_orphan, share->shares);
         if (*share->folder)
@@ -224,6 +269,8 @@ static void launch(struct dg_shares *shares, struct dg_message *message)
     if (set_up(share, &error) < 0) {
         dg_shares_refuse(shares, message, error.text);
         free_share(share);
+    } else {
+        check_cache(share);
     }
 }
 
@@ -256,6 +303,9 @@ static void handle(struct share *share, const struct dg_message *message)
     case DG_MSG_STOP:
         if (share->phase < KEPT)
             enter(share, KEPT);
+        if (message->type == DG_MSG_STOP && share->phase == KEPT &&
+            !dg_timer_is_started(&share->timer))
+            expect_end(share);
         dg_channel_send(&share->keeper, message);
         break;
     case DG_MSG_INPUT:
@@ -290,6 +340,8 @@ void dg_shares_handle(struct dg_shares *shares, struct dg_message *message)
         handle(share, message);
     else if (message->type == DG_MSG_LAUNCH)
         launch(shares, message);
+    else if (message->type == DG_MSG_STOP) /* the master waits for an answer */
+        dg_shares_refuse(shares, message, NULL);
     fetch_for_waiting_shares(shares);
 }
 

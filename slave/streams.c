@@ -101,6 +101,13 @@ void dg_output_pipe_open(struct dg_output_pipe *pipe, struct dg_loop *loop, int 
     dg_watch_start(loop, &pipe->watch, fd, on_output, pipe);
 }
 
+bool dg_output_pipe_has_writer(const struct dg_output_pipe *pipe)
+{
+    struct pollfd end = {.fd = pipe->watch.fd};
+
+    return dg_watch_is_started(&pipe->watch) && poll(&end, 1, 0) == 0;
+}
+
 void dg_output_pipe_close(struct dg_output_pipe *pipe)
 {
     if (!dg_watch_is_started(&pipe->watch))

@@ -46,6 +46,8 @@ void dg_output_window_confirm(struct dg_output_window *window, size_t bytes);
 
 /* Set the pipe's first four members beforehand. */
 void dg_output_pipe_open(struct dg_output_pipe *pipe, struct dg_loop *loop, int fd);
+/* Whether any process can still write to it. */
+bool dg_output_pipe_has_writer(const struct dg_output_pipe *pipe);
 /* Passes on all that is left, whatever the window says. Accepts a zeroed pipe. */
 void dg_output_pipe_close(struct dg_output_pipe *pipe);
 

@@ -1,6 +1,7 @@
 #include "slave/workspace.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <stdio.h>
 #include <string.h>
@@ -44,15 +45,10 @@ static int place_libraries(const struct dg_assignment *assignment, struct dg_are
     const char *folder = dg_arena_printf(arena, "%s/lib", assignment->site->folder);
     int rc = 0;
 
-    for (size_t i = 0; i < libraries->count && rc == 0; i++) {
-        const struct dg_file *file = &libraries->items[i];
-        const char *cached =
-            file->hash ? dg_arena_printf(arena, "%s/%s", assignment->site->cache, file->hash)
-                       : NULL;
-
-        rc = folder ? place_file(assignment, file, folder, cached, error)
+    /* Copies, since a job could change the cache through a link. */
+    for (size_t i = 0; i < libraries->count && rc == 0; i++)
+        rc = folder ? place_file(assignment, &libraries->items[i], folder, NULL, error)
                     : dg_error_no_memory(error);
-    }
     return rc;
 }
 
@@ -110,7 +106,13 @@ int dg_workspace_prepare(const struct dg_assignment *assignment, size_t *step,
     return (*step)++ < seats * files->count ? -EINPROGRESS : 0;
 }
 
+enum {
+    NAMED_SKIP_LIMIT = 100,
+};
+
 struct harvest {
+    struct dg_channel *slave;
+    unsigned skipped;
     const struct dg_assignment *assignment;
     struct dg_arena *arena;
     struct dg_files *outputs;
@@ -127,6 +129,52 @@ static bool is_wanted(const struct harvest *harvest, const char *path)
     return false;
 }
 
+/* Whether a glob goes down through the folder. */
+static bool may_hold_outputs(const struct harvest *harvest, const char *folder)
+{
+    char start[PATH_MAX];
+
+    for (size_t i = 0; i < harvest->assignment->launch->spec.outputs.count; i++) {
+        snprintf(start, sizeof start, "%s", harvest->globs[i]);
+        for (char *slash; (slash = strrchr(start, '/'));) {
+            *slash = '\0';
+            if (fnmatch(start, folder, FNM_PATHNAME | FNM_PERIOD) == 0)
+                return true;
+        }
+    }
+    return !*folder || is_wanted(harvest, folder);
+}
+
+static void skip(struct harvest *harvest, const char *path, int code)
+{
+    struct dg_error why;
+
+    if (code == -ENAMETOOLONG)
+        dg_error_set(&why, code, "the path %.100s... is longer than %d bytes", path,
+                     DG_JOB_PATH_LIMIT);
+    else
+        dg_error_set(&why, code, "cannot read %.200s: %s", *path ? path : ".", strerror(-code));
+    if (harvest->skipped++ < NAMED_SKIP_LIMIT)
+        dg_channel_send(harvest->slave, &(struct dg_message){.type = DG_MSG_SKIPPED,
+                                                             .rank = harvest->rank,
+                                                             .skipped = {why.text}});
+}
+
+/* Moves the file to out/. */
+static int keep_file(const struct harvest *harvest, const char *source,
+                     char hash[DG_HASH_TEXT_SIZE], uint64_t *size)
+{
+    char kept[PATH_MAX];
+    int rc;
+
+    if ((rc = dg_hash_file(source, hash, size, NULL)) < 0 ||
+        (rc = dg_path_join(kept, harvest->folder, hash, NULL)) < 0)
+        return rc;
+    if (rename(source, kept) == 0 || access(kept, F_OK) == 0)
+        return 0;
+    return dg_file_copy(source, kept, 0400, NULL);
+}
+
 static int collect_file(struct harvest *harvest, const FTSENT *entry, const char *path,
                         struct dg_error *error)
 {
@@ -134,19 +182,19 @@ static int collect_file(struct harvest *harvest, const FTSENT *entry, const char
     struct dg_file file = {.executable = entry->fts_statp->st_mode & S_IXUSR,
                            .rank = harvest->rank};
     char hash[DG_HASH_TEXT_SIZE];
-    char kept[PATH_MAX];
-    int rc;
 
     if (outputs->count == DG_FILE_LIMIT)
         return dg_error_set(error, -E2BIG,
                             "there are more than %d outputs: pack them in an archive",
                             DG_FILE_LIMIT);
-    if ((rc = dg_hash_file(entry->fts_path, hash, &file.size, error)) < 0 ||
-        (rc = dg_path_join(kept, harvest->folder, hash, error)) < 0)
-        return rc;
-    if (rename(entry->fts_path, kept) < 0 && access(kept, F_OK) < 0 &&
-        (rc = dg_file_copy(entry->fts_path, kept, 0400, error)) < 0)
-        return rc;
+
+    const int rc = strlen(path) > DG_JOB_PATH_LIMIT
+                       ? -ENAMETOOLONG
+                       : keep_file(harvest, entry->fts_path, hash, &file.size);
+    if (rc < 0) {
+        skip(harvest, path, rc);
+        return 0;
+    }
 
     struct dg_file *items =
         dg_arena_extend(harvest->arena, outputs->items, outputs->count, sizeof *items);
@@ -176,20 +224,25 @@ static int collect_rank(struct harvest *harvest, struct dg_error *error)
     if (!walk)
         return dg_error_errno(error, "cannot read %s", roots[0]);
     for (const FTSENT *entry; rc == 0 && (entry = fts_read(walk));) {
-        const char *path = entry->fts_path + strlen(roots[0]) + 1;
+        const char *path = entry->fts_level > 0 ? entry->fts_path + strlen(roots[0]) + 1 : "";
+        const bool is_closed =
+            entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR;
 
         if (entry->fts_info == FTS_F && entry->fts_level > 0 && is_wanted(harvest, path))
             rc = collect_file(harvest, entry, path, error);
+        else if (is_closed && entry->fts_errno != ENOENT && may_hold_outputs(harvest, path))
+            skip(harvest, path, -entry->fts_errno);
     }
     fts_close(walk);
     return rc;
 }
 
-int dg_workspace_collect(const struct dg_assignment *assignment, struct dg_arena *arena,
-                         struct dg_files *outputs, struct dg_error *error)
+int dg_workspace_collect(const struct dg_assignment *assignment, struct dg_channel *slave,
+                         struct dg_arena *arena, struct dg_files *outputs, struct dg_error *error)
 {
     const struct dg_rank_views *ranks = &assignment->launch->ranks;
-    struct harvest harvest = {.assignment = assignment, .arena = arena, .outputs = outputs};
+    struct harvest harvest = {
+        .slave = slave, .assignment = assignment, .arena = arena, .outputs = outputs};
 
     if (!assignment->site->folder || assignment->launch->spec.outputs.count == 0)
         return 0;
@@ -201,5 +254,5 @@ int dg_workspace_collect(const struct dg_assignment *assignment, struct dg_arena
         harvest.rank = ranks->items[i].rank;
         rc = collect_rank(&harvest, error);
     }
-    return rc < 0 ? rc : dg_check_files(outputs, error);
+    return rc;
 }

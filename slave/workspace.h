@@ -7,7 +7,7 @@
 #ifndef DESKGRID_SLAVE_WORKSPACE_H
 #define DESKGRID_SLAVE_WORKSPACE_H
 
-#include "protocol/message.h"
+#include "protocol/channel.h"
 
 #define DG_OUTPUT_FOLDER "out"
 
@@ -30,9 +30,11 @@ struct dg_invocation {
 int dg_workspace_prepare(const struct dg_assignment *assignment, size_t *step,
                          struct dg_error *error);
 
-/* Moves the files that the job's globs name to out/, and lists them. It follows no link. */
-int dg_workspace_collect(const struct dg_assignment *assignment, struct dg_arena *arena,
-                         struct dg_files *outputs, struct dg_error *error);
+/* Moves the files that the job's globs name to out/, and lists them. It follows no link.
+ * What cannot be brought back is left out, with a <skipped> to the slave. After a failure, the
+ * files that are listed are still good. */
+int dg_workspace_collect(const struct dg_assignment *assignment, struct dg_channel *slave,
+                         struct dg_arena *arena, struct dg_files *outputs, struct dg_error *error);
 
 /* Returns 0 or -ENOMEM. */
 int dg_invocation_build(const struct dg_assignment *assignment, unsigned rank, int link_fd,

@@ -1,6 +1,7 @@
 #include "minimpi/job.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "minimpi/peer.h"
@@ -64,6 +65,16 @@ static void report_connections(void *context)
     job->reported_activity = activity;
 }
 
+static void on_tick(void *context)
+{
+    struct mm_job *job = context;
+
+    /* Under a wrapper script, nothing else is left to end this process. */
+    if (job->launcher->has_gone && job->launcher->has_gone())
+        _exit(1);
+    report_connections(job);
+}
+
 static int open_office(struct mm_job *job, struct dg_error *error)
 {
     const struct dg_rank_setup *setup = job->setup;
@@ -71,7 +82,7 @@ static int open_office(struct mm_job *job, struct dg_error *error)
         .context = job,
         .piece = on_piece,
         .trouble = on_trouble,
-        .tick = report_connections,
+        .tick = on_tick,
     };
     struct dg_office_options options = setup->office;
     struct dg_buffer realm = {0};

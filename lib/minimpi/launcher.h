@@ -22,6 +22,8 @@ struct mm_launcher {
     void (*abort)(int code, const char *reason);
     void (*report_silence)(int rank);
     void (*report_connections)(const struct dg_rank_connection *connections, size_t count);
+    /* Optional, and for any thread: whether the launcher has died. */
+    bool (*has_gone)(void);
 
     void (*close)(void);
 };

@@ -49,6 +49,11 @@ static void slave_report_connections(const struct dg_rank_connection *connection
     dg_rank_link_report_connections(slave, connections, count);
 }
 
+static bool slave_has_gone(void)
+{
+    return dg_rank_link_has_hung_up(slave);
+}
+
 static void slave_close(void)
 {
     dg_rank_link_close(slave);
@@ -63,5 +68,6 @@ const struct mm_launcher mm_slave_launcher = {
     .abort = slave_abort,
     .report_silence = slave_report_silence,
     .report_connections = slave_report_connections,
+    .has_gone = slave_has_gone,
     .close = slave_close,
 };

@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/list.h"
 #include "protocol/hash.h"
 
@@ -16,15 +18,30 @@
 #define FOLDER "cache-1"
 /* What a file costs on top of its bytes, so that the limit also bounds their number. */
 #define FILE_COST (4 * DG_KIB)
+#define CHECK_TURN_NS (5 * DG_MS)
+
+/* Stamps other than the time of a file's last change. */
+#define UNCHECKED 0
+#define FRESH UINT64_MAX /* it is being downloaded, which checks it */
 
 struct entry {
     struct dg_list idle;
     unsigned holders;
     uint64_t cost;
+    uint64_t stamp; /* of the file when it was known to be sound */
     char hash[DG_HASH_TEXT_SIZE];
 };
 
+/* The one file that is being hashed. */
+struct check {
+    crypto_generichash_state hash;
+    struct entry *entry;
+    uint64_t stamp;
+    int fd;
+};
+
 struct dg_cache {
+    struct check check;
     uint64_t limit, cost;
     struct dg_map entries;
     struct dg_list idle; /* least recently used first */
@@ -51,6 +68,36 @@ static int64_t size_on_disk(const struct dg_cache *cache, const char *hash)
     return fstatat(cache->fd, hash, &status, 0) == 0 ? status.st_size : -1;
 }
 
+static uint64_t stamp_on_disk(const struct dg_cache *cache, const char *hash)
+{
+    struct stat status;
+
+    if (fstatat(cache->fd, hash, &status, 0) < 0)
+        return UNCHECKED;
+    return (uint64_t)status.st_ctim.tv_sec * DG_SECOND + (uint64_t)status.st_ctim.tv_nsec;
+}
+
+static bool is_trusted(const struct dg_cache *cache, const struct entry *entry)
+{
+    return entry->stamp == FRESH ||
+           (entry->stamp != UNCHECKED && entry->stamp == stamp_on_disk(cache, entry->hash));
+}
+
+static void end_check(struct dg_cache *cache)
+{
+    if (cache->check.entry)
+        close(cache->check.fd);
+    cache->check.entry = NULL;
+}
+
+static void remove_file(struct dg_cache *cache, struct entry *entry)
+{
+    if (cache->check.entry == entry)
+        end_check(cache);
+    unlinkat(cache->fd, entry->hash, 0);
+    entry->stamp = FRESH;
+}
+
 static struct entry *add_entry(struct dg_cache *cache, const char *hash, uint64_t size)
 {
     struct entry *entry = calloc(1, sizeof *entry);
@@ -68,7 +115,7 @@ static struct entry *add_entry(struct dg_cache *cache, const char *hash, uint64_
 
 static void remove_entry(struct dg_cache *cache, struct entry *entry)
 {
-    unlinkat(cache->fd, entry->hash, 0);
+    remove_file(cache, entry);
     dg_map_remove(&cache->entries, dg_hash_key(entry->hash));
     dg_list_remove(&entry->idle);
     cache->cost -= entry->cost;
@@ -116,7 +163,7 @@ static int open_folder(struct dg_cache *cache, const char *state, struct dg_erro
 
 int dg_cache_open(struct dg_cache **out, const char *state, uint64_t limit, struct dg_error *error)
 {
-    struct dg_cache *cache = malloc(sizeof *cache);
+    struct dg_cache *cache = aligned_alloc(_Alignof(struct dg_cache), sizeof *cache);
 
     if (!cache)
         return dg_error_no_memory(error);
@@ -135,6 +182,7 @@ void dg_cache_close(struct dg_cache *cache)
 {
     if (!cache)
         return;
+    end_check(cache);
     DG_LIST_EACH (node, &cache->idle)
         free(DG_OWNER(node, struct entry, idle));
     dg_map_free(&cache->entries);
@@ -148,8 +196,69 @@ const char *dg_cache_folder(const struct dg_cache *cache)
     return cache->folder;
 }
 
+static void begin_check(struct dg_cache *cache, struct entry *entry)
+{
+    struct check *check = &cache->check;
+
+    check->stamp = stamp_on_disk(cache, entry->hash);
+    check->fd = openat(cache->fd, entry->hash, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    check->entry = check->fd >= 0 ? entry : NULL;
+    dg_hash_start(&check->hash);
+}
+
+static void continue_check(struct dg_cache *cache)
+{
+    struct check *check = &cache->check;
+    uint8_t block[64 * DG_KIB];
+    char hash[DG_HASH_TEXT_SIZE];
+    const ssize_t size = read(check->fd, block, sizeof block);
+
+    if (size > 0) {
+        crypto_generichash_update(&check->hash, block, (size_t)size);
+        return;
+    }
+    dg_hash_finish(&check->hash, hash);
+    if (strcmp(hash, check->entry->hash) == 0)
+        check->entry->stamp = check->stamp;
+    else
+        remove_file(cache, check->entry);
+    end_check(cache);
+}
+
+bool dg_cache_check(struct dg_cache *cache, const struct dg_job_spec *spec, size_t *step)
+{
+    const size_t files = spec->files.count;
+    const uint64_t deadline = dg_now_ns() + CHECK_TURN_NS;
+
+    while (cache && dg_now_ns() < deadline) {
+        if (cache->check.entry) { /* which may be another job's */
+            continue_check(cache);
+            continue;
+        }
+        if (*step == files + spec->libraries.count)
+            return true;
+
+        const char *hash = *step < files ? spec->files.items[*step].hash
+                                         : spec->libraries.items[*step - files].hash;
+        struct entry *entry = hash ? dg_map_get(&cache->entries, dg_hash_key(hash)) : NULL;
+        if (entry && !is_trusted(cache, entry))
+            begin_check(cache, entry);
+        ++*step;
+    }
+    return !cache;
+}
+
+static uint64_t free_space(const struct dg_cache *cache)
+{
+    struct statvfs status;
+
+    if (fstatvfs(cache->fd, &status) < 0 || status.f_blocks == 0) /* it does not say */
+        return UINT64_MAX;
+    return (uint64_t)status.f_bavail * status.f_frsize;
+}
+
 static int hold_file(struct dg_cache *cache, struct dg_holding *holding, const struct dg_file *file,
-                     struct dg_download *download, struct dg_error *error)
+                     struct dg_download *download, uint64_t *room, struct dg_error *error)
 {
     const uint64_t key = dg_hash_key(file->hash);
     struct entry *entry = dg_map_get(&cache->entries, key);
@@ -157,16 +266,25 @@ static int hold_file(struct dg_cache *cache, struct dg_holding *holding, const s
 
     if (dg_map_get(&holding->entries, key))
         return 0;
+
+    /* The disk has the last word: someone may have cleared it, or changed a file. */
+    const bool is_usable = entry && is_trusted(cache, entry);
+    const bool is_there = is_usable && size_on_disk(cache, file->hash) == (int64_t)file->size;
+    if (!is_there && file->size > *room)
+        return dg_error_set(error, -ENOSPC, "the disk of %s has no room for %s", cache->folder,
+                            file->path);
     if (!entry)
         entry = add_entry(cache, file->hash, file->size);
     if (!entry || dg_map_put(&holding->entries, key, entry) < 0)
         return dg_error_no_memory(error);
     entry->holders++;
     dg_list_remove(&entry->idle);
-
-    /* The disk has the last word: someone may have cleared it, or a power cut truncated a file. */
-    if (size_on_disk(cache, file->hash) == (int64_t)file->size)
+    if (is_there)
         return 0;
+    if (!is_usable)
+        remove_file(cache, entry);
+    entry->stamp = FRESH;
+    *room -= file->size;
 
     const int rc = dg_path_join(path, cache->folder, file->hash, error);
     if (rc < 0)
@@ -184,9 +302,11 @@ int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const stru
     if (!cache)
         return dg_error_set(error, -ENOTSUP, "a private pool moves no files");
     holding->cache = cache;
+
+    uint64_t room = free_space(cache);
     for (size_t i = 0; i < files->count && rc == 0; i++)
         if (files->items[i].hash)
-            rc = hold_file(cache, holding, &files->items[i], download, error);
+            rc = hold_file(cache, holding, &files->items[i], download, &room, error);
     trim(cache);
     return rc;
 }
@@ -214,6 +334,14 @@ void dg_holding_serve(const struct dg_holding *holding, const struct dg_message 
     dg_serve_fetch(fetch, is_held ? path : NULL, outlet);
 }
 
+void dg_holding_doubt(const struct dg_holding *holding, const char *hash)
+{
+    struct entry *entry = dg_map_get(&holding->entries, dg_hash_key(hash));
+
+    if (entry)
+        entry->stamp = UNCHECKED;
+}
+
 void dg_holding_release(struct dg_holding *holding)
 {
     struct dg_cache *cache = holding->cache;
@@ -230,6 +358,8 @@ void dg_holding_release(struct dg_holding *holding)
             remove_entry(cache, entry);
             continue;
         }
+        if (entry->stamp == FRESH)
+            entry->stamp = stamp_on_disk(cache, entry->hash);
         cache->cost -= entry->cost;
         entry->cost = (uint64_t)size + FILE_COST;
         cache->cost += entry->cost;

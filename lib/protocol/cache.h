@@ -30,8 +30,13 @@ void dg_cache_close(struct dg_cache *cache);
 
 const char *dg_cache_folder(const struct dg_cache *cache);
 
-/* Holds the files, and adds those that are not on disk to the download, each once. A NULL cache
- * can hold no file. */
+/* Hashes those of the job's files that have not been checked since the cache was opened, or have
+ * changed since, and removes damaged ones. It does a few milliseconds' work for each call, and
+ * returns whether all are done. *step starts at 0. Accepts a NULL cache. */
+bool dg_cache_check(struct dg_cache *cache, const struct dg_job_spec *spec, size_t *step);
+
+/* Holds the files, and adds those that are not on disk, or not checked, to the download, each once.
+ * -ENOSPC if the disk has no room for them. A NULL cache can hold no file. */
 int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const struct dg_files *files,
                   struct dg_download *download, struct dg_error *error);
 
@@ -41,6 +46,9 @@ bool dg_holding_awaits(const struct dg_holding *holding, const struct dg_files *
 /* Answers a <fetch>, if it is for a file that is held here. */
 void dg_holding_serve(const struct dg_holding *holding, const struct dg_message *fetch,
                       struct dg_outlet outlet);
+
+/* After a <mismatch>: if the file is held here, it is not used again unchecked. */
+void dg_holding_doubt(const struct dg_holding *holding, const char *hash);
 
 void dg_holding_release(struct dg_holding *holding);
 

@@ -8,7 +8,11 @@ enum {
     /* Goes up only for a change that an older peer could not safely ignore. */
     DG_PROTOCOL_VERSION = 1,
     DG_MESSAGE_LIMIT = 16 * 1024 * 1024,
+    /* A client reads no more input while this much is unconfirmed. */
+    DG_INPUT_WINDOW = 256 * 1024,
 };
+
+#define DG_MESSAGE_LIMITS "16 MiB, or about 262,000 arguments, variables and files"
 
 enum dg_message_type {
     /* Requests to the master, and their answers. */
@@ -26,6 +30,7 @@ enum dg_message_type {
     DG_MSG_ACCEPTED,
     DG_MSG_WAITING,
     DG_MSG_STARTED,
+    DG_MSG_FAILING,
     DG_MSG_ENDED,
     /* A job, between its client and its slaves, by way of the master. */
     DG_MSG_SIGNAL,
@@ -33,6 +38,7 @@ enum dg_message_type {
     DG_MSG_INPUT_RECEIPT,
     DG_MSG_OUTPUT,
     DG_MSG_OUTPUT_RECEIPT,
+    DG_MSG_SKIPPED,
     /* A job, between the master and its slaves. */
     DG_MSG_LAUNCH,
     DG_MSG_EXITED,
@@ -50,6 +56,7 @@ enum dg_message_type {
     /* Files. */
     DG_MSG_FETCH,
     DG_MSG_CHUNK,
+    DG_MSG_MISMATCH,
     /* A slave's life. */
     DG_MSG_HELLO,
     DG_MSG_WELCOME,
@@ -125,6 +132,14 @@ struct dg_output {
 
 struct dg_receipt {
     unsigned bytes;
+};
+
+struct dg_skipped {
+    const char *problem; /* names an output that cannot be brought back */
+};
+
+struct dg_stop {
+    bool discard; /* nobody is left to want the outputs */
 };
 
 struct dg_launch {
@@ -239,11 +254,13 @@ struct dg_message {
         struct dg_refusal error;
         struct dg_run run;
         struct dg_started started;
-        struct dg_ended ended;
+        struct dg_ended failing, ended;
         struct dg_signalling signal;
         struct dg_output output;
         struct dg_receipt receipt;
+        struct dg_skipped skipped;
         struct dg_launch launch;
+        struct dg_stop stop, cancel;
         struct dg_exited exited;
         struct dg_finished finished;
         struct dg_address_card joined, moved;
@@ -251,7 +268,7 @@ struct dg_message {
         struct dg_aborted aborted;
         struct dg_silence silence;
         struct dg_connections connections;
-        struct dg_extent fetch, chunk;
+        struct dg_extent fetch, chunk, mismatch;
         struct dg_hello hello;
         struct dg_welcome welcome;
         struct dg_measure measure;

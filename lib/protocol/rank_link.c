@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -218,6 +219,13 @@ void dg_rank_link_report_connections(struct dg_rank_link *link,
         return;
     dg_frame_send(link->fd, &report, MSG_DONTWAIT);
     pthread_mutex_unlock(&link->sending);
+}
+
+bool dg_rank_link_has_hung_up(const struct dg_rank_link *link)
+{
+    struct pollfd end = {.fd = link->fd};
+
+    return poll(&end, 1, 0) > 0 && (end.revents & POLLHUP);
 }
 
 void dg_rank_link_close(struct dg_rank_link *link)

@@ -51,6 +51,9 @@ void dg_rank_link_report_silence(struct dg_rank_link *link, int peer_rank);
 void dg_rank_link_report_connections(struct dg_rank_link *link,
                                      const struct dg_rank_connection *connections, size_t count);
 
+/* Whether the slave has closed its end. Never blocks. */
+bool dg_rank_link_has_hung_up(const struct dg_rank_link *link);
+
 /* Accepts NULL. */
 void dg_rank_link_close(struct dg_rank_link *link);
 

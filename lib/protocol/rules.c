@@ -112,5 +112,6 @@ char *dg_expand_task(struct dg_arena *arena, const char *text, unsigned task)
 
 bool dg_output_matches(const char *glob, const char *path)
 {
-    return fnmatch(glob, path, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0;
+    return strcmp(glob, DG_EVERYTHING) == 0 ||
+           fnmatch(glob, path, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0;
 }

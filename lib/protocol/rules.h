@@ -5,6 +5,8 @@
 #include "protocol/records.h"
 
 #define DG_MPI_LIBRARY "libmpi_abi.so.1"
+/* The glob for a whole folder: unlike "*", it also matches names that start with a dot. */
+#define DG_EVERYTHING "**"
 
 enum {
     DG_NAME_LIMIT = 63,

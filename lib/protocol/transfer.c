@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/tree.h"
 #include "protocol/hash.h"
 
@@ -39,6 +40,7 @@ struct dg_download {
     /* Chunks come in the order in which they were asked for. */
     struct position asked, received;
     size_t in_flight;
+    bool perseveres, has_skipped;
     int draft_fd;
     char draft[PATH_MAX];
 };
@@ -64,6 +66,22 @@ int dg_download_add(struct dg_download *download, const struct dg_file *file, co
     download->wanted = wanted;
     wanted[download->count++] = (struct wanted){file, copy, mode};
     return 0;
+}
+
+void dg_download_persevere(struct dg_download *download)
+{
+    download->perseveres = true;
+}
+
+void dg_download_skip(struct dg_download *download, const struct dg_error *why)
+{
+    download->has_skipped = true;
+    dg_log_error(why);
+}
+
+bool dg_download_has_skipped(const struct dg_download *download)
+{
+    return download->has_skipped;
 }
 
 /* Returns the chunk at the position, and moves past it. An empty file has one, of no bytes. */
@@ -94,21 +112,52 @@ static int open_draft(struct dg_download *download, const char *path, struct dg_
     return 0;
 }
 
+static void discard_draft(struct dg_download *download)
+{
+    if (download->draft_fd < 0)
+        return;
+    close(download->draft_fd);
+    unlink(download->draft);
+    download->draft_fd = -1;
+}
+
 static int publish_draft(struct dg_download *download, const struct wanted *wanted,
                          struct dg_error *error)
 {
     char hash[DG_HASH_TEXT_SIZE];
 
     dg_hash_finish(&download->hash, hash);
-    if (strcmp(hash, wanted->file->hash) != 0)
+    if (strcmp(hash, wanted->file->hash) != 0) {
+        download->outlet.send(download->outlet.context,
+                              &(struct dg_message){.type = DG_MSG_MISMATCH,
+                                                   .job = download->job,
+                                                   .mismatch = {.hash = wanted->file->hash}});
         return dg_error_set(error, -EBADMSG, "%s changed while it was being sent: try again",
                             wanted->file->path);
+    }
     fchmod(download->draft_fd, wanted->mode); /* which not every file system has */
     if (rename(download->draft, wanted->path) < 0)
         return dg_error_errno(error, "cannot write %s", wanted->path);
     close(download->draft_fd);
     download->draft_fd = -1;
     return 0;
+}
+
+static int store_chunk(struct dg_download *download, const struct wanted *wanted,
+                       const struct dg_message *message, struct dg_error *error)
+{
+    if (message->chunk.problem)
+        return dg_error_set(error, -EIO, "cannot get %s: %s", wanted->file->path,
+                            message->chunk.problem);
+
+    const int rc = message->chunk.offset == 0 ? open_draft(download, wanted->path, error) : 0;
+    if (rc < 0)
+        return rc;
+    if (dg_write_all(download->draft_fd, message->payload, message->payload_size) < 0)
+        return dg_error_errno(error, "cannot store %s", wanted->file->path);
+    if (message->payload_size > 0)
+        crypto_generichash_update(&download->hash, message->payload, message->payload_size);
+    return download->received.offset == 0 ? publish_draft(download, wanted, error) : 0;
 }
 
 static int take_chunk(struct dg_download *download, const struct dg_message *message,
@@ -119,22 +168,20 @@ static int take_chunk(struct dg_download *download, const struct dg_message *mes
 
     const struct wanted *wanted = &download->wanted[download->received.index];
     const struct dg_extent due = advance(download, &download->received);
-    if (message->chunk.problem)
-        return dg_error_set(error, -EIO, "cannot get %s: %s", wanted->file->path,
-                            message->chunk.problem);
-    if (strcmp(message->chunk.hash, due.hash) != 0 || message->chunk.offset != due.offset ||
-        message->payload_size != due.size)
+    if (!message->chunk.problem &&
+        (strcmp(message->chunk.hash, due.hash) != 0 || message->chunk.offset != due.offset ||
+         message->payload_size != due.size))
         return dg_error_set(error, -EPROTO, "a wrong chunk came for %s", wanted->file->path);
     download->in_flight -= due.size + REQUEST_COST;
+    if (due.offset > 0 && download->draft_fd < 0) /* the rest of a file that is skipped */
+        return 0;
 
-    const int rc = due.offset == 0 ? open_draft(download, wanted->path, error) : 0;
-    if (rc < 0)
+    const int rc = store_chunk(download, wanted, message, error);
+    if (rc == 0 || !download->perseveres)
         return rc;
-    if (dg_write_all(download->draft_fd, message->payload, due.size) < 0)
-        return dg_error_errno(error, "cannot store %s", wanted->file->path);
-    if (due.size > 0)
-        crypto_generichash_update(&download->hash, message->payload, due.size);
-    return download->received.offset == 0 ? publish_draft(download, wanted, error) : 0;
+    discard_draft(download);
+    dg_download_skip(download, error);
+    return 0;
 }
 
 int dg_download_step(struct dg_download *download, const struct dg_message *chunk,
@@ -161,10 +208,7 @@ void dg_download_free(struct dg_download *download)
 {
     if (!download)
         return;
-    if (download->draft_fd >= 0) {
-        close(download->draft_fd);
-        unlink(download->draft);
-    }
+    discard_draft(download);
     dg_arena_free(&download->arena);
     free(download);
 }

@@ -26,6 +26,12 @@ struct dg_download *dg_download_new(uint64_t job, struct dg_outlet outlet);
 int dg_download_add(struct dg_download *download, const struct dg_file *file, const char *path,
                     mode_t mode);
 
+/* From now on, a file that cannot be had or stored is logged and left out, and the rest go on. */
+void dg_download_persevere(struct dg_download *download);
+/* Logs why a file is left out, and counts it. */
+void dg_download_skip(struct dg_download *download, const struct dg_error *why);
+bool dg_download_has_skipped(const struct dg_download *download);
+
 /* Takes a <chunk>, or NULL to begin, and asks for more. Returns -EINPROGRESS until every file is in
  * place, and then 0. After any other result, the download can only be freed. */
 int dg_download_step(struct dg_download *download, const struct dg_message *chunk,

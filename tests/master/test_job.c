@@ -23,11 +23,12 @@ static void to_client(void *context, const struct dg_message *message)
     scene->told[message->type]++;
 }
 
-static void to_slave(void *context, const struct dg_pool_slave *slave,
-                     const struct dg_message *message)
+static int to_slave(void *context, const struct dg_pool_slave *slave,
+                    const struct dg_message *message)
 {
     (void)slave;
     to_client(context, message);
+    return 0;
 }
 
 static void begin(struct scene *scene)
@@ -154,6 +155,20 @@ static void a_bad_status_after_finalize_lets_the_others_finish(void **state)
     dg_job_free(&scene.job);
 }
 
+static void input_beyond_the_window_fails_the_job_and_the_client_hears_at_once(void **state)
+{
+    const struct dg_message input = {.type = DG_MSG_INPUT, .payload_size = DG_INPUT_WINDOW};
+    struct scene scene;
+
+    (void)state;
+    begin(&scene);
+    for (int i = 0; i < 4; i++)
+        dg_job_hear_client(&scene.job, &input);
+    assert_int_equal(scene.told[DG_MSG_INPUT], 2);
+    assert_int_equal(scene.told[DG_MSG_FAILING], 1);
+    dg_job_free(&scene.job);
+}
+
 /* Returns whether the event is a reason for the job to fail. */
 static bool play(struct scene *scene, unsigned event, uint64_t *seed)
 {
@@ -201,6 +216,7 @@ int main(void)
         cmocka_unit_test(silence_names_both_ranks_and_their_slaves),
         cmocka_unit_test(a_rank_without_mpi_fails_the_job_only_once_another_waits_for_it),
         cmocka_unit_test(a_bad_status_after_finalize_lets_the_others_finish),
+        cmocka_unit_test(input_beyond_the_window_fails_the_job_and_the_client_hears_at_once),
         cmocka_unit_test(in_any_order_of_events_it_ends_once_and_frees_its_slots),
     };
 

@@ -50,7 +50,10 @@ static int obtain(struct dg_cache *cache, struct dg_holding *holding, struct sam
 {
     struct dg_file twice[] = {sample->file, sample->file};
     struct wire *wire = test_calloc(1, sizeof *wire);
+    const struct dg_job_spec spec = {.files = {twice, 2}};
 
+    for (size_t step = 0; !dg_cache_check(cache, &spec, &step);)
+        continue;
     wire->download = dg_download_new(1, (struct dg_outlet){queue_fetch, wire});
     assert_int_equal(
         dg_cache_hold(cache, holding, &(struct dg_files){twice, 2}, wire->download, NULL), 0);
@@ -125,6 +128,30 @@ static void wrong_bytes_never_reach_the_cache(void **state)
     dg_cache_close(cache);
 }
 
+static void a_doubted_file_is_checked_and_a_huge_one_refused(void **state)
+{
+    struct dg_cache *cache = open_cache(DG_MIB);
+    struct dg_holding holding = {0};
+    struct sample sample;
+    char path[PATH_MAX];
+    size_t chunks;
+
+    (void)state;
+    make_sample(&sample, "file", 3, 'a');
+    assert_int_equal(obtain(cache, &holding, &sample, "file", &chunks), 0);
+    assert_int_equal(dg_path_join(path, dg_cache_folder(cache), sample.hash, NULL), 0);
+    assert_int_equal(dg_file_replace(path, "bad", 3, 0400, NULL), 0);
+    dg_holding_doubt(&holding, sample.hash);
+    dg_holding_release(&holding);
+    assert_int_equal(use_once(cache, &sample), 1);
+
+    sample.file.size = INT64_MAX;
+    assert_int_equal(
+        dg_cache_hold(cache, &holding, &(struct dg_files){&sample.file, 1}, NULL, NULL), -ENOSPC);
+    dg_holding_release(&holding);
+    dg_cache_close(cache);
+}
+
 static void the_least_recently_used_goes_first_and_a_held_file_never(void **state)
 {
     struct dg_cache *cache = open_cache(350 * DG_KIB);
@@ -150,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_file_of_any_size_comes_once_even_across_a_restart),
         scratch_test(wrong_bytes_never_reach_the_cache),
+        scratch_test(a_doubted_file_is_checked_and_a_huge_one_refused),
         scratch_test(the_least_recently_used_goes_first_and_a_held_file_never),
     };
 

@@ -1,11 +1,13 @@
 """Jobs that fail or are stopped: one clear line, the right status, and no process left behind."""
 
 import os
+import resource
 import signal
 import unittest
 from pathlib import Path
 
-from harness import RANK, SharedPoolCase, finish, is_alive, pids_in, read_lines, wait_until_dead
+from harness import (BIN, RANK, SharedPoolCase, finish, is_alive, pids_in, read_lines,
+                     wait_until_dead)
 
 # A rank with a daemon that has left its session, lost its parent, and ignores polite signals.
 DAEMON = """(setsid sh -c 'trap "" TERM INT HUP; echo pid $$; exec sleep 600' &) | head -n 1
@@ -57,6 +59,23 @@ class Failures(SharedPoolCase):
         run.send_signal(signal.SIGINT)
         self.assert_one_line(finish(run), 130, "was cancelled")
         wait_until_dead(pids)
+
+    def test_a_crash_after_a_handled_ctrl_c_is_a_failure(self) -> None:
+        script = "trap 'kill -USR1 $$' INT; echo ready; while :; do sleep 0.02; done"
+        run = self.pool.start_run("sh", "-c", script)
+        read_lines(run, 1)
+        run.send_signal(signal.SIGINT)
+        self.assert_one_line(finish(run), 128 + signal.SIGUSR1, "failed: rank 0")
+
+    def test_a_job_at_the_limit_of_a_message_is_refused_and_keeps_no_slot(self) -> None:
+        def widen_command_line() -> None:
+            resource.setrlimit(resource.RLIMIT_STACK, (64 << 20, 64 << 20))
+
+        for count in (262_138, 262_144):
+            run = self.pool.start(BIN / "deskgrid", "run", "-n6", "true", *[""] * count,
+                                  preexec_fn=widen_command_line)
+            self.assert_one_line(finish(run), 2, "over the limit.*arguments")
+        self.pool.wait_for(dict.fromkeys("abc", "idle"))
 
     def test_the_job_ends_with_its_client(self) -> None:
         for number, status in [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]:

@@ -4,7 +4,7 @@ import os
 import shutil
 import unittest
 
-from harness import BIN, BUILD, RANK, SharedPoolCase, finish, wait_until
+from harness import BIN, BUILD, RANK, SharedPoolCase, finish, read_lines, wait_until
 
 
 class Files(SharedPoolCase):
@@ -28,15 +28,69 @@ class Files(SharedPoolCase):
         globs = ("--output", "./d/", "--output", "s?me", "--output", "clash", "--output", "none*")
         secret = self.pool.write("../private/secret", "secret")
         result = self.pool.deskgrid("run", "-n", "3", *globs, "sh", "-c", script, secret)
-        found = {
-            str(path.relative_to(self.pool.work)): path.read_text().strip()
-            for path in self.pool.work.rglob("*")
-            if not path.is_dir()
-        }
+        found = self.files()
         self.assertEqual(found, {"d/e/0": "0", "d/e/1": "1", "d/e/2": "2", "same": "same",
                                  "clash": "0", "clash.rank1": "1", "clash.rank2": "2"})
         self.assertTrue(os.access(self.pool.work / "same", os.X_OK))
         self.assertIn("no file matches --output none*", result.stderr)
+
+    def files(self) -> dict[str, str]:
+        paths = [path for path in self.pool.work.rglob("*") if path.is_file()]
+        return {str(path.relative_to(self.pool.work)): path.read_text().strip() for path in paths}
+
+    def test_outputs_that_clash_get_names_that_are_free(self) -> None:
+        (self.pool.work / "b").mkdir()
+        self.pool.write("d", "mine")
+        script = """echo {task} >c; test {task} = 1 && mkdir x && echo y >x/y && exit
+                    mkdir d; for f in .a b c.rank1 d/e x; do echo $f >$f; done"""
+        self.pool.output("run", "-n", "2", "--output", ".", "sh", "-c", script)
+        self.assertEqual(self.files(), {
+            ".a": ".a", "b.rank0": "b", "c": "0", "c.rank1": "c.rank1", "c.rank1.rank1": "1",
+            "d": "mine", "d.rank0/e": "d/e", "x.rank0": "x", "x/y": "y"})
+
+    def test_an_output_that_cannot_be_stored_costs_no_other(self) -> None:
+        name = "n" * 255  # with no room for a suffix
+        (self.pool.work / name).mkdir()
+        script = f"head -c 600000 /dev/zero >{name}; echo z >z"
+        result = self.pool.deskgrid("run", "--output", "*", "sh", "-c", script)
+        self.assertIn("cannot write nnn", result.stderr)
+        self.assertEqual((result.returncode, self.files()), (1, {"z": "z"}))
+
+    def test_an_output_that_cannot_be_collected_costs_no_other(self) -> None:
+        deep = "/".join(["d" * 200] * 6)
+        script = f"mkdir -p {deep} shut; touch {deep}/f secret; chmod 0 shut secret; echo z >z"
+        result = self.pool.deskgrid("run", "--output", "*", "sh", "-c", script)
+        self.assertRegex(result.stderr, "left out: the path d+... is longer")
+        self.assertEqual((result.returncode, self.files()["z"]), (1, "z"))
+        if os.geteuid() != 0:
+            self.assertIn("cannot read shut: Permission denied", result.stderr)
+            self.assertIn("cannot read secret: Permission denied", result.stderr)
+
+    def test_damaged_copies_in_the_caches_are_replaced(self) -> None:
+        pool = self.new_pool("x")
+        pool.write("in", "sound")
+        pool.output("run", "--input", "in", "true")
+        pool.stop("x")
+        copies = [path for path in pool.root.glob("*/cache-1/*") if path.stat().st_size == 5]
+        for path in copies:
+            path.chmod(0o600)
+            path.write_text("wrong")
+        pool.start_slave("x")
+        self.assertEqual((len(copies), pool.output("run", "--input", "in", "cat", "in")),
+                         (2, "sound"))
+
+    def test_outputs_are_not_collected_for_a_client_that_has_gone(self) -> None:
+        script = "head -c 1234 /dev/zero >o; echo; exec sleep 600"
+        run = self.pool.start_run("--output", "o", "sh", "-c", script)
+        read_lines(run, 1)
+        run.kill()
+        self.pool.wait_for(dict.fromkeys("abc", "idle"))
+        sizes = [path.stat().st_size for path in self.pool.root.glob("master/cache-1/*")]
+        self.assertNotIn(1234, sizes)
+
+    def test_a_job_has_no_link_into_the_cache(self) -> None:
+        script = 'stat -c %h "${LD_LIBRARY_PATH%%:*}"/libmpi_abi.so.1'
+        self.assertEqual(self.pool.output("run", "sh", "-c", script), "1\n")
 
     def test_a_failed_job_also_returns_its_outputs(self) -> None:
         result = self.pool.deskgrid("run", "--output", "log-{task}", "sh", "-c", ">log-0; exit 3")

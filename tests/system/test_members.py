@@ -13,6 +13,11 @@ class Members(SharedPoolCase):
     def join(self, token: str, *options: str) -> Result:
         return self.pool.call(BIN / "deskgrid-slave", "--state", "new", "--join", token, *options)
 
+    def test_a_home_stays_with_its_pool(self) -> None:
+        result = self.pool.deskgrid("login", self.new_pool().invite("user", "ann"))
+        self.assert_one_line(result, 2, "another pool.*DESKGRID_HOME")
+        self.pool.invite("slave")
+
     def test_a_token_lets_in_one_key_which_may_try_again(self) -> None:
         token = self.pool.invite("user", "ann")
         home = self.pool.work / "home"

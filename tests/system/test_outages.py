@@ -1,9 +1,11 @@
 """Parts of the pool that vanish. These wait for real time-outs, so they all run at once."""
 
 import contextlib
+import os
 import signal
 import subprocess
 import sys
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -44,6 +46,52 @@ class Outages(Case):
         self.assertEqual(jobs, [(1, "failed"), (2, "done")])
         pool.start_slave("c", "--join", token)
         pool.wait_for({"c": "idle"})
+
+    def test_a_stopped_keeper_does_not_keep_its_job_or_its_slots(self) -> None:
+        pool = self.new_pool("a", "b", slots=1)
+        script = "test {task} = 0 && { cat; exit 7; }; echo pid $PPID pid $$; exec sleep 600"
+        run = pool.start_run("-n", "2", "sh", "-c", script)
+        pids = pids_in(read_lines(run, 1))
+        os.kill(pids[0], signal.SIGSTOP)
+        self.assert_one_line(finish(run), 7, "rank 0 on slave . exited with status 7")
+        wait_until_dead(pids)
+        pool.wait_for({"a": "idle", "b": "idle"})
+
+    def test_wrapped_ranks_end_when_slave_and_keeper_are_killed(self) -> None:
+        pool = self.new_pool("a")
+        run = pool.start_run("-n", "2", "sh", "-c", 'echo keeper $PPID; "$0" hang; :', RANK)
+        lines = read_lines(run, 5)
+        keeper = int(lines.split()[1])
+        os.kill(keeper, signal.SIGSTOP)
+        pool.kill("a")
+        os.kill(keeper, signal.SIGKILL)
+        wait_until_dead(pids_in(lines))
+
+    def test_a_queued_job_waits_for_a_slave_that_restarts(self) -> None:
+        pool = self.new_pool("a", slots=1)
+        read_lines(pool.start_run("sh", "-c", "echo; exec sleep 600"), 1)
+        queued = pool.start_run("true")
+        wait_until(lambda: len(pool.listing("jobs")) == 2, "it is queued")
+        pool.stop("a")
+        pool.wait_for({"a": "lost"})
+        pool.start_slave("a")
+        self.assertEqual(finish(queued).returncode, 0)
+
+    def test_a_handled_ctrl_c_loses_no_output_to_a_slow_reader(self) -> None:
+        script = "trap 'exec seq 100000' INT; echo; while :; do sleep 0.02; done"
+        run = self.new_pool("a").start_run("sh", "-c", script)
+        read_lines(run, 1)
+        run.send_signal(signal.SIGINT)
+        time.sleep(1.5)  # the reader's pause
+        result = finish(run)
+        self.assertEqual((result.returncode, result.stdout.count("\n")), (0, 100000))
+
+    def test_dropped_output_is_owned_up_to(self) -> None:
+        run = self.new_pool("a").start_run("sh", "-c", "trap 'seq 100000' TERM; echo; sleep 600")
+        read_lines(run, 1)
+        run.terminate()
+        run.wait()
+        self.assertEqual((run.returncode, "was dropped" in finish(run).stderr), (143, True))
 
     def test_an_unreachable_master(self) -> None:
         pool = self.new_pool("a")

@@ -9,6 +9,10 @@ from harness import BIN, JACOBI, RANK, SharedPoolCase, finish, read_lines, wait_
 
 
 class Run(SharedPoolCase):
+    def test_output_through_a_helper_process(self) -> None:
+        script = "exec > >(sleep 0.05; cat); echo late"
+        self.assertEqual(self.pool.output("run", "bash", "-c", script), "late\n")
+
     def test_jacobi_across_slaves_equals_the_serial_run(self) -> None:
         problem = ("--size", "48", "--iterations", "20")
         serial = self.pool.call(JACOBI, *problem).stdout

@@ -25,6 +25,7 @@ enum {
 /* A source that has long been idle is polled seldom, since each poll is a system call. */
 #define HOT_NS (20 * DG_MS)
 #define COLD_POLL_NS (200 * DG_US)
+#define UNUSED_POLL_NS (2 * DG_MS)
 /* While the program drives, the resend thread only naps: watching the sockets too would have it
  * woken by every packet. The short nap, with the kernel's timer slack, stays under 1 ms. */
 #define SHORT_NAP_NS (850 * DG_US)
@@ -110,7 +111,7 @@ static bool poll_source(struct dg_source *source, uint64_t now_ns, unsigned glan
             if (--glances == 0)
                 return false;
     } else if (!is_readable && now_ns - source->worked_ns > HOT_NS &&
-               now_ns - source->polled_ns < COLD_POLL_NS) {
+               now_ns - source->polled_ns < (source->worked_ns ? COLD_POLL_NS : UNUSED_POLL_NS)) {
         return false;
     }
     source->is_readable = false;
@@ -257,7 +258,7 @@ static int drive(struct dg_engine *engine, bool (*done)(void *), void *context,
                  uint64_t deadline_ns)
 {
     for (uint64_t idle_since_ns = 0;; let_contenders_in(engine)) {
-        const bool worked = step_as_caller(engine, engine->spinner.is_crowded ? 1 : GLANCES);
+        const bool worked = step_as_caller(engine, engine->spinner.crowding > 0 ? 1 : GLANCES);
 
         if (done(context))
             return 0;

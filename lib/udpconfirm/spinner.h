@@ -8,10 +8,10 @@
 #include <stdint.h>
 
 struct dg_spinner {
-    bool is_crowded;
+    unsigned crowding; /* not 0 while other threads want the core */
     uint64_t yielded_ns;
     unsigned long_yields;
-    uint64_t barred_until_ns;
+    uint64_t bar_ns, barred_until_ns; /* for how long it only sleeps */
 };
 
 enum dg_spin {

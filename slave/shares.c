@@ -167,10 +167,10 @@ static void free_share(struct share *share)
     dg_list_remove(&share->node);
     dg_channel_close(&share->keeper);
     dg_timer_stop(&share->timer);
-    if (share->keeper_pid > 0) {
-        kill(share->keeper_pid, SIGCONT); /* in case it is stopped */
-        waitpid(share->keeper_pid, &status, 0);
-    }
+    /* SIGCONT only if it is stopped: it would also undo the stop that a debugger is waiting for. */
+    while (share->keeper_pid > 0 && waitpid(share->keeper_pid, &status, WUNTRACED) > 0 &&
+           WIFSTOPPED(status))
+        kill(share->keeper_pid, SIGCONT);
     if (status != 0) { /* then the keeper's last duties are ours */
         dg_kill_children(is_no_orphan, share->shares);
         if (*share->folder)

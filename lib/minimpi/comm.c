@@ -20,13 +20,13 @@ void mm_group_add(struct mm_group *group, int world_rank, int own_world_rank)
 
 struct mm_group *mm_group_hold(struct mm_group *group)
 {
-    group->references++;
+    mm_count_up(&group->references);
     return group;
 }
 
 void mm_group_release(struct mm_group *group)
 {
-    if (group && --group->references == 0)
+    if (group && mm_count_down(&group->references))
         free(group);
 }
 
@@ -43,20 +43,51 @@ int *mm_group_invert(const struct mm_group *group, int world_size)
     return ranks;
 }
 
-struct mm_comm *mm_comm_new(struct mm_group *group, uint64_t id, MPI_Errhandler errhandler)
+void mm_topology_release(struct mm_topology *topology)
+{
+    if (topology && mm_count_down(&topology->references))
+        free(topology);
+}
+
+struct mm_errhandler *mm_errhandler_hold(struct mm_errhandler *handler)
+{
+    if (handler->function)
+        mm_count_up(&handler->references);
+    return handler;
+}
+
+void mm_errhandler_release(struct mm_errhandler *handler)
+{
+    if (handler->function && mm_count_down(&handler->references)) {
+        mm_handle_free(handler->handle);
+        free(handler);
+    }
+}
+
+struct mm_comm *mm_comm_new(struct mm_group *group, struct mm_group *peers, uint64_t id,
+                            struct mm_errhandler *errhandler)
 {
     struct mm_comm *comm = malloc(sizeof *comm);
 
     if (comm)
         *comm = (struct mm_comm){
-            .references = 1, .group = mm_group_hold(group), .id = id, .errhandler = errhandler};
+            .references = 1,
+            .group = mm_group_hold(group),
+            .peers = mm_group_hold(peers),
+            .id = id,
+            .handle = MPI_COMM_NULL,
+            .errhandler = mm_errhandler_hold(errhandler),
+        };
     return comm;
 }
 
-void mm_comm_release(struct mm_comm *comm)
+void mm_comm_destroy(struct mm_comm *comm)
 {
-    if (--comm->references > 0)
-        return;
     mm_group_release(comm->group);
+    mm_group_release(comm->peers);
+    mm_topology_release(comm->topology);
+    mm_errhandler_release(comm->errhandler);
+    free(comm->collective_cache);
+    free(comm->name);
     free(comm);
 }

@@ -1,12 +1,16 @@
-/* Groups and communicators. Both are counted, and live until their last user lets go. */
+/* Groups and communicators. Both are counted, and live until their last user lets go. Any
+ * thread may hold and release them. */
 #ifndef DESKGRID_MINIMPI_COMM_H
 #define DESKGRID_MINIMPI_COMM_H
 
+#include <limits.h>
 #include <mpi.h>
 #include <stdint.h>
 
+#include "minimpi/handle.h"
+
 struct mm_group {
-    unsigned references;
+    mm_references references;
     int size;
     int rank; /* of this process, or MPI_UNDEFINED */
     int world_ranks[];
@@ -30,24 +34,98 @@ enum mm_channel {
     MM_CHANNELS,
 };
 
-struct mm_comm {
-    unsigned references;
-    struct mm_group *group;
-    uint64_t id;          /* the same on all members, and never used again in the job */
-    unsigned collectives; /* started so far; their tags keep them apart */
-    MPI_Errhandler errhandler;
+/* One allocation, which never changes. */
+struct mm_topology {
+    mm_references references;
+    int kind; /* MPI_CART, MPI_GRAPH or MPI_DIST_GRAPH */
+    /* This rank's neighbours, in the order of the neighbourhood collectives; a rank may come
+     * twice. In a grid both lists are the same: for each dimension the rank before and the rank
+     * after, or MPI_PROC_NULL. */
+    int indegree, outdegree;
+    int *sources, *destinations;
+    union {
+        struct {
+            int ndims;
+            int *dims, *periods;
+        } cart;
+        struct {
+            int nnodes;
+            int *index, *edges;
+        } graph;
+        struct {
+            bool is_weighted;
+            int *source_weights, *destination_weights;
+        } distributed;
+    };
+    int numbers[];
 };
 
-/* It holds the group. NULL if out of memory. */
-struct mm_comm *mm_comm_new(struct mm_group *group, uint64_t id, MPI_Errhandler errhandler);
+/* Accepts NULL. */
+void mm_topology_release(struct mm_topology *topology);
 
+struct mm_errhandler {
+    mm_references references;
+    MPI_Errhandler handle;                  /* valid for as long as it lives */
+    MPI_Comm_errhandler_function *function; /* NULL if it is predefined, and so not counted */
+    unsigned handles_out;
+};
+
+struct mm_errhandler *mm_errhandler_hold(struct mm_errhandler *handler);
+void mm_errhandler_release(struct mm_errhandler *handler);
+
+enum {
+    MM_WORLD_ID,
+    MM_SELF_ID,
+    MM_FIRST_NEW_ID,
+};
+
+struct mm_comm {
+    mm_references references;
+    struct mm_group *group;
+    /* Whom its messages address: `group` again, or an intercommunicator's remote group. */
+    struct mm_group *peers;
+    uint64_t id;                  /* the same on all members of both groups, and never used again */
+    unsigned collectives;         /* started so far; their tags keep them apart */
+    struct mm_topology *topology; /* NULL if it has none */
+    void *collective_cache;       /* the collectives' own; it is passed to free() in the end */
+
+    /* What the program sees. */
+    MPI_Comm handle;
+    struct mm_errhandler *errhandler;
+    char *name;
+    struct mm_attribute *attributes;
+    struct mm_send_buffer *send_buffer;
+};
+
+/* It holds the groups and the handler. NULL if out of memory. */
+struct mm_comm *mm_comm_new(struct mm_group *group, struct mm_group *peers, uint64_t id,
+                            struct mm_errhandler *errhandler);
+void mm_comm_destroy(struct mm_comm *comm);
+
+static inline bool mm_comm_is_inter(const struct mm_comm *comm)
+{
+    return comm->peers != comm->group;
+}
+
+/* The predefined two are not counted, which spares most requests two atomic operations. */
 static inline struct mm_comm *mm_comm_hold(struct mm_comm *comm)
 {
-    comm->references++;
+    if (comm->id >= MM_FIRST_NEW_ID)
+        mm_count_up(&comm->references);
     return comm;
 }
 
-void mm_comm_release(struct mm_comm *comm);
+static inline void mm_comm_release(struct mm_comm *comm)
+{
+    if (comm->id >= MM_FIRST_NEW_ID && mm_count_down(&comm->references))
+        mm_comm_destroy(comm);
+}
+
+/* The tag of the communicator's next collective. */
+static inline int mm_comm_next_tag(struct mm_comm *comm)
+{
+    return (int)(comm->collectives++ & INT_MAX);
+}
 
 static inline uint64_t mm_comm_context(const struct mm_comm *comm, enum mm_channel channel)
 {

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "minimpi/handle.h"
 
 /* What an element is to the built-in operations. */
 enum mm_number {
@@ -52,21 +53,84 @@ MM_PAIR(double_int, double);
 MM_PAIR(long_double_int, long double);
 #undef MM_PAIR
 
+/* Some consecutive elements of one type, within an element of another. */
+struct mm_block {
+    ptrdiff_t displacement;
+    size_t length;
+    const struct mm_type *type;
+    size_t packed_offset; /* the size of the blocks before it */
+};
+
 /* Adjacent bytes of data within an element. */
 struct mm_field {
-    size_t offset, size;
+    ptrdiff_t displacement;
+    size_t size;
+    size_t packed_offset;
 };
 
 struct mm_type {
-    size_t size;                   /* of one element, packed */
-    size_t extent;                 /* from one element to the next in memory */
-    const struct mm_field *fields; /* their sizes add up to `size`; unused if there are no holes */
-    enum mm_number number;
-    const char *name;
+    size_t size;      /* of one element, packed */
+    ptrdiff_t extent; /* from one element to the next in memory; it may be 0 or negative */
+    ptrdiff_t lb;
+    ptrdiff_t true_lb, true_extent; /* where an element's data lies */
+    bool is_dense;                  /* a row of elements is its own packed form, from true_lb on */
+    bool is_derived, is_committed;
+    bool is_resized;             /* its bounds were set by hand, and carry into types made of it */
+    enum mm_number number;       /* MM_NO_NUMBER if it is derived */
+    const struct mm_type *basic; /* the predefined type that all its data has, or NULL */
+    size_t items;                /* in one element, as MPI_Get_elements counts */
+    size_t alignment;
+    unsigned depth;
+
+    /* The type map: the blocks, none of them empty, `repeats` times at intervals of `stride`. A
+     * predefined type has no blocks unless it is a pair. */
+    const struct mm_block *blocks;
+    size_t block_count, repeats;
+    ptrdiff_t stride;
+    /* One round of the blocks as bytes, unless that list would be much longer than theirs. */
+    const struct mm_field *fields;
+    size_t field_count;
+
+    /* What the program sees. The handle is valid for as long as the type lives. */
+    MPI_Datatype handle;
+    const char *name; /* of a predefined type, and otherwise "a derived datatype" */
+    mm_references references;
+    struct mm_recipe *recipe;
+    unsigned handles_out;
+    char *given_name;
+    struct mm_attribute *attributes;
 };
 
-/* NULL if the handle is no datatype that we have. */
+/* NULL if the handle is no datatype. */
 const struct mm_type *mm_type_find(MPI_Datatype handle);
+
+/* The part of mm_type_release that is for derived types. */
+void mm_type_release_derived(const struct mm_type *type);
+
+/* Whatever uses a type after the call that named it has returned must hold it. Any thread may
+ * hold and release. */
+static inline const struct mm_type *mm_type_hold(const struct mm_type *type)
+{
+    if (type->is_derived)
+        mm_count_up((mm_references *)&type->references);
+    return type;
+}
+
+static inline void mm_type_release(const struct mm_type *type)
+{
+    if (type->is_derived)
+        mm_type_release_derived(type);
+}
+
+/* Address arithmetic that is also defined for MPI_BOTTOM, and outside of any object. */
+static inline char *mm_displace(const void *base, ptrdiff_t displacement)
+{
+    return (char *)((uintptr_t)base + (uintptr_t)displacement); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* The bytes that `count` elements reach over, holes included. They begin at *lowest from the
+ * elements' base, so in new memory of that size the base is mm_displace(memory, -*lowest). */
+size_t mm_type_reach(const struct mm_type *type, size_t count, ptrdiff_t *lowest);
 
 /* A stretch of the packed form of the elements at `base`. It may begin and end inside an element,
  * so ranks that describe the same data by different types can still cut it at the same places. */
@@ -91,17 +155,25 @@ static inline struct mm_span mm_span_cut(struct mm_span span, size_t offset, siz
 /* Whether the packed form is just what lies in memory. */
 static inline bool mm_span_is_dense(const struct mm_span *span)
 {
-    return span->type->size == span->type->extent;
+    return span->type->is_dense;
 }
 
-/* Where a span begins that is dense or starts with a whole element; NULL if it is empty. */
+/* Where the bytes of a dense span are. */
+static inline char *mm_span_bytes(const struct mm_span *span)
+{
+    return mm_displace(span->base, span->type->true_lb + (ptrdiff_t)span->offset);
+}
+
+/* The base of the element that a span starts with, as an operation wants it; NULL if it is empty.
+ */
 static inline char *mm_span_start(const struct mm_span *span)
 {
     if (span->size == 0)
         return NULL;
     if (mm_span_is_dense(span))
-        return span->base + span->offset;
-    return span->base + span->offset / span->type->size * span->type->extent;
+        return mm_displace(span->base, (ptrdiff_t)span->offset);
+    return mm_displace(span->base,
+                       (ptrdiff_t)(span->offset / span->type->size) * span->type->extent);
 }
 
 /* How many whole elements it holds. */
@@ -124,7 +196,7 @@ static inline void mm_span_store(const struct mm_span *span, size_t offset, cons
         return;
     size = DG_MIN(size, span->size - offset);
     if (mm_span_is_dense(span))
-        memcpy(span->base + span->offset + offset, packed, size);
+        memcpy(mm_span_bytes(span) + offset, packed, size);
     else
         mm_span_scatter(span, offset, packed, size);
 }

@@ -34,7 +34,7 @@ static void post_data(struct mm_peer *peer, struct mm_transfer *send, struct mm_
         mm_span_pack(&send->data, packed);
     }
 
-    const void *body = packed ? packed : mm_span_start(&send->data);
+    const void *body = packed ? packed : mm_span_bytes(&send->data);
     if (size > COPY_LIMIT && send->send.may_lend) {
         send->send.lent = true;
         send->send.packed = packed;

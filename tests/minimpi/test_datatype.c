@@ -74,7 +74,7 @@ static void other_handles_are_no_datatypes(void **state)
 {
     assert_null(mm_type_find(NULL));
     assert_null(mm_type_find(MPI_DATATYPE_NULL));
-    assert_null(mm_type_find(MPI_REAL));
+    assert_null(mm_type_find(MPI_REAL2));
     assert_null(mm_type_find(MPI_COMPLEX32));
     assert_null(mm_type_find((MPI_Datatype)state));
 }

@@ -1,5 +1,8 @@
 /* What all entry points share: checking arguments and raising errors. A function here that
- * returns false has raised an error, whose class the entry point then returns. */
+ * returns false has raised an error, whose class the entry point then returns.
+ *
+ * There is no lock around a call. Messages are under the engine's lock, handles and reference
+ * counts are safe by themselves, and whatever else threads share is under mm_lock_objects. */
 #ifndef DESKGRID_MINIMPI_API_CALL_H
 #define DESKGRID_MINIMPI_API_CALL_H
 
@@ -58,10 +61,10 @@ static inline bool mm_check_tag(struct mm_call *call, int tag, const char *name)
                       tag);
 }
 
-/* After mm_check_comm. */
+/* After mm_check_comm. In an intercommunicator it is a rank of the remote group. */
 static inline bool mm_check_rank(struct mm_call *call, int rank, const char *name, int class)
 {
-    const int size = call->comm->group->size;
+    const int size = call->comm->peers->size;
 
     return MM_REQUIRE(call, rank >= 0 && rank < size, class,
                       "%s is %d, but the communicator has ranks 0 to %d", name, rank, size - 1);
@@ -77,7 +80,7 @@ static inline bool mm_check_comm(struct mm_call *call, MPI_Comm handle)
     else if (handle == MPI_COMM_SELF)
         call->comm = mm_process.self;
     else
-        call->comm = dg_map_get(&mm_process.comms, (uintptr_t)handle);
+        call->comm = mm_handle_find(handle, MM_COMM_HANDLE);
     return MM_REQUIRE(call, call->comm, MPI_ERR_COMM, "comm is %s",
                       handle == MPI_COMM_NULL ? "MPI_COMM_NULL" : "no communicator, or was freed");
 }
@@ -88,8 +91,12 @@ static inline bool mm_check_type(struct mm_call *call, MPI_Datatype handle, cons
     *type = mm_type_find(handle);
     return MM_REQUIRE(call, *type, MPI_ERR_TYPE, "%s is %s", name,
                       handle == MPI_DATATYPE_NULL ? "MPI_DATATYPE_NULL"
-                                                  : "none of the predefined datatypes of C");
+                                                  : "no datatype, or was freed");
 }
+
+/* The part of mm_check_data that is for derived types. */
+bool mm_check_derived_data(struct mm_call *call, const struct mm_names *names, const void *buffer,
+                           MPI_Count count, const struct mm_type *type);
 
 static inline bool mm_check_data(struct mm_call *call, const struct mm_names *names,
                                  const void *buffer, MPI_Count count, MPI_Datatype datatype,
@@ -101,6 +108,8 @@ static inline bool mm_check_data(struct mm_call *call, const struct mm_names *na
     if (!mm_check_type(call, datatype, names->type, &type))
         return false;
     *data = mm_span_of(buffer, (size_t)count, type);
+    if (type->is_derived)
+        return mm_check_derived_data(call, names, buffer, count, type);
     return MM_REQUIRE(call, count >= 0 && !__builtin_mul_overflow(count, type->extent, &reach),
                       MPI_ERR_COUNT, "%s is %" PRId64 ", which is %s", names->count, count,
                       count < 0 ? "negative" : "too large") &&
@@ -113,8 +122,22 @@ static inline bool mm_check_data(struct mm_call *call, const struct mm_names *na
 bool mm_check_group(struct mm_call *call, MPI_Group handle, const char *name,
                     struct mm_group **group);
 
-/* Files an object in one of mm_process's tables, and returns its handle, or NULL after an error. */
-void *mm_new_handle(struct mm_call *call, struct dg_map *table, void *object);
+/* After mm_check_comm. */
+bool mm_check_intra(struct mm_call *call);
+bool mm_check_inter(struct mm_call *call);
+
+/* Accepts MPI_INFO_NULL. */
+bool mm_check_hints(struct mm_call *call, MPI_Info info);
+
+bool mm_check_natural(struct mm_call *call, MPI_Count value, const char *name, int class);
+
+/* Stores a result through a pointer of the program's, and returns the call's error. */
+int mm_answer(struct mm_call *call, int *out, const char *name, int value);
+
+/* Guards attributes, names, info, error handlers and error codes. Hold it only briefly: take no
+ * other lock, raise no error and call no function of the program's meanwhile. */
+void mm_lock_objects(void);
+void mm_unlock_objects(void);
 
 /* With the engine's lock: makes progress until done(context). */
 void mm_call_wait(const struct mm_call *call, bool (*done)(void *context), void *context);

@@ -18,13 +18,13 @@ static bool begin_creation(struct mm_collective *collective, MPI_Comm comm, MPI_
 
 static void publish(struct mm_call *call, struct mm_group *group, uint64_t id, MPI_Comm *newcomm)
 {
-    struct mm_comm *comm = mm_comm_new(group, id, call->comm->errhandler);
+    struct mm_comm *comm = mm_comm_new(group, group, id, call->comm->errhandler);
 
     if (!mm_check_memory(call, comm))
         return;
 
-    MPI_Comm handle = mm_new_handle(call, &mm_process.comms, comm);
-    if (handle)
+    MPI_Comm handle = mm_handle_new(MM_COMM_HANDLE, comm);
+    if (mm_check_memory(call, handle))
         *newcomm = handle;
     else
         mm_comm_release(comm);
@@ -170,7 +170,8 @@ int PMPI_Comm_free(MPI_Comm *comm)
         !MM_REQUIRE(&call, call.comm->id >= MM_FIRST_NEW_ID, MPI_ERR_COMM,
                     "comm is predefined, and cannot be freed"))
         return call.error;
-    mm_comm_release(dg_map_remove(&mm_process.comms, (uintptr_t)*comm));
+    mm_handle_free(*comm);
+    mm_comm_release(call.comm);
     *comm = MPI_COMM_NULL;
     return MPI_SUCCESS;
 }

@@ -15,9 +15,10 @@ struct request_set {
 static bool check_request(struct mm_call *call, MPI_Request request, const char *name)
 {
     return MM_REQUIRE(call,
-                      request == MPI_REQUEST_NULL || ((uintptr_t)request >= MM_FIRST_HANDLE &&
-                                                      (request->kind == MM_SEND_REQUEST ||
-                                                       request->kind == MM_RECEIVE_REQUEST)),
+                      request == MPI_REQUEST_NULL ||
+                          ((uintptr_t)request >= MM_FIRST_HANDLE &&
+                           (request->kind == MM_SEND_REQUEST || request->kind == MM_TASK_REQUEST ||
+                            request->kind == MM_RECEIVE_REQUEST)),
                       MPI_ERR_REQUEST, "%s is no request, or was completed or freed", name);
 }
 

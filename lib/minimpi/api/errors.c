@@ -78,14 +78,18 @@ static const struct {
  * thread's latest error wait here for MPI_Error_string. */
 static _Thread_local struct dg_error latest;
 
+struct mm_errhandler mm_errors_are_fatal = {.handle = MPI_ERRORS_ARE_FATAL};
+static struct mm_errhandler errors_return = {.handle = MPI_ERRORS_RETURN};
+
 static MPI_Errhandler errhandler_of(const struct mm_call *call)
 {
     if (call->comm)
-        return call->comm->errhandler;
+        return call->comm->errhandler->handle;
     if (mm_process.phase != MM_RUNNING)
         return MPI_ERRORS_ARE_FATAL;
     /* MPI 4 moved these errors from the world to self; older programs set only the former. */
-    return (mm_process.self_has_errhandler ? mm_process.self : mm_process.world)->errhandler;
+    return (mm_process.self_has_errhandler ? mm_process.self : mm_process.world)
+        ->errhandler->handle;
 }
 
 void mm_raise(struct mm_call *call, int class, const char *format, ...)
@@ -150,7 +154,8 @@ int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
     struct mm_call call = MM_CALL;
 
     if (mm_check_comm(&call, comm) && check_errhandler(&call, errhandler)) {
-        call.comm->errhandler = errhandler;
+        call.comm->errhandler =
+            errhandler == MPI_ERRORS_RETURN ? &errors_return : &mm_errors_are_fatal;
         mm_process.self_has_errhandler |= comm == MPI_COMM_SELF;
     }
     return call.error;
@@ -162,7 +167,7 @@ int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler)
     struct mm_call call = MM_CALL;
 
     if (mm_check_comm(&call, comm) && mm_check_pointer(&call, errhandler, "errhandler"))
-        *errhandler = call.comm->errhandler;
+        *errhandler = call.comm->errhandler->handle;
     return call.error;
 }
 MM_ALIAS(Comm_get_errhandler);

@@ -4,7 +4,10 @@
 /* Hands one reference to the program. */
 static void publish(struct mm_call *call, struct mm_group *group, MPI_Group *newgroup)
 {
-    MPI_Group handle = group->size > 0 ? mm_new_handle(call, &mm_process.groups, group) : NULL;
+    MPI_Group handle = group->size > 0 ? mm_handle_new(MM_GROUP_HANDLE, group) : NULL;
+
+    if (group->size > 0)
+        mm_check_memory(call, handle);
 
     *newgroup = handle ? handle : MPI_GROUP_EMPTY;
     if (!handle)
@@ -139,8 +142,11 @@ int PMPI_Group_free(MPI_Group *group)
     if (!mm_check_pointer(&call, group, "group") ||
         !mm_check_group(&call, *group, "group", &members))
         return call.error;
-    /* MPI_GROUP_EMPTY is not in the table. It may be freed, since any selection can yield it. */
-    mm_group_release(dg_map_remove(&mm_process.groups, (uintptr_t)*group));
+    /* MPI_GROUP_EMPTY may be freed, since any selection can yield it. */
+    if (*group != MPI_GROUP_EMPTY) {
+        mm_handle_free(*group);
+        mm_group_release(members);
+    }
     *group = MPI_GROUP_NULL;
     return MPI_SUCCESS;
 }

@@ -24,7 +24,7 @@ static struct mm_comm *predefined_comm(uint64_t id, int first, int size)
     for (int rank = first; rank < first + size; rank++)
         mm_group_add(group, rank, mm_engine()->rank);
 
-    struct mm_comm *comm = mm_comm_new(group, id, MPI_ERRORS_ARE_FATAL);
+    struct mm_comm *comm = mm_comm_new(group, group, id, &mm_errors_are_fatal);
     mm_group_release(group);
     return comm;
 }
@@ -77,16 +77,8 @@ MM_ALIAS(Init_thread);
 
 static void free_objects(void)
 {
-    void *object;
-
-    for (size_t cursor = 0; (object = dg_map_next(&mm_process.comms, &cursor));)
-        mm_comm_release(object);
-    for (size_t cursor = 0; (object = dg_map_next(&mm_process.groups, &cursor));)
-        mm_group_release(object);
-    dg_map_free(&mm_process.comms);
-    dg_map_free(&mm_process.groups);
-    mm_comm_release(mm_process.world);
-    mm_comm_release(mm_process.self);
+    mm_comm_destroy(mm_process.world);
+    mm_comm_destroy(mm_process.self);
     mm_group_release(mm_process.empty_group);
     mm_pool_free(&mm_process.requests);
 }

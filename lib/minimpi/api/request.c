@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "minimpi/peer.h"
+
 /* Places in MPI_Status.MPI_internal. */
 enum {
     BYTES_AT = 0, /* 64 bits, not aligned */
@@ -20,13 +22,42 @@ void mm_status_set(MPI_Status *status, struct mm_label label, uint64_t bytes, bo
     status->MPI_internal[CANCELLED_AT] = cancelled;
 }
 
+bool mm_request_for_task(struct mm_call *call, const struct mm_task_methods *methods, void *task,
+                         bool persistent, MPI_Request *handle)
+{
+    MPI_Request request;
+
+    if (!MM_REQUIRE(call, !persistent, MPI_ERR_UNSUPPORTED_OPERATION, "it is not supported") ||
+        !mm_request_new(call, handle, &request)) {
+        methods->free(task);
+        return false;
+    }
+    *request = (struct MPI_ABI_Request){
+        .kind = MM_TASK_REQUEST, .comm = call->comm, .methods = methods, .task = task};
+    mm_engine_lock(mm_engine());
+    methods->start(request);
+    mm_engine_unlock(mm_engine());
+    *handle = request;
+    return true;
+}
+
+void mm_request_finish(MPI_Request request)
+{
+    mm_transfer_finish(&request->transfer);
+}
+
 void mm_request_describe(struct mm_call *call, MPI_Request request, MPI_Status *status)
 {
     const struct mm_transfer *transfer = &request->transfer;
 
-    if (request->kind == MM_SEND_REQUEST || request->cancelled) {
+    if (request->kind != MM_RECEIVE_REQUEST || request->cancelled) {
         mm_status_set(status, (struct mm_label){0, MPI_ANY_SOURCE, MPI_ANY_TAG}, 0,
                       request->cancelled);
+        if (request->kind == MM_TASK_REQUEST && request->methods->report) {
+            call->comm = request->comm;
+            request->methods->report(call, request, status);
+            call->comm = NULL;
+        }
         return;
     }
     mm_status_set(status, transfer->label, DG_MIN(transfer->message_size, transfer->data.size),

@@ -1,4 +1,4 @@
-/* A send or receive as the program sees it. Blocking calls keep one on their stack. */
+/* A send, a receive or a task as the program sees it. Blocking calls keep one on their stack. */
 #ifndef DESKGRID_MINIMPI_API_REQUEST_H
 #define DESKGRID_MINIMPI_API_REQUEST_H
 
@@ -9,6 +9,19 @@ enum mm_request_kind {
     MM_NO_REQUEST,
     MM_SEND_REQUEST = 0x53454e44,
     MM_RECEIVE_REQUEST = 0x52454356,
+    MM_TASK_REQUEST = 0x5441534b,
+};
+
+/* A task is any other work that a request stands for, such as a collective. Its state is in
+ * request->task, and it ends by mm_request_finish. */
+struct mm_task_methods {
+    /* With the engine's lock. Again for each MPI_Start, if the request is persistent. */
+    void (*start)(MPI_Request request);
+    /* Optional, without the lock, once it is done: raises its error. The status is empty so far,
+     * or is MPI_STATUS_IGNORE. MPI_Request_get_status makes it happen more than once. */
+    void (*report)(struct mm_call *call, MPI_Request request, MPI_Status *status);
+    /* When the request goes, maybe on the office's thread and with the engine's lock. */
+    void (*free)(void *task);
 };
 
 /* The tag is the ABI's, so that an MPI_Request points to one. */
@@ -17,7 +30,18 @@ struct MPI_ABI_Request {
     enum mm_request_kind kind;
     bool cancelled;
     struct mm_comm *comm; /* held while the program has a handle */
+    const struct mm_task_methods *methods;
+    void *task;
 };
+
+/* Makes the request for a task on the call's communicator, and starts it unless it is persistent.
+ * Call it without the lock. After an error, the task has been freed. */
+bool mm_request_for_task(struct mm_call *call, const struct mm_task_methods *methods, void *task,
+                         bool persistent, MPI_Request *handle);
+
+/* With the engine's lock, on any thread, maybe within `start`. It must be the last use of the
+ * request and of its task, since either may be freed at once. */
+void mm_request_finish(MPI_Request request);
 
 /* Checks where the handle goes, and makes a request on the call's communicator. */
 static inline bool mm_request_new(struct mm_call *call, MPI_Request *handle, MPI_Request *request)
@@ -34,6 +58,8 @@ static inline bool mm_request_new(struct mm_call *call, MPI_Request *handle, MPI
 
 static inline void mm_request_delete(MPI_Request request)
 {
+    if (request->kind == MM_TASK_REQUEST)
+        request->methods->free(request->task);
     request->kind = MM_NO_REQUEST;
     mm_comm_release(request->comm);
     mm_pool_give(&mm_process.requests, request);
@@ -51,7 +77,7 @@ void mm_request_describe(struct mm_call *call, MPI_Request request, MPI_Status *
 /* Fills in the status of a request that is done, and raises its error if it has one. */
 static inline void mm_request_report(struct mm_call *call, MPI_Request request, MPI_Status *status)
 {
-    if (status != MPI_STATUS_IGNORE ||
+    if (status != MPI_STATUS_IGNORE || request->kind == MM_TASK_REQUEST ||
         (request->kind == MM_RECEIVE_REQUEST &&
          request->transfer.message_size > request->transfer.data.size))
         mm_request_describe(call, request, status);

@@ -3,7 +3,7 @@
 #define DESKGRID_CLIENT_BUNDLE_H
 
 #include "base/map.h"
-#include "protocol/records.h"
+#include "protocol/views.h"
 
 /* Start from {0}. */
 struct dg_bundle {

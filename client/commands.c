@@ -50,9 +50,9 @@ int dg_command_invite(char **words)
     if (status != DG_OPTIONS_GO_ON)
         return status;
     if (strcmp(words[0], "slave") == 0 && !words[1])
-        request.invite = (struct dg_invite){DG_ROLE_SLAVE, NULL};
+        request.invite = (struct dg_invite){.role = DG_ROLE_SLAVE};
     else if (strcmp(words[0], "user") == 0 && words[1] && !words[2])
-        request.invite = (struct dg_invite){DG_ROLE_USER, words[1]};
+        request.invite = (struct dg_invite){.role = DG_ROLE_USER, .name = words[1]};
     else
         return dg_usage_error(&usage, "say 'invite slave' or 'invite user NAME'");
     if (ask(&request, &reply, &error) < 0)

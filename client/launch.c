@@ -62,7 +62,7 @@ void dg_order_set_command(struct dg_order *order, char **words)
 {
     struct dg_command *command = &order->spec.command;
 
-    *command = (struct dg_command){words[0], {(const char **)words + 1, 0}};
+    *command = (struct dg_command){words[0], .arguments = {(const char **)words + 1, 0}};
     while (command->arguments.items[command->arguments.count])
         command->arguments.count++;
     order->spec.interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
@@ -256,7 +256,8 @@ int dg_launch(struct dg_client *client, const struct dg_order *order, int signal
     struct dg_error error;
 
     dg_watch_start(&client->loop, &launch.signals, signal_fd, on_signal, &launch);
-    dg_client_converse(client, &(struct dg_message){.type = DG_MSG_RUN, .run = {order->spec}}, hear,
+    dg_client_converse(client,
+                       &(struct dg_message){.type = DG_MSG_RUN, .run = {.spec = order->spec}}, hear,
                        &launch, &error);
 
     const int status = exit_status(&launch, &error);

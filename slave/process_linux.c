@@ -191,6 +191,7 @@ static _Noreturn void become(const struct dg_process *process, pid_t keeper)
         fcntl(process->shared_fds[i], F_SETFD, 0);
     setrlimit(RLIMIT_NOFILE, &inherited_file_limit);
     signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 

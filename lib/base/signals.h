@@ -5,8 +5,9 @@
 #include "base/error.h"
 #include "base/loop.h"
 
-/* For the start of main: has writes to a closed pipe fail rather than kill, lets children be waited
- * for, and fills closed standard descriptors, so that no socket is mistaken for one. */
+/* For the start of main: has writes to a closed pipe or past a size limit fail rather than kill,
+ * lets children be waited for, and fills closed standard descriptors, so that no socket is mistaken
+ * for one. */
 void dg_process_prepare(void);
 
 /* Returns a descriptor that is readable while SIGINT, SIGTERM, SIGHUP (unless that is ignored, as

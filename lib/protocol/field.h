@@ -28,6 +28,11 @@ static inline uint64_t dg_field_number(const struct dg_field *field, const void 
     return field->size == sizeof(uint64_t) ? *(const uint64_t *)member : *(const unsigned *)member;
 }
 
+static inline int dg_field_signed(const struct dg_field *field, const void *record)
+{
+    return *(const int *)dg_field_address(field, record);
+}
+
 static inline const char *dg_field_text(const struct dg_field *field, const void *record)
 {
     return *(const char *const *)dg_field_address(field, record);

@@ -14,9 +14,6 @@ enum lane {
     PROBE_LANE = DG_FIRST_LOSSY_LANE,
 };
 
-static const char *const signal_names[] = {"interrupt", "terminate", NULL};
-static const char *const stage_names[] = {"plain", "initialized", "finalized", NULL};
-
 /* clang-format off */
 static const struct dg_schema envelope = SCHEMA(dg_message,
     NUMBER(dg_message, version),
@@ -26,117 +23,11 @@ static const struct dg_schema envelope = SCHEMA(dg_message,
 
 static const struct dg_schema empty = {0, (const struct dg_field[]){{0}}};
 
-static const struct dg_schema login = SCHEMA(dg_login,
-    TEXT(dg_login, secret));
-
-static const struct dg_schema invite = SCHEMA(dg_invite,
-    CHOICE(dg_invite, role, dg_role_names),
-    OPTIONAL_TEXT(dg_invite, name));
-
-const struct dg_schema dg_reply_schema = SCHEMA(dg_reply,
-    OPTIONAL_TEXT(dg_reply, token),
-    OPTIONAL_TEXT(dg_reply, user),
-    RECORDS(dg_reply, slaves, "slave", dg_slave_view_schema),
-    RECORDS(dg_reply, latencies, "latency", dg_latency_view_schema),
-    RECORDS(dg_reply, jobs, "job", dg_job_view_schema));
-
-static const struct dg_schema refusal = SCHEMA(dg_refusal,
-    TEXT(dg_refusal, text),
-    FLAG(dg_refusal, bad_input));
-
-static const struct dg_schema run = SCHEMA(dg_run,
-    RECORD(dg_run, spec, "job", dg_job_spec_schema));
-
-static const struct dg_schema started = SCHEMA(dg_started,
-    RECORDS(dg_started, ranks, "rank", dg_rank_view_schema));
-
-static const struct dg_schema ended = SCHEMA(dg_ended,
-    CHOICE(dg_ended, state, dg_job_state_names),
-    NUMBER(dg_ended, exit_status),
-    OPTIONAL_TEXT(dg_ended, reason),
-    RECORDS(dg_ended, outputs, "file", dg_file_schema));
-
-static const struct dg_schema signalling = SCHEMA(dg_signalling,
-    CHOICE(dg_signalling, signal, signal_names));
-
-static const struct dg_schema output = SCHEMA(dg_output,
-    FLAG(dg_output, is_stderr),
-    SPARSE_NUMBER(dg_output, receipt));
-
-static const struct dg_schema receipt = SCHEMA(dg_receipt,
-    NUMBER(dg_receipt, bytes));
-
-static const struct dg_schema launch = SCHEMA(dg_launch,
-    OPTIONAL_TEXT(dg_launch, relay_pass),
-    RECORD(dg_launch, spec, "job", dg_job_spec_schema),
-    RECORDS(dg_launch, ranks, "rank", dg_rank_view_schema));
-
-static const struct dg_schema exited = SCHEMA(dg_exited,
-    NUMBER(dg_exited, status),
-    SPARSE_NUMBER(dg_exited, signal),
-    CHOICE(dg_exited, stage, stage_names));
-
-static const struct dg_schema skipped = SCHEMA(dg_skipped,
-    TEXT(dg_skipped, problem));
-
-static const struct dg_schema stop = SCHEMA(dg_stop,
-    FLAG(dg_stop, discard));
-
-static const struct dg_schema finished = SCHEMA(dg_finished,
-    NUMBER(dg_finished, exits),
-    OPTIONAL_TEXT(dg_finished, problem),
-    RECORDS(dg_finished, outputs, "file", dg_file_schema));
-
-static const struct dg_schema card = SCHEMA(dg_address_card,
-    TEXT(dg_address_card, card));
-
-static const struct dg_schema cards = SCHEMA(dg_cards,
-    TEXTS(dg_cards, cards, "card"));
-
-static const struct dg_schema aborted = SCHEMA(dg_aborted,
-    NUMBER(dg_aborted, status),
-    TEXT(dg_aborted, cause));
-
-static const struct dg_schema silence = SCHEMA(dg_silence,
-    NUMBER(dg_silence, peer));
-
-static const struct dg_schema connections = SCHEMA(dg_connections,
-    RECORDS(dg_connections, connections, "connection", dg_connection_view_schema));
-
 static const struct dg_schema extent = SCHEMA(dg_extent,
     TEXT(dg_extent, hash),
     NUMBER(dg_extent, offset),
     NUMBER(dg_extent, size),
     OPTIONAL_TEXT(dg_extent, problem));
-
-static const struct dg_schema hello = SCHEMA(dg_hello,
-    OPTIONAL_TEXT(dg_hello, secret),
-    OPTIONAL_TEXT(dg_hello, name),
-    TEXT(dg_hello, host),
-    TEXT(dg_hello, card),
-    NUMBER(dg_hello, slots),
-    FLAG(dg_hello, dedicated));
-
-static const struct dg_schema welcome = SCHEMA(dg_welcome,
-    TEXT(dg_welcome, name),
-    OPTIONAL_TEXT(dg_welcome, relay_pass));
-
-static const struct dg_schema measure = SCHEMA(dg_measure,
-    NUMBER(dg_measure, slave),
-    TEXT(dg_measure, card),
-    FLAG(dg_measure, lead));
-
-static const struct dg_schema measured = SCHEMA(dg_measured,
-    NUMBER(dg_measured, slave),
-    NUMBER(dg_measured, rtt_ns),
-    NUMBER(dg_measured, samples),
-    FLAG(dg_measured, done));
-
-static const struct dg_schema probe = SCHEMA(dg_probe,
-    NUMBER(dg_probe, step),
-    NUMBER(dg_probe, round),
-    SPARSE_NUMBER(dg_probe, held_ns),
-    FLAG(dg_probe, warm_up));
 
 static const struct dg_schema site = SCHEMA(dg_site,
     TEXT(dg_site, slave),
@@ -174,48 +65,72 @@ static const struct {
     const struct dg_schema *schema;
     enum lane lane;
 } kinds[DG_MESSAGE_TYPES] = {
-    [DG_MSG_LOGIN] = {"login", &login, CONTROL_LANE},
-    [DG_MSG_INVITE] = {"invite", &invite, CONTROL_LANE},
+    [DG_MSG_LOGIN] = {"login", &dg_login_schema, CONTROL_LANE},
+    [DG_MSG_INVITE] = {"invite", &dg_invite_schema, CONTROL_LANE},
+    [DG_MSG_MEMBERS] = {"members", &empty, CONTROL_LANE},
+    [DG_MSG_REVOKE] = {"revoke", &dg_revoke_schema, CONTROL_LANE},
     [DG_MSG_SLAVES] = {"slaves", &empty, CONTROL_LANE},
     [DG_MSG_LATENCY] = {"latency", &empty, CONTROL_LANE},
     [DG_MSG_JOBS] = {"jobs", &empty, CONTROL_LANE},
     [DG_MSG_STATUS] = {"status", &empty, CONTROL_LANE},
-    [DG_MSG_CANCEL] = {"cancel", &stop, CONTROL_LANE},
+    [DG_MSG_CANCEL] = {"cancel", &dg_stop_schema, CONTROL_LANE},
+    [DG_MSG_SUBMIT] = {"submit", &dg_run_schema, CONTROL_LANE},
+    [DG_MSG_WAIT] = {"wait", &dg_wait_schema, CONTROL_LANE},
+    [DG_MSG_WHY] = {"why", &empty, CONTROL_LANE},
+    [DG_MSG_RETRY] = {"retry", &empty, CONTROL_LANE},
+    [DG_MSG_REMOVE] = {"remove", &dg_remove_schema, CONTROL_LANE},
+    [DG_MSG_TASKS] = {"tasks", &dg_task_query_schema, CONTROL_LANE},
+    [DG_MSG_LOGS] = {"logs", &dg_log_query_schema, CONTROL_LANE},
+    [DG_MSG_USAGE] = {"usage", &empty, CONTROL_LANE},
     [DG_MSG_REPLY] = {"reply", &dg_reply_schema, CONTROL_LANE},
-    [DG_MSG_ERROR] = {"error", &refusal, CONTROL_LANE},
-    [DG_MSG_RUN] = {"run", &run, CONTROL_LANE},
+    [DG_MSG_ERROR] = {"error", &dg_refusal_schema, CONTROL_LANE},
+    [DG_MSG_RUN] = {"run", &dg_run_schema, CONTROL_LANE},
+    [DG_MSG_ATTACH] = {"attach", &empty, CONTROL_LANE},
     [DG_MSG_ACCEPTED] = {"accepted", &empty, OUTPUT_LANE},
     [DG_MSG_WAITING] = {"waiting", &empty, OUTPUT_LANE},
-    [DG_MSG_STARTED] = {"started", &started, OUTPUT_LANE},
-    [DG_MSG_FAILING] = {"failing", &ended, OUTPUT_LANE},
-    [DG_MSG_ENDED] = {"ended", &ended, OUTPUT_LANE},
-    [DG_MSG_SIGNAL] = {"signal", &signalling, CONTROL_LANE},
-    [DG_MSG_INPUT] = {"input", &empty, CONTROL_LANE},
-    [DG_MSG_INPUT_RECEIPT] = {"input-receipt", &receipt, CONTROL_LANE},
-    [DG_MSG_OUTPUT] = {"output", &output, OUTPUT_LANE},
-    [DG_MSG_OUTPUT_RECEIPT] = {"output-receipt", &receipt, CONTROL_LANE},
-    [DG_MSG_SKIPPED] = {"skipped", &skipped, OUTPUT_LANE},
-    [DG_MSG_LAUNCH] = {"launch", &launch, CONTROL_LANE},
-    [DG_MSG_EXITED] = {"exited", &exited, CONTROL_LANE},
-    [DG_MSG_STOP] = {"stop", &stop, CONTROL_LANE},
-    [DG_MSG_FINISHED] = {"finished", &finished, OUTPUT_LANE},
+    [DG_MSG_STARTED] = {"started", &dg_started_schema, OUTPUT_LANE},
+    [DG_MSG_FAILING] = {"failing", &dg_ended_schema, OUTPUT_LANE},
+    [DG_MSG_RESTARTING] = {"restarting", &dg_ended_schema, OUTPUT_LANE},
+    [DG_MSG_ENDED] = {"ended", &dg_ended_schema, OUTPUT_LANE},
+    [DG_MSG_SIGNAL] = {"signal", &dg_signalling_schema, CONTROL_LANE},
+    [DG_MSG_INPUT] = {"input", &dg_input_schema, CONTROL_LANE},
+    [DG_MSG_INPUT_RECEIPT] = {"input-receipt", &dg_receipt_schema, CONTROL_LANE},
+    [DG_MSG_OUTPUT] = {"output", &dg_output_schema, OUTPUT_LANE},
+    [DG_MSG_OUTPUT_RECEIPT] = {"output-receipt", &dg_receipt_schema, CONTROL_LANE},
+    [DG_MSG_SKIPPED] = {"skipped", &dg_skipped_schema, OUTPUT_LANE},
+    [DG_MSG_BRIEF] = {"brief", &dg_run_schema, CONTROL_LANE},
+    [DG_MSG_GRANT] = {"grant", &dg_grant_schema, CONTROL_LANE},
+    [DG_MSG_RECALL] = {"recall", &dg_recall_schema, CONTROL_LANE},
+    [DG_MSG_RESULTS] = {"results", &dg_results_schema, OUTPUT_LANE},
+    [DG_MSG_STORED] = {"stored", &dg_stored_schema, CONTROL_LANE},
+    [DG_MSG_CLOSE] = {"close", &empty, CONTROL_LANE},
+    [DG_MSG_CHECKPOINT] = {"checkpoint", &dg_checkpoint_schema, OUTPUT_LANE},
+    [DG_MSG_KEPT] = {"kept", &dg_checkpoint_schema, CONTROL_LANE},
+    [DG_MSG_LAUNCH] = {"launch", &dg_launch_schema, CONTROL_LANE},
+    [DG_MSG_EXITED] = {"exited", &dg_exited_schema, CONTROL_LANE},
+    [DG_MSG_HOLD] = {"hold", &dg_hold_schema, CONTROL_LANE},
+    [DG_MSG_EVICTED] = {"evicted", &empty, CONTROL_LANE},
+    [DG_MSG_REPLAY] = {"replay", &empty, CONTROL_LANE},
+    [DG_MSG_STOP] = {"stop", &dg_stop_schema, CONTROL_LANE},
+    [DG_MSG_FINISHED] = {"finished", &dg_finished_schema, OUTPUT_LANE},
     [DG_MSG_RELEASE] = {"release", &empty, CONTROL_LANE},
-    [DG_MSG_JOINED] = {"joined", &card, CONTROL_LANE},
-    [DG_MSG_CARDS] = {"cards", &cards, CONTROL_LANE},
+    [DG_MSG_JOINED] = {"joined", &dg_address_card_schema, CONTROL_LANE},
+    [DG_MSG_CARDS] = {"cards", &dg_cards_schema, CONTROL_LANE},
     [DG_MSG_FINALIZING] = {"finalizing", &empty, CONTROL_LANE},
     [DG_MSG_FINALIZED] = {"finalized", &empty, CONTROL_LANE},
-    [DG_MSG_ABORTED] = {"aborted", &aborted, CONTROL_LANE},
-    [DG_MSG_SILENCE] = {"silence", &silence, CONTROL_LANE},
-    [DG_MSG_CONNECTIONS] = {"connections", &connections, CONTROL_LANE},
+    [DG_MSG_ABORTED] = {"aborted", &dg_aborted_schema, CONTROL_LANE},
+    [DG_MSG_SILENCE] = {"silence", &dg_silence_schema, CONTROL_LANE},
+    [DG_MSG_CONNECTIONS] = {"connections", &dg_connections_schema, CONTROL_LANE},
     [DG_MSG_FETCH] = {"fetch", &extent, CONTROL_LANE},
     [DG_MSG_MISMATCH] = {"mismatch", &extent, CONTROL_LANE},
     [DG_MSG_CHUNK] = {"chunk", &extent, FILE_LANE},
-    [DG_MSG_HELLO] = {"hello", &hello, CONTROL_LANE},
-    [DG_MSG_WELCOME] = {"welcome", &welcome, CONTROL_LANE},
-    [DG_MSG_MOVED] = {"moved", &card, CONTROL_LANE},
-    [DG_MSG_MEASURE] = {"measure", &measure, CONTROL_LANE},
-    [DG_MSG_MEASURED] = {"measured", &measured, CONTROL_LANE},
-    [DG_MSG_PROBE] = {"probe", &probe, PROBE_LANE},
+    [DG_MSG_HELLO] = {"hello", &dg_hello_schema, CONTROL_LANE},
+    [DG_MSG_WELCOME] = {"welcome", &dg_welcome_schema, CONTROL_LANE},
+    [DG_MSG_CONDITION] = {"condition", &dg_condition_schema, CONTROL_LANE},
+    [DG_MSG_MOVED] = {"moved", &dg_address_card_schema, CONTROL_LANE},
+    [DG_MSG_MEASURE] = {"measure", &dg_measure_schema, CONTROL_LANE},
+    [DG_MSG_MEASURED] = {"measured", &dg_measured_schema, CONTROL_LANE},
+    [DG_MSG_PROBE] = {"probe", &dg_probe_schema, PROBE_LANE},
     [DG_MSG_SITE] = {"site", &site, CONTROL_LANE},
     [DG_MSG_GO] = {"go", &empty, CONTROL_LANE},
     [DG_MSG_INIT] = {"init", &empty, CONTROL_LANE},

@@ -2,11 +2,15 @@
 #ifndef DESKGRID_PROTOCOL_MESSAGE_H
 #define DESKGRID_PROTOCOL_MESSAGE_H
 
-#include "protocol/records.h"
+#include "protocol/membership.h"
+#include "protocol/requests.h"
+#include "protocol/work.h"
 
 enum {
     /* Goes up only for a change that an older peer could not safely ignore. */
     DG_PROTOCOL_VERSION = 1,
+    /* Goes up when a slave or master learns new work. Each tells the other its level. */
+    DG_LEVEL = 2,
     DG_MESSAGE_LIMIT = 16 * 1024 * 1024,
     /* A client reads no more input while this much is unconfirmed. */
     DG_INPUT_WINDOW = 256 * 1024,
@@ -18,19 +22,31 @@ enum dg_message_type {
     /* Requests to the master, and their answers. */
     DG_MSG_LOGIN,
     DG_MSG_INVITE,
+    DG_MSG_MEMBERS,
+    DG_MSG_REVOKE,
     DG_MSG_SLAVES,
     DG_MSG_LATENCY,
     DG_MSG_JOBS,
     DG_MSG_STATUS,
     DG_MSG_CANCEL,
+    DG_MSG_SUBMIT,
+    DG_MSG_WAIT,
+    DG_MSG_WHY,
+    DG_MSG_RETRY,
+    DG_MSG_REMOVE,
+    DG_MSG_TASKS,
+    DG_MSG_LOGS,
+    DG_MSG_USAGE,
     DG_MSG_REPLY,
     DG_MSG_ERROR,
     /* A job, between its client and the master. */
     DG_MSG_RUN,
+    DG_MSG_ATTACH,
     DG_MSG_ACCEPTED,
     DG_MSG_WAITING,
     DG_MSG_STARTED,
     DG_MSG_FAILING,
+    DG_MSG_RESTARTING,
     DG_MSG_ENDED,
     /* A job, between its client and its slaves, by way of the master. */
     DG_MSG_SIGNAL,
@@ -39,9 +55,22 @@ enum dg_message_type {
     DG_MSG_OUTPUT,
     DG_MSG_OUTPUT_RECEIPT,
     DG_MSG_SKIPPED,
-    /* A job, between the master and its slaves. */
+    /* A bag of tasks, between the master and a slave. */
+    DG_MSG_BRIEF,
+    DG_MSG_GRANT,
+    DG_MSG_RECALL,
+    DG_MSG_RESULTS,
+    DG_MSG_STORED,
+    DG_MSG_CLOSE,
+    /* A task or a rank, between its slave and the master. */
+    DG_MSG_CHECKPOINT,
+    DG_MSG_KEPT,
+    /* A gang, between the master and its slaves. */
     DG_MSG_LAUNCH,
     DG_MSG_EXITED,
+    DG_MSG_HOLD,
+    DG_MSG_EVICTED,
+    DG_MSG_REPLAY,
     DG_MSG_STOP,
     DG_MSG_FINISHED,
     DG_MSG_RELEASE,
@@ -60,6 +89,7 @@ enum dg_message_type {
     /* A slave's life. */
     DG_MSG_HELLO,
     DG_MSG_WELCOME,
+    DG_MSG_CONDITION,
     DG_MSG_MOVED,
     DG_MSG_MEASURE,
     DG_MSG_MEASURED,
@@ -73,151 +103,12 @@ enum dg_message_type {
     DG_MESSAGE_TYPES,
 };
 
-enum dg_signal {
-    DG_SIGNAL_INTERRUPT,
-    DG_SIGNAL_TERMINATE,
-};
-
-/* How far a rank has come. */
-enum dg_stage {
-    DG_STAGE_PLAIN,
-    DG_STAGE_INITIALIZED,
-    DG_STAGE_FINALIZED,
-};
-
-struct dg_login {
-    const char *secret;
-};
-
-struct dg_invite {
-    enum dg_role role;
-    const char *name;
-};
-
-struct dg_reply {
-    const char *token, *user;
-    struct dg_slave_views slaves;
-    struct dg_latency_views latencies;
-    struct dg_job_views jobs;
-};
-
-struct dg_refusal {
-    const char *text;
-    bool bad_input; /* the request itself is at fault */
-};
-
-struct dg_run {
-    struct dg_job_spec spec;
-};
-
-struct dg_started {
-    struct dg_rank_views ranks;
-};
-
-struct dg_ended {
-    enum dg_job_state state;
-    unsigned exit_status;
-    const char *reason;
-    struct dg_files outputs;
-};
-
-struct dg_signalling {
-    enum dg_signal signal;
-};
-
-struct dg_output {
-    bool is_stderr;
-    unsigned receipt; /* if not 0, the client sends it back once it has written the payload */
-};
-
-struct dg_receipt {
-    unsigned bytes;
-};
-
-struct dg_skipped {
-    const char *problem; /* names an output that cannot be brought back */
-};
-
-struct dg_stop {
-    bool discard; /* nobody is left to want the outputs */
-};
-
-struct dg_launch {
-    const char *relay_pass;
-    struct dg_job_spec spec;
-    struct dg_rank_views ranks; /* those that this slave is to run */
-};
-
-struct dg_exited {
-    unsigned status;
-    unsigned signal; /* that killed it, or 0 */
-    enum dg_stage stage;
-};
-
-struct dg_finished {
-    unsigned exits;      /* how many <exited> were sent; they travel on another lane */
-    const char *problem; /* what went wrong on the slave itself */
-    struct dg_files outputs;
-};
-
-struct dg_address_card {
-    const char *card;
-};
-
-struct dg_cards {
-    struct dg_texts cards;
-};
-
-struct dg_aborted {
-    unsigned status;
-    const char *cause; /* continues "rank 3 on slave a ..." */
-};
-
-struct dg_silence {
-    unsigned peer;
-};
-
-struct dg_connections {
-    struct dg_connection_views connections;
-};
-
 /* Part of a file. */
 struct dg_extent {
     const char *hash;
     uint64_t offset;
     unsigned size;
     const char *problem; /* in a chunk: why it has no payload */
-};
-
-struct dg_hello {
-    const char *secret; /* of a token, to join */
-    const char *name;   /* if the owner chose one */
-    const char *host, *card;
-    unsigned slots;
-    bool dedicated;
-};
-
-struct dg_welcome {
-    const char *name, *relay_pass;
-};
-
-struct dg_measure {
-    uint64_t slave;
-    const char *card;
-    bool lead;
-};
-
-struct dg_measured {
-    uint64_t slave, rtt_ns;
-    unsigned samples;
-    bool done;
-};
-
-struct dg_probe {
-    unsigned step; /* 1, 2 or 3 */
-    uint64_t round;
-    uint64_t held_ns; /* from the arrival of the previous step to the sending of this one */
-    bool warm_up;
 };
 
 /* What a job's keeper and its ranks must know of their slave. */
@@ -250,16 +141,28 @@ struct dg_message {
     union {
         struct dg_login login;
         struct dg_invite invite;
+        struct dg_revoke revoke;
+        struct dg_wait wait;
+        struct dg_remove remove;
+        struct dg_task_query tasks;
+        struct dg_log_query logs;
         struct dg_reply reply;
         struct dg_refusal error;
-        struct dg_run run;
+        struct dg_run run, submit, brief;
         struct dg_started started;
-        struct dg_ended failing, ended;
+        struct dg_ended failing, restarting, ended;
         struct dg_signalling signal;
+        struct dg_input input;
         struct dg_output output;
         struct dg_receipt receipt;
         struct dg_skipped skipped;
+        struct dg_grant grant;
+        struct dg_recall recall;
+        struct dg_results results;
+        struct dg_stored stored;
+        struct dg_checkpoint checkpoint, kept;
         struct dg_launch launch;
+        struct dg_hold hold;
         struct dg_stop stop, cancel;
         struct dg_exited exited;
         struct dg_finished finished;
@@ -271,6 +174,7 @@ struct dg_message {
         struct dg_extent fetch, chunk, mismatch;
         struct dg_hello hello;
         struct dg_welcome welcome;
+        struct dg_condition condition;
         struct dg_measure measure;
         struct dg_measured measured;
         struct dg_probe probe;
@@ -281,15 +185,13 @@ struct dg_message {
     unsigned version; /* set by the encoder */
     /* What the message is about, where that applies. */
     uint64_t job;
-    unsigned attempt, rank;
+    unsigned attempt, rank; /* in a bag, `rank` is the task's index */
     /* Raw bytes that follow the XML. In a decoded message they point into the input. */
     const void *payload;
     size_t payload_size;
     /* Owns a decoded message's texts and lists. Free it, or take it to keep them. */
     struct dg_arena arena;
 };
-
-extern const struct dg_schema dg_reply_schema;
 
 const char *dg_message_name(enum dg_message_type type);
 unsigned dg_message_lane(enum dg_message_type type);

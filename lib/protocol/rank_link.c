@@ -21,6 +21,7 @@ struct dg_rank_link {
     pthread_mutex_t sending;
     struct dg_buffer in;
     struct dg_rank_setup setup;
+    struct dg_rank_network network;
     struct dg_message setup_message, cards_message;
 };
 
@@ -146,6 +147,55 @@ int dg_rank_link_open(struct dg_rank_link **out, const struct dg_rank_setup **se
     return 0;
 }
 
+/* Whether the text is `count` numbers below the limit, with a space after each. */
+static bool read_numbers(const char *text, size_t count, size_t limit, unsigned *numbers)
+{
+    for (size_t i = 0; text && i < count; i++) {
+        char *end;
+        const unsigned long number = strtoul(text, &end, 10);
+
+        numbers[i] = (unsigned)number;
+        text = end > text && number < limit ? end : NULL;
+    }
+    return text != NULL;
+}
+
+static int adopt_network(struct dg_rank_link *link, struct dg_error *error)
+{
+    const struct dg_cards *told = &link->cards_message.cards;
+    struct dg_arena *arena = &link->cards_message.arena;
+    const size_t ranks = (size_t)link->setup.size;
+    const size_t hosts = told->hosts;
+    const size_t cells = hosts <= DG_NETWORK_HOST_LIMIT ? hosts * hosts : 0;
+    unsigned *host_of = dg_arena_array(arena, ranks, sizeof *host_of);
+    float *figures = dg_arena_array(arena, 2 * cells, sizeof *figures);
+
+    if (!host_of || !figures)
+        return dg_error_no_memory(error);
+    if (!read_numbers(told->host_of, ranks, hosts, host_of))
+        return 0;
+    link->network = (struct dg_rank_network){.hosts = told->hosts, .host_of = host_of};
+
+    unsigned *table = dg_arena_array(arena, 2 * cells, sizeof *table);
+    if (!table)
+        return dg_error_no_memory(error);
+    if (cells == 0 || !read_numbers(told->rtt_us, cells, UINT_MAX, table) ||
+        !read_numbers(told->kb_per_s, cells, UINT_MAX, table + cells))
+        return 0;
+    for (size_t i = 0; i < cells; i++) {
+        figures[i] = (float)table[i];
+        figures[cells + i] = 1000 * (float)table[cells + i];
+    }
+    link->network.rtt_us = figures;
+    link->network.bytes_per_s = figures + cells;
+    return 0;
+}
+
+const struct dg_rank_network *dg_rank_link_network(const struct dg_rank_link *link)
+{
+    return link->network.hosts > 0 ? &link->network : NULL;
+}
+
 int dg_rank_link_exchange(struct dg_rank_link *link, const char *card, const char *const **cards,
                           struct dg_error *error)
 {
@@ -159,7 +209,7 @@ int dg_rank_link_exchange(struct dg_rank_link *link, const char *card, const cha
         return dg_error_set(error, -EPROTO, "got %zu cards for %d ranks", all->count,
                             link->setup.size);
     *cards = all->items;
-    return 0;
+    return adopt_network(link, error);
 }
 
 int dg_rank_link_finalize(struct dg_rank_link *link, struct dg_error *error)

@@ -20,6 +20,14 @@ struct dg_rank_setup {
     int memory_fd;
 };
 
+/* What the master knows of the network among the job's slaves. Every rank gets the same. */
+struct dg_rank_network {
+    unsigned hosts;
+    const unsigned *host_of; /* by rank */
+    /* hosts x hosts, and 0 where unmeasured. NULL above DG_NETWORK_HOST_LIMIT hosts. */
+    const float *rtt_us, *bytes_per_s;
+};
+
 struct dg_rank_connection {
     int peer_rank;
     struct dg_peer_stats stats;
@@ -27,6 +35,7 @@ struct dg_rank_connection {
 
 enum {
     DG_RANK_CONNECTION_LIMIT = 16, /* in one report */
+    DG_NETWORK_HOST_LIMIT = 256,
 };
 
 /* From here until _finalize, the rank's exit is a failure. -ENOENT if no slave started it. */
@@ -36,6 +45,9 @@ int dg_rank_link_open(struct dg_rank_link **out, const struct dg_rank_setup **se
 /* Publishes this rank's card and waits for everyone's, by rank. They live as long as the link. */
 int dg_rank_link_exchange(struct dg_rank_link *link, const char *card, const char *const **cards,
                           struct dg_error *error);
+
+/* After _exchange. It lives as long as the link; NULL if the master sent none. */
+const struct dg_rank_network *dg_rank_link_network(const struct dg_rank_link *link);
 
 /* Waits until every rank has called it. */
 int dg_rank_link_finalize(struct dg_rank_link *link, struct dg_error *error);

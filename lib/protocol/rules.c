@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/tree.h"
+#include "protocol/array.h"
 #include "protocol/hash.h"
 
 #define TASK "{task}"
@@ -65,21 +66,76 @@ static int check_words(const struct dg_job_spec *spec, struct dg_error *error)
     return 0;
 }
 
+static int check_program(const struct dg_command *command, const struct dg_files *files,
+                         const struct dg_files *libraries, struct dg_error *error)
+{
+    if (!*command->program)
+        return dg_error_set(error, -EINVAL, "the program's name is empty");
+
+    const int rc = dg_check_files(files, error);
+    return rc < 0 ? rc : dg_check_files(libraries, error);
+}
+
+static int check_shape(const struct dg_job_spec *spec, struct dg_error *error)
+{
+    struct dg_array array;
+
+    if (spec->mpi.ranks > DG_RANK_LIMIT)
+        return dg_error_set(error, -EINVAL, "a job has 1 to %d ranks", DG_RANK_LIMIT);
+    if (spec->mpi.ranks > 0 && (spec->array.tasks || spec->array.lines || spec->command.library))
+        return dg_error_set(error, -EINVAL,
+                            "an MPI job cannot also be an array or a library: submit one job for "
+                            "each");
+    if (!spec->array.tasks)
+        return 0;
+
+    const int rc = dg_array_parse(&array, spec->array.tasks, error);
+    if (rc == 0)
+        dg_array_free(&array);
+    return rc;
+}
+
+static int check_limits(const struct dg_job_spec *spec, struct dg_error *error)
+{
+    const struct {
+        size_t value, limit;
+        const char *what;
+    } amounts[] = {
+        {spec->name ? strlen(spec->name) : 0, DG_JOB_NAME_LIMIT, "bytes in its name"},
+        {spec->plan ? strlen(spec->plan) : 0, DG_PLAN_LIMIT, "bytes in its plan"},
+        {spec->needs.cores, DG_SLOT_LIMIT, "cores for a task"},
+        {spec->retries, DG_RETRY_LIMIT, "retries"},
+        {spec->warning_s, DG_WARNING_LIMIT_S, "seconds of warning"},
+        {spec->variants.count, DG_LIST_LIMIT, "platforms"},
+        {spec->needs.labels.count, DG_LIST_LIMIT, "labels"},
+        {spec->needs.software.count, DG_LIST_LIMIT, "programs that it needs"},
+        {spec->after.count, DG_LIST_LIMIT, "jobs to run after"},
+    };
+
+    for (size_t i = 0; i < DG_LENGTH(amounts); i++)
+        if (amounts[i].value > amounts[i].limit)
+            return dg_error_set(error, -EINVAL, "a job has at most %zu %s", amounts[i].limit,
+                                amounts[i].what);
+    if (spec->priority < -DG_PRIORITY_LIMIT || spec->priority > DG_PRIORITY_LIMIT)
+        return dg_error_set(error, -EINVAL, "a priority is from -%d to %d", DG_PRIORITY_LIMIT,
+                            DG_PRIORITY_LIMIT);
+    return 0;
+}
+
 int dg_check_job(const struct dg_job_spec *spec, struct dg_error *error)
 {
-    if (spec->mpi.ranks < 1 || spec->mpi.ranks > DG_RANK_LIMIT)
-        return dg_error_set(error, -EINVAL, "a job has 1 to %d ranks", DG_RANK_LIMIT);
-    if (!*spec->command.program)
-        return dg_error_set(error, -EINVAL, "the program's name is empty");
-    if (spec->name && strlen(spec->name) > DG_JOB_NAME_LIMIT)
-        return dg_error_set(error, -EINVAL, "a job's name has at most %d bytes", DG_JOB_NAME_LIMIT);
-    if (spec->plan && strlen(spec->plan) > DG_PLAN_LIMIT)
-        return dg_error_set(error, -EINVAL, "a plan has at most %d bytes", DG_PLAN_LIMIT);
+    int rc;
 
-    int rc = check_words(spec, error);
-    if (rc == 0)
-        rc = dg_check_files(&spec->files, error);
-    return rc < 0 ? rc : dg_check_files(&spec->libraries, error);
+    if ((rc = check_shape(spec, error)) < 0 || (rc = check_limits(spec, error)) < 0 ||
+        (rc = check_words(spec, error)) < 0 ||
+        (rc = check_program(&spec->command, &spec->files, &spec->libraries, error)) < 0)
+        return rc;
+    for (size_t i = 0; i < spec->variants.count && rc == 0; i++) {
+        const struct dg_variant *variant = &spec->variants.items[i];
+
+        rc = check_program(&variant->command, &variant->files, &variant->libraries, error);
+    }
+    return rc < 0 ? rc : dg_check_files(&spec->task_files, error);
 }
 
 char *dg_expand_task(struct dg_arena *arena, const char *text, unsigned task)

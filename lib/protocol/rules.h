@@ -2,7 +2,7 @@
 #ifndef DESKGRID_PROTOCOL_RULES_H
 #define DESKGRID_PROTOCOL_RULES_H
 
-#include "protocol/records.h"
+#include "protocol/views.h"
 
 #define DG_MPI_LIBRARY "libmpi_abi.so.1"
 /* The glob for a whole folder: unlike "*", it also matches names that start with a dot. */
@@ -16,6 +16,12 @@ enum {
     DG_FILE_LIMIT = 50000, /* a job's inputs; and again, its outputs */
     DG_JOB_PATH_LIMIT = 1024,
     DG_PLAN_LIMIT = 8 * 1024 * 1024,
+    DG_PRIORITY_LIMIT = 1000, /* either way */
+    DG_RETRY_LIMIT = 1000,
+    DG_WARNING_LIMIT_S = 60,
+    DG_LIST_LIMIT = 256,    /* a job's variants, labels, software, and jobs to run after */
+    DG_UNIT_LIMIT = 32768,  /* tasks of all bags that a slave has at once */
+    DG_LOG_LIMIT = 1 << 30, /* of each stream of one attempt at a submitted task or rank */
 };
 
 /* These return 0 or -EINVAL. */

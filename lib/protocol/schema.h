@@ -1,5 +1,5 @@
-/* A schema describes a struct field by field, so that one piece of code reads and writes them all.
- * An attribute, and a JSON key, is named like its member. */
+/* A schema describes a struct field by field, so that one excerpt of code reads and writes them
+ * all. An attribute, and a JSON key, is named like its member. */
 #ifndef DESKGRID_PROTOCOL_SCHEMA_H
 #define DESKGRID_PROTOCOL_SCHEMA_H
 
@@ -21,14 +21,23 @@ struct dg_texts {
     DG_ITEMS(const char *);
 };
 
+/* Part of a stream of any bytes. */
+struct dg_excerpt {
+    uint64_t offset;
+    const char *data;
+    size_t size;
+};
+
 enum dg_field_kind {
     /* Attributes: */
     DG_FIELD_NUMBER, /* unsigned or uint64_t */
+    DG_FIELD_SIGNED, /* int */
     DG_FIELD_FLAG,   /* bool */
     DG_FIELD_CHOICE, /* an enum, written as a word */
     DG_FIELD_TEXT,   /* const char *, NULL if absent; any bytes but NUL */
     /* Child elements: */
     DG_FIELD_TEXTS,   /* struct dg_texts */
+    DG_FIELD_EXCERPT, /* struct dg_excerpt, absent if it is empty */
     DG_FIELD_RECORD,  /* a struct */
     DG_FIELD_RECORDS, /* a list of structs */
 };
@@ -37,8 +46,8 @@ struct dg_field {
     const char *name;
     size_t offset, size;
     enum dg_field_kind kind;
-    bool required;            /* a reader refuses a text that is absent */
-    bool sparse;              /* a writer leaves out a number that is zero */
+    bool required;            /* a reader refuses a text or struct that is absent */
+    bool sparse;              /* a writer leaves out a number, choice or struct that is zero */
     const char *const *words; /* of a choice */
     const char *element;      /* of children */
     const struct dg_schema *schema;
@@ -53,6 +62,10 @@ struct dg_schema {
  * name is ignored, because a newer peer may have sent it. -EINVAL or -ENOMEM. */
 int dg_record_read(const struct dg_schema *schema, const struct dg_xml *element, void *record,
                    struct dg_arena *arena, struct dg_error *error);
+
+/* The same, from the text of one element. */
+int dg_record_parse(const struct dg_schema *schema, const char *xml, void *record,
+                    struct dg_arena *arena, struct dg_error *error);
 
 /* Appends the struct as one element. `extra` is NULL, or describes more attributes in `record`. */
 void dg_record_write_xml(struct dg_buffer *out, const char *name, const struct dg_schema *schema,

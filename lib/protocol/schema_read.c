@@ -12,23 +12,33 @@ struct reading {
     struct dg_error *error;
 };
 
-static int read_text(const struct reading *reading, const char *text, bool is_base64,
-                     const char **out)
+static int read_bytes(const struct reading *reading, const char *text, bool is_base64,
+                      const char **out, size_t *size)
 {
     char *copy = dg_arena_text(reading->arena, text);
-    size_t size = strlen(text);
 
     if (!copy)
         return dg_error_no_memory(reading->error);
     *out = copy;
+    *size = strlen(text);
     if (!is_base64)
         return 0;
-    if (sodium_base642bin((unsigned char *)copy, size, text, size, " \t\r\n", &size, NULL,
-                          sodium_base64_VARIANT_ORIGINAL) != 0 ||
-        memchr(copy, '\0', size))
-        return dg_error_set(reading->error, -EINVAL, "must be base64 of bytes other than NUL");
-    copy[size] = '\0';
+    if (sodium_base642bin((unsigned char *)copy, *size, text, *size, " \t\r\n", size, NULL,
+                          sodium_base64_VARIANT_ORIGINAL) != 0)
+        return dg_error_set(reading->error, -EINVAL, "must be base64");
+    copy[*size] = '\0';
     return 0;
+}
+
+static int read_text(const struct reading *reading, const char *text, bool is_base64,
+                     const char **out)
+{
+    size_t size = 0;
+    const int rc = read_bytes(reading, text, is_base64, out, &size);
+
+    if (rc == 0 && is_base64 && strlen(*out) < size)
+        return dg_error_set(reading->error, -EINVAL, "must be base64 of bytes other than NUL");
+    return rc;
 }
 
 static int read_text_attribute(const struct reading *reading, const struct dg_field *field,
@@ -51,20 +61,23 @@ static int read_scalar(const struct dg_field *field, const char *text, void *mem
 {
     static const char *const flag_words[] = {"false", "true", NULL};
     const bool is_wide = field->size == sizeof(uint64_t);
+    const bool is_negative = field->kind == DG_FIELD_SIGNED && *text == '-';
     uint64_t value;
 
-    if (field->kind != DG_FIELD_NUMBER) {
+    if (field->kind == DG_FIELD_FLAG || field->kind == DG_FIELD_CHOICE) {
         const int index = dg_text_find(field->words ? field->words : flag_words, text);
 
         if (index < 0)
             return dg_error_set(error, -EINVAL, "\"%.40s\" is not one of its values", text);
         value = (uint64_t)index;
-    } else if (!dg_parse_whole(text, is_wide ? INT64_MAX : INT_MAX, &value)) {
+    } else if (!dg_parse_whole(text + is_negative, is_wide ? INT64_MAX : INT_MAX, &value)) {
         return dg_error_set(error, -EINVAL, "\"%.40s\" is not a whole number in range", text);
     }
 
     if (field->kind == DG_FIELD_FLAG)
         *(bool *)member = value;
+    else if (is_negative)
+        *(int *)member = -(int)value;
     else if (is_wide)
         *(uint64_t *)member = value;
     else
@@ -88,13 +101,38 @@ static int read_attribute(const struct reading *reading, const struct dg_field *
     return 0;
 }
 
-static int read_text_element(const struct reading *reading, const struct dg_xml *element, void *out)
+/* Returns whether the element's text is in base64. */
+static int read_encoding(const struct dg_xml *element, struct dg_error *error)
 {
     const char *encoding = dg_xml_attribute(element, "encoding");
-    const int rc = encoding && strcmp(encoding, "base64") != 0
-                       ? dg_error_set(reading->error, -EINVAL, "the only encoding is base64")
-                       : read_text(reading, dg_xml_text(element), encoding != NULL, out);
 
+    if (encoding && strcmp(encoding, "base64") != 0)
+        return dg_error_set(error, -EINVAL, "the only encoding is base64");
+    return encoding != NULL;
+}
+
+static int read_text_element(const struct reading *reading, const struct dg_xml *element, void *out)
+{
+    int rc = read_encoding(element, reading->error);
+
+    if (rc >= 0)
+        rc = read_text(reading, dg_xml_text(element), rc, out);
+    return rc < 0 ? dg_error_wrap(reading->error, rc, "<%s>", dg_xml_name(element)) : 0;
+}
+
+static int read_excerpt(const struct reading *reading, const struct dg_xml *element,
+                        struct dg_excerpt *excerpt)
+{
+    static const struct dg_field offset = {"offset", .size = sizeof excerpt->offset};
+
+    if (!element)
+        return 0;
+
+    int rc = read_attribute(reading, &offset, element, &excerpt->offset);
+    if (rc < 0)
+        return rc;
+    if ((rc = read_encoding(element, reading->error)) >= 0)
+        rc = read_bytes(reading, dg_xml_text(element), rc, &excerpt->data, &excerpt->size);
     return rc < 0 ? dg_error_wrap(reading->error, rc, "<%s>", dg_xml_name(element)) : 0;
 }
 
@@ -150,8 +188,23 @@ int dg_record_read(const struct dg_schema *schema, const struct dg_xml *element,
             rc = read_attribute(&reading, field, element, member);
         else if (field->kind == DG_FIELD_RECORD)
             rc = read_child(&reading, field, element, member);
+        else if (field->kind == DG_FIELD_EXCERPT)
+            rc = read_excerpt(&reading, dg_xml_child(element, field->element), member);
         else
             rc = read_list(&reading, field, element, member);
     }
+    return rc;
+}
+
+int dg_record_parse(const struct dg_schema *schema, const char *xml, void *record,
+                    struct dg_arena *arena, struct dg_error *error)
+{
+    struct dg_xml *root;
+    int rc = dg_xml_parse(&root, xml, strlen(xml), error);
+
+    if (rc < 0)
+        return rc;
+    rc = dg_record_read(schema, root, record, arena, error);
+    dg_xml_free(root);
     return rc;
 }

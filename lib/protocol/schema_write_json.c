@@ -50,6 +50,12 @@ static void write_value(struct dg_buffer *out, const struct dg_field *field, con
     case DG_FIELD_NUMBER:
         dg_buffer_printf(out, "%" PRIu64, dg_field_number(field, record));
         break;
+    case DG_FIELD_SIGNED:
+        dg_buffer_printf(out, "%d", dg_field_signed(field, record));
+        break;
+    case DG_FIELD_EXCERPT: /* no listing has one */
+        write_string(out, NULL);
+        break;
     case DG_FIELD_FLAG:
         dg_buffer_printf(out, "%s", dg_field_number(field, record) ? "true" : "false");
         break;

@@ -1,85 +1,183 @@
-#include <inttypes.h>
 #include <sodium.h>
 
 #include "base/text.h"
 #include "protocol/field.h"
 
-static bool xml_can_carry(const char *text)
+/* Every task passes through here twice, so this file does without printf. */
+static void put(struct dg_buffer *out, const char *text)
 {
-    while (*text) {
-        uint32_t character;
-        const size_t size = dg_utf8_next(text, &character);
+    dg_buffer_append(out, text, strlen(text));
+}
 
-        if (size == 0 || character == 0xfffe || character == 0xffff ||
-            (character < 0x20 && !strchr("\t\n\r", (int)character)))
+/* The bytes need not end with a NUL. */
+static bool xml_can_carry(const char *bytes, size_t size)
+{
+    for (size_t at = 0, step; at < size; at += step) {
+        uint32_t character = (unsigned char)bytes[at];
+        char window[5] = "";
+
+        step = 1;
+        if (character >= 0x80)
+            step = dg_utf8_next(memcpy(window, bytes + at, DG_MIN(size - at, 4)), &character);
+        if (step == 0 || character == 0xfffe || character == 0xffff ||
+            (character < 0x20 && character != '\t' && character != '\n' && character != '\r'))
             return false;
-        text += size;
     }
     return true;
 }
 
-/* White space is escaped too, because a parser would normalise it. */
-static void write_escaped(struct dg_buffer *out, const char *text)
+/* White space is escaped where a parser would normalise it. */
+static const char *escape_of(char character, bool is_attribute)
 {
-    static const char special[] = "&<>\"\t\n\r";
-    static const char *const escapes[] = {"amp", "lt", "gt", "quot", "#9", "#10", "#13"};
-
-    for (;;) {
-        const size_t plain = strcspn(text, special);
-
-        dg_buffer_append(out, text, plain);
-        if (!text[plain])
-            return;
-        dg_buffer_printf(out, "&%s;", escapes[strchr(special, text[plain]) - special]);
-        text += plain + 1;
+    switch (character) {
+    case '&':
+        return "&amp;";
+    case '<':
+        return "&lt;";
+    case '>':
+        return "&gt;";
+    case '\r':
+        return "&#13;";
+    case '"':
+        return is_attribute ? "&quot;" : NULL;
+    case '\t':
+        return is_attribute ? "&#9;" : NULL;
+    case '\n':
+        return is_attribute ? "&#10;" : NULL;
+    default:
+        return NULL;
     }
 }
 
-static void write_base64(struct dg_buffer *out, const char *text)
+static void write_escaped(struct dg_buffer *out, const char *bytes, size_t size, bool is_attribute)
 {
-    const size_t size = strlen(text);
+    size_t written = 0;
+
+    for (size_t at = 0; at < size; at++) {
+        const char *escape = escape_of(bytes[at], is_attribute);
+
+        if (escape) {
+            dg_buffer_append(out, bytes + written, at - written);
+            put(out, escape);
+            written = at + 1;
+        }
+    }
+    dg_buffer_append(out, bytes + written, size - written);
+}
+
+static void write_base64(struct dg_buffer *out, const char *bytes, size_t size)
+{
     const size_t room = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
     char *end = dg_buffer_reserve(out, room);
 
     if (!end)
         return;
-    sodium_bin2base64(end, room, (const unsigned char *)text, size, sodium_base64_VARIANT_ORIGINAL);
+    sodium_bin2base64(end, room, (const unsigned char *)bytes, size,
+                      sodium_base64_VARIANT_ORIGINAL);
     dg_buffer_commit(out, room - 1);
 }
 
 static void write_text_attribute(struct dg_buffer *out, const char *name, const char *text)
 {
-    const bool is_plain = xml_can_carry(text);
+    const size_t size = strlen(text);
 
-    dg_buffer_printf(out, " %s%s=\"", name, is_plain ? "" : DG_BASE64_SUFFIX);
-    (is_plain ? write_escaped : write_base64)(out, text);
-    dg_buffer_append(out, "\"", 1);
+    put(out, " ");
+    put(out, name);
+    if (xml_can_carry(text, size)) {
+        put(out, "=\"");
+        write_escaped(out, text, size, true);
+    } else {
+        put(out, DG_BASE64_SUFFIX "=\"");
+        write_base64(out, text, size);
+    }
+    put(out, "\"");
 }
 
-static void write_text_element(struct dg_buffer *out, const char *name, const char *text)
+static void write_number_attribute(struct dg_buffer *out, const char *name, uint64_t magnitude,
+                                   bool is_negative)
 {
-    const bool is_plain = xml_can_carry(text);
+    char digits[24] = "";
+    char *first = digits + sizeof digits - 1;
 
-    dg_buffer_printf(out, "<%s%s>", name, is_plain ? "" : " encoding=\"base64\"");
-    (is_plain ? write_escaped : write_base64)(out, text);
-    dg_buffer_printf(out, "</%s>\n", name);
+    do
+        *--first = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    if (is_negative)
+        *--first = '-';
+    write_text_attribute(out, name, first);
+}
+
+static void end_element(struct dg_buffer *out, const char *name)
+{
+    put(out, "</");
+    put(out, name);
+    put(out, ">\n");
+}
+
+static void write_text_element(struct dg_buffer *out, const char *name, struct dg_excerpt excerpt)
+{
+    put(out, "<");
+    put(out, name);
+    if (excerpt.offset > 0)
+        write_number_attribute(out, "offset", excerpt.offset, false);
+    if (xml_can_carry(excerpt.data, excerpt.size)) {
+        put(out, ">");
+        write_escaped(out, excerpt.data, excerpt.size, false);
+    } else {
+        put(out, " encoding=\"base64\">");
+        write_base64(out, excerpt.data, excerpt.size);
+    }
+    end_element(out, name);
+}
+
+static bool is_left_out(const struct dg_field *field, const void *record);
+
+static bool is_zero(const struct dg_schema *schema, const void *record)
+{
+    for (const struct dg_field *field = schema->fields; field->name; field++) {
+        struct dg_field sparse = *field;
+
+        sparse.sparse = true;
+        if (!is_left_out(&sparse, record))
+            return false;
+    }
+    return true;
+}
+
+static bool is_left_out(const struct dg_field *field, const void *record)
+{
+    switch (field->kind) {
+    case DG_FIELD_FLAG:
+        return !dg_field_number(field, record);
+    case DG_FIELD_TEXT:
+        return !dg_field_text(field, record);
+    case DG_FIELD_EXCERPT:
+        return ((const struct dg_excerpt *)dg_field_address(field, record))->size == 0;
+    case DG_FIELD_RECORD:
+        return field->sparse && is_zero(field->schema, dg_field_address(field, record));
+    case DG_FIELD_TEXTS:
+    case DG_FIELD_RECORDS:
+        return dg_field_list(field, record).count == 0;
+    default:
+        return field->sparse && dg_field_number(field, record) == 0;
+    }
 }
 
 static void write_attribute(struct dg_buffer *out, const struct dg_field *field, const void *record)
 {
     if (field->kind == DG_FIELD_TEXT) {
-        if (dg_field_text(field, record))
-            write_text_attribute(out, field->name, dg_field_text(field, record));
-        return;
-    }
-
-    const uint64_t value = dg_field_number(field, record);
-    if (field->kind == DG_FIELD_CHOICE)
-        write_text_attribute(out, field->name, field->words[value]);
-    else if (field->kind == DG_FIELD_FLAG && value)
+        write_text_attribute(out, field->name, dg_field_text(field, record));
+    } else if (field->kind == DG_FIELD_CHOICE) {
+        write_text_attribute(out, field->name, field->words[dg_field_number(field, record)]);
+    } else if (field->kind == DG_FIELD_FLAG) {
         write_text_attribute(out, field->name, "true");
-    else if (field->kind == DG_FIELD_NUMBER && (value || !field->sparse))
-        dg_buffer_printf(out, " %s=\"%" PRIu64 "\"", field->name, value);
+    } else if (field->kind == DG_FIELD_SIGNED) {
+        const int64_t value = dg_field_signed(field, record);
+
+        write_number_attribute(out, field->name, value < 0 ? -value : value, value < 0);
+    } else {
+        write_number_attribute(out, field->name, dg_field_number(field, record), false);
+    }
 }
 
 /* Returns whether the struct has children as well. */
@@ -89,46 +187,59 @@ static bool write_attributes(struct dg_buffer *out, const struct dg_schema *sche
     bool has_children = false;
 
     for (const struct dg_field *field = schema->fields; field->name; field++) {
-        if (!field->element)
-            write_attribute(out, field, record);
-        else if (field->kind == DG_FIELD_RECORD || dg_field_list(field, record).count > 0)
+        if (is_left_out(field, record))
+            continue;
+        if (field->element)
             has_children = true;
+        else
+            write_attribute(out, field, record);
     }
     return has_children;
 }
 
-static void write_children(struct dg_buffer *out, const struct dg_field *field, const void *record)
+static void write_list(struct dg_buffer *out, const struct dg_field *field, const void *record)
 {
-    if (field->kind == DG_FIELD_RECORD) {
-        dg_record_write_xml(out, field->element, field->schema, NULL,
-                            dg_field_address(field, record));
-        return;
-    }
-
     const struct dg_any_list list = dg_field_list(field, record);
+
     for (size_t i = 0; i < list.count; i++) {
         const void *item = list.items + i * dg_field_item_size(field);
 
-        if (field->schema)
+        if (field->schema) {
             dg_record_write_xml(out, field->element, field->schema, NULL, item);
-        else
-            write_text_element(out, field->element, *(const char *const *)item);
+        } else {
+            const char *text = *(const char *const *)item;
+
+            write_text_element(out, field->element, (struct dg_excerpt){0, text, strlen(text)});
+        }
     }
+}
+
+static void write_children(struct dg_buffer *out, const struct dg_field *field, const void *record)
+{
+    const void *member = dg_field_address(field, record);
+
+    if (field->kind == DG_FIELD_RECORD)
+        dg_record_write_xml(out, field->element, field->schema, NULL, member);
+    else if (field->kind == DG_FIELD_EXCERPT)
+        write_text_element(out, field->element, *(const struct dg_excerpt *)member);
+    else
+        write_list(out, field, record);
 }
 
 void dg_record_write_xml(struct dg_buffer *out, const char *name, const struct dg_schema *schema,
                          const struct dg_schema *extra, const void *record)
 {
-    dg_buffer_printf(out, "<%s", name);
+    put(out, "<");
+    put(out, name);
     if (extra)
         write_attributes(out, extra, record);
     if (!write_attributes(out, schema, record)) {
-        dg_buffer_printf(out, "/>\n");
+        put(out, "/>\n");
         return;
     }
-    dg_buffer_printf(out, ">\n");
+    put(out, ">\n");
     for (const struct dg_field *field = schema->fields; field->name; field++)
-        if (field->element)
+        if (field->element && !is_left_out(field, record))
             write_children(out, field, record);
-    dg_buffer_printf(out, "</%s>\n", name);
+    end_element(out, name);
 }

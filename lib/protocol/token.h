@@ -2,7 +2,7 @@
 #ifndef DESKGRID_PROTOCOL_TOKEN_H
 #define DESKGRID_PROTOCOL_TOKEN_H
 
-#include "protocol/records.h"
+#include "protocol/views.h"
 
 enum {
     DG_SECRET_TEXT_SIZE = 33,

@@ -46,7 +46,9 @@ static void any_text_survives_as_attribute_and_as_element(void **state)
         const char *arguments[] = {text};
         const struct dg_message sent = {
             .type = DG_MSG_RUN,
-            .run = {{.command = {text, {arguments, 1}}, .mpi = {3}, .transport = DG_TRANSPORT_TCP}},
+            .run = {.spec = {.command = {text, .arguments = {arguments, 1}},
+                             .mpi = {3},
+                             .transport = DG_TRANSPORT_TCP}},
         };
         struct dg_buffer bytes = {0};
         struct dg_message got;
@@ -61,6 +63,28 @@ static void any_text_survives_as_attribute_and_as_element(void **state)
         assert_null(got.run.spec.name);
         dg_arena_free(&got.arena);
         dg_buffer_free(&bytes);
+    }
+}
+
+static void any_bytes_survive_as_an_excerpt(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0, seed = 2; round < 1000; round++) {
+        char bytes[65] = "";
+        struct dg_result result = {.task = 7, .out = {round, bytes}};
+        const struct dg_message sent = {.type = DG_MSG_RESULTS, .results = {1, {&result, 1}}};
+        struct dg_buffer xml = {0};
+        struct dg_message got;
+
+        random_text(&seed, bytes);
+        result.out.size = 1 + dg_prng_below(&seed, strlen(bytes) + 1); /* may cut, or take a NUL */
+        assert_int_equal(dg_message_encode(&sent, &xml), 0);
+        assert_int_equal(dg_message_decode(&got, xml.data, xml.size, NULL), 0);
+        assert_int_equal(got.results.results.items[0].out.offset, round);
+        assert_int_equal(got.results.results.items[0].out.size, result.out.size);
+        assert_memory_equal(got.results.results.items[0].out.data, bytes, result.out.size);
+        dg_arena_free(&got.arena);
+        dg_buffer_free(&xml);
     }
 }
 
@@ -112,7 +136,7 @@ static void faults_are_named(void **state)
 /* Released peers and stored jobs depend on these very words. */
 static void the_formats_are_as_documented(void **state)
 {
-    struct dg_slave_view slave = {"a\"\x1b\xff", DG_SLAVE_BUSY, 4, 1, true, NULL};
+    struct dg_slave_view slave = {"a\"\x1b\xff", DG_SLAVE_BUSY, 4, 1, .dedicated = true};
     const struct dg_message reply = {.type = DG_MSG_REPLY, .reply = {.slaves = {&slave, 1}}};
     struct dg_buffer xml = {0};
     struct dg_buffer json = {0};
@@ -123,9 +147,12 @@ static void the_formats_are_as_documented(void **state)
                         "<reply version=\"1\">\n<slave name-base64=\"YSIb/w==\" "
                         "state=\"busy\" slots=\"4\" used=\"1\" dedicated=\"true\"/>\n</reply>\n");
     dg_member_write_json(&json, &dg_reply_schema, "slaves", &reply.reply);
-    assert_string_equal(json.data,
-                        "[{\"name\": \"a\\\"\\u001b\xef\xbf\xbd\", \"state\": \"busy\", "
-                        "\"slots\": 4, \"used\": 1, \"dedicated\": true, \"addresses\": null}]");
+    assert_string_equal(
+        json.data,
+        "[{\"name\": \"a\\\"\\u001b\xef\xbf\xbd\", \"state\": \"busy\", "
+        "\"slots\": 4, \"used\": 1, \"dedicated\": true, \"addresses\": null, \"owner_sign\": "
+        "null, \"sandbox\": null, \"os\": null, \"arch\": null, \"release\": null, \"memory\": 0, "
+        "\"disk\": 0, \"benched_s\": 0, \"labels\": []}]");
     dg_buffer_free(&xml);
     dg_buffer_free(&json);
 }
@@ -154,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_text_survives_as_attribute_and_as_element),
+        cmocka_unit_test(any_bytes_survive_as_an_excerpt),
         cmocka_unit_test(every_type_has_a_name_of_its_own),
         cmocka_unit_test(what_a_newer_peer_adds_is_ignored),
         cmocka_unit_test(faults_are_named),

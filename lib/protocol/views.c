@@ -1,4 +1,4 @@
-#include "protocol/records.h"
+#include "protocol/views.h"
 
 #include "postoffice/names.h"
 #include "protocol/schema_table.h"
@@ -8,34 +8,6 @@ const char *const dg_job_state_names[] = {"queued", "running", "done", "failed",
 const char *const dg_slave_state_names[] = {"idle", "busy", "owned", "lost", NULL};
 
 /* clang-format off */
-const struct dg_schema dg_file_schema = SCHEMA(dg_file,
-    TEXT(dg_file, path),
-    OPTIONAL_TEXT(dg_file, hash),
-    SPARSE_NUMBER(dg_file, size),
-    FLAG(dg_file, executable),
-    SPARSE_NUMBER(dg_file, rank));
-
-static const struct dg_schema command = SCHEMA(dg_command,
-    TEXT(dg_command, program),
-    TEXTS(dg_command, arguments, "arg"));
-
-static const struct dg_schema gang = SCHEMA(dg_gang,
-    NUMBER(dg_gang, ranks));
-
-const struct dg_schema dg_job_spec_schema = SCHEMA(dg_job_spec,
-    OPTIONAL_TEXT(dg_job_spec, name),
-    OPTIONAL_TEXT(dg_job_spec, placement),
-    OPTIONAL_TEXT(dg_job_spec, plan),
-    CHOICE(dg_job_spec, transport, dg_transport_names),
-    CHOICE(dg_job_spec, compression, dg_compression_names),
-    FLAG(dg_job_spec, interactive),
-    RECORD(dg_job_spec, command, "command", command),
-    RECORD(dg_job_spec, mpi, "mpi", gang),
-    TEXTS(dg_job_spec, environment, "env"),
-    TEXTS(dg_job_spec, outputs, "output"),
-    RECORDS(dg_job_spec, files, "file", dg_file_schema),
-    RECORDS(dg_job_spec, libraries, "library", dg_file_schema));
-
 const struct dg_schema dg_connection_view_schema = SCHEMA(dg_connection_view,
     NUMBER(dg_connection_view, peer),
     CHOICE(dg_connection_view, route, dg_route_names),
@@ -62,6 +34,11 @@ static const struct dg_schema task_counts = SCHEMA(dg_task_counts,
     NUMBER(dg_task_counts, failed),
     NUMBER(dg_task_counts, cancelled));
 
+static const struct dg_schema failure_view = SCHEMA(dg_failure_view,
+    TEXT(dg_failure_view, cause),
+    NUMBER(dg_failure_view, count),
+    NUMBER(dg_failure_view, first_task));
+
 const struct dg_schema dg_job_view_schema = SCHEMA(dg_job_view,
     NUMBER(dg_job_view, id),
     CHOICE(dg_job_view, state, dg_job_state_names),
@@ -69,8 +46,31 @@ const struct dg_schema dg_job_view_schema = SCHEMA(dg_job_view,
     TEXT(dg_job_view, user),
     NUMBER(dg_job_view, exit_status),
     OPTIONAL_TEXT(dg_job_view, reason),
+    OPTIONAL_TEXT(dg_job_view, waiting),
+    SIGNED(dg_job_view, priority),
+    SPARSE_NUMBER(dg_job_view, attempt),
+    SPARSE_NUMBER(dg_job_view, submitted_at),
+    SPARSE_NUMBER(dg_job_view, started_at),
+    SPARSE_NUMBER(dg_job_view, ended_at),
+    SPARSE_NUMBER(dg_job_view, cpu_ms),
     RECORD(dg_job_view, tasks, "tasks", task_counts),
+    RECORDS(dg_job_view, failures, "failure", failure_view),
     RECORDS(dg_job_view, ranks, "rank", dg_rank_view_schema));
+
+const struct dg_schema dg_task_view_schema = SCHEMA(dg_task_view,
+    NUMBER(dg_task_view, task),
+    CHOICE(dg_task_view, state, dg_job_state_names),
+    NUMBER(dg_task_view, attempt),
+    NUMBER(dg_task_view, exit_status),
+    OPTIONAL_TEXT(dg_task_view, slave),
+    OPTIONAL_TEXT(dg_task_view, reason),
+    NUMBER(dg_task_view, run_ms),
+    RECORDS(dg_task_view, outputs, "file", dg_file_schema));
+
+const struct dg_schema dg_log_view_schema = SCHEMA(dg_log_view,
+    NUMBER(dg_log_view, task),
+    NUMBER(dg_log_view, attempt),
+    EXCERPT(dg_log_view, text, "text"));
 
 const struct dg_schema dg_slave_view_schema = SCHEMA(dg_slave_view,
     TEXT(dg_slave_view, name),
@@ -78,11 +78,32 @@ const struct dg_schema dg_slave_view_schema = SCHEMA(dg_slave_view,
     NUMBER(dg_slave_view, slots),
     NUMBER(dg_slave_view, used),
     FLAG(dg_slave_view, dedicated),
-    OPTIONAL_TEXT(dg_slave_view, addresses));
+    OPTIONAL_TEXT(dg_slave_view, addresses),
+    OPTIONAL_TEXT(dg_slave_view, owner_sign),
+    OPTIONAL_TEXT(dg_slave_view, sandbox),
+    OPTIONAL_TEXT(dg_slave_view, os),
+    OPTIONAL_TEXT(dg_slave_view, arch),
+    OPTIONAL_TEXT(dg_slave_view, release),
+    SPARSE_NUMBER(dg_slave_view, memory),
+    SPARSE_NUMBER(dg_slave_view, disk),
+    SPARSE_NUMBER(dg_slave_view, benched_s),
+    TEXTS(dg_slave_view, labels, "label"));
 
 const struct dg_schema dg_latency_view_schema = SCHEMA(dg_latency_view,
     TEXT(dg_latency_view, from),
     TEXT(dg_latency_view, to),
     NUMBER(dg_latency_view, rtt_us),
     NUMBER(dg_latency_view, samples));
+
+const struct dg_schema dg_usage_view_schema = SCHEMA(dg_usage_view,
+    TEXT(dg_usage_view, user),
+    TEXT(dg_usage_view, slave),
+    NUMBER(dg_usage_view, tasks),
+    NUMBER(dg_usage_view, cpu_ms),
+    NUMBER(dg_usage_view, slot_ms));
+
+const struct dg_schema dg_member_view_schema = SCHEMA(dg_member_view,
+    CHOICE(dg_member_view, role, dg_role_names),
+    TEXT(dg_member_view, name),
+    TEXT(dg_member_view, key));
 /* clang-format on */

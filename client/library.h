@@ -1,13 +1,32 @@
-/* Finding the MPI library to send with a job. */
+/* What a program needs of a slave, and the shared libraries to send with it. */
 #ifndef DESKGRID_CLIENT_LIBRARY_H
 #define DESKGRID_CLIENT_LIBRARY_H
 
+#include "base/arena.h"
 #include "base/tree.h"
 
-/* Looks in ../lib from this program, since that one matches this release, then along
- * LD_LIBRARY_PATH, and then along the job's program's own RUNPATH. `program` may be NULL. It is
- * sent whether or not the program links to it, because a script may start one that does. -ENOENT
- * there is none, and no sign that it is needed -EINVAL  there is none, and the program needs it */
+struct dg_shared_library {
+    const char *name; /* by which the loader asks for it */
+    const char *path; /* NULL if this machine lacks it, so that only a slave's own can serve */
+};
+
+struct dg_program_needs {
+    const char *os, *arch; /* NULL for any, as for a script */
+    struct dg_shared_library *libraries;
+    size_t library_count;
+};
+
+/* Finds the libraries of a program or task library where the loader would, and theirs in turn,
+ * except those that belong to the machine: the C library's parts, and graphics drivers.
+ *
+ * The MPI library is the one in ../lib from this program, since that matches this release, if it
+ * is there. It is listed whether or not the program links to it, because a script may start one
+ * that does. `program` is NULL for one that is on the slave. The result lives in the arena.
+ *   -EINVAL  the program needs the MPI library, and there is none */
+int dg_program_inspect(struct dg_program_needs *needs, const char *program, struct dg_arena *arena,
+                       struct dg_error *error);
+
+/* The MPI library alone; -ENOENT if there is none, and no sign that it is needed. */
 int dg_find_mpi_library(const char *program, char path[PATH_MAX], struct dg_error *error);
 
 #endif

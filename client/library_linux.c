@@ -1,111 +1,225 @@
-#include <elf.h>
+/* The order of the search is that of ld.so(8). */
 #include <errno.h>
-#include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/binary.h"
+#include "base/list.h"
 #include "client/library.h"
+#include "client/library_index.h"
 #include "protocol/rules.h"
 
-#define ORIGIN "$ORIGIN"
+#define DEFAULT_FOLDERS "/lib64:/usr/lib64:/lib:/usr/lib"
 
-enum {
-    ENTRY_LIMIT = 4096,
+/* These work only with the loader, or the kernel's driver, that they were installed with. */
+static const char *const machines_own[] = {
+    "libc.so*",    "ld-linux*",          "libm.so*",         "libpthread.so*",
+    "libdl.so*",   "librt.so*",          "libutil.so*",      "libresolv.so*",
+    "libanl.so*",  "libmvec.so*",        "libnsl.so.1",      "libnss_*",
+    "ld.so*",      "ld64.so*",           "libthread_db.so*", "libBrokenLocale.so*",
+    "libc.musl-*", "libc_malloc_debug*", "libcuda.so*",      "libnvidia-*",
 };
 
-/* What a program's dynamic section says. */
-struct needs {
-    bool needs_mpi;
-    char run_path[PATH_MAX];
+/* The program, or a library that has been found. */
+struct object {
+    struct dg_list node;
+    const struct object *loader; /* the first that needed it */
+    const char *path;
+    const char *origin; /* its folder */
+    struct dg_binary binary;
 };
 
-static bool read_at(int fd, void *out, size_t size, uint64_t offset)
+struct search {
+    struct dg_program_needs *needs;
+    struct dg_arena *arena;
+    struct object program;
+    bool is_binary;
+    struct dg_list unread; /* objects whose libraries are still to be found */
+    struct dg_buffer index;
+};
+
+static bool is_machines_own(const char *name)
 {
-    return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
+    for (size_t i = 0; i < DG_LENGTH(machines_own); i++)
+        if (fnmatch(machines_own[i], dg_path_name(name), 0) == 0)
+            return true;
+    return false;
 }
 
-static void read_text(int fd, char text[PATH_MAX], uint64_t offset)
+static const char *folder_of(struct dg_arena *arena, const char *path)
 {
-    const ssize_t size = pread(fd, text, PATH_MAX - 1, (off_t)offset);
+    char *copy = dg_arena_text(arena, path);
 
-    text[DG_MAX(size, 0)] = '\0';
+    return copy ? dirname(copy) : ".";
 }
 
-static void read_dynamic_section(int fd, const ElfW(Shdr) * section, const ElfW(Shdr) * strings,
-                                 struct needs *needs)
+/* For a program, unlike a library, the loader follows links first. */
+static const char *origin_of_program(struct dg_arena *arena, const char *program)
 {
-    char name[PATH_MAX];
-    ElfW(Dyn) entry;
+    char real[PATH_MAX];
 
-    for (size_t i = 0; i < DG_MIN(section->sh_size / sizeof entry, ENTRY_LIMIT); i++) {
-        if (!read_at(fd, &entry, sizeof entry, section->sh_offset + i * sizeof entry))
-            return;
-        if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
-            read_text(fd, needs->run_path, strings->sh_offset + entry.d_un.d_val);
-        if (entry.d_tag == DT_NEEDED) {
-            read_text(fd, name, strings->sh_offset + entry.d_un.d_val);
-            needs->needs_mpi |= strcmp(name, DG_MPI_LIBRARY) == 0;
+    return program && realpath(program, real) ? folder_of(arena, real) : ".";
+}
+
+static struct object *try_path(struct search *search, const char *path)
+{
+    struct dg_binary binary;
+
+    if (!dg_binary_read(&binary, path, search->arena) ||
+        (search->is_binary && binary.kind != search->program.binary.kind))
+        return NULL;
+
+    struct object *object = dg_arena_array(search->arena, 1, sizeof *object);
+    if (object)
+        *object = (struct object){.path = dg_arena_text(search->arena, path),
+                                  .origin = folder_of(search->arena, path),
+                                  .binary = binary};
+    return object;
+}
+
+/* The length of the $ORIGIN or ${ORIGIN} that the text starts with, or 0. */
+static size_t match_origin(const char *text)
+{
+    static const char *const spellings[] = {"$ORIGIN", "${ORIGIN}"};
+
+    for (size_t i = 0; i < DG_LENGTH(spellings); i++)
+        if (strncmp(text, spellings[i], strlen(spellings[i])) == 0)
+            return strlen(spellings[i]);
+    return 0;
+}
+
+/* `folders` may be NULL. An empty one among them is the current folder. */
+static struct object *try_folders(struct search *search, const char *folders,
+                                  const char *separators, const char *origin, const char *name)
+{
+    struct object *found = NULL;
+    char path[PATH_MAX];
+
+    for (const char *at = folders && *folders ? folders : NULL; at && !found;) {
+        const size_t size = strcspn(at, separators);
+        const size_t skip = match_origin(at);
+        const char *start = size == 0 ? "." : "";
+
+        if (snprintf(path, sizeof path, "%s%.*s/%s", skip ? origin : start, (int)(size - skip),
+                     at + skip, name) < (int)sizeof path)
+            found = try_path(search, path);
+        at = at[size] ? at + size + 1 : NULL;
+    }
+    return found;
+}
+
+static struct object *try_installed(struct search *search, const char *name)
+{
+    struct object *found = NULL;
+    size_t cursor = 0;
+
+    if (!search->index.data)
+        dg_library_index_load(&search->index);
+    for (const char *path; !found && (path = dg_library_index_next(&search->index, name, &cursor));)
+        found = try_path(search, path);
+    return found ? found : try_folders(search, DEFAULT_FOLDERS, ":", NULL, name);
+}
+
+static struct object *find(struct search *search, const struct object *asker, const char *name)
+{
+    struct object *found = NULL;
+
+    if (strcmp(name, DG_MPI_LIBRARY) == 0)
+        found = try_folders(search, "$ORIGIN/../lib", ":",
+                            origin_of_program(search->arena, "/proc/self/exe"), name);
+    /* An RPATH also serves all that its object loads, unless they have a RUNPATH. */
+    for (const struct object *object = asker->binary.runpath ? NULL : asker; object && !found;
+         object = object->loader)
+        if (!object->binary.runpath)
+            found = try_folders(search, object->binary.rpath, ":", object->origin, name);
+    if (!found)
+        found = try_folders(search, getenv("LD_LIBRARY_PATH"), ":;", search->program.origin, name);
+    if (!found)
+        found = try_folders(search, asker->binary.runpath, ":", asker->origin, name);
+    return found ? found : try_installed(search, name);
+}
+
+static const struct dg_shared_library *listed(const struct dg_program_needs *needs,
+                                              const char *name)
+{
+    for (size_t i = 0; i < needs->library_count; i++)
+        if (strcmp(needs->libraries[i].name, name) == 0)
+            return &needs->libraries[i];
+    return NULL;
+}
+
+static void list(struct search *search, const char *name, const struct object *object)
+{
+    struct dg_program_needs *needs = search->needs;
+    struct dg_shared_library *libraries =
+        dg_arena_extend(search->arena, needs->libraries, needs->library_count, sizeof *libraries);
+
+    if (!libraries)
+        return;
+    libraries[needs->library_count++] =
+        (struct dg_shared_library){name, object ? object->path : NULL};
+    needs->libraries = libraries;
+}
+
+static void find_libraries_of(struct search *search, const struct object *asker)
+{
+    for (size_t i = 0; i < asker->binary.needed_count; i++) {
+        const char *name = asker->binary.needed[i];
+
+        /* The loader takes a name with a slash as it stands, so a copy would not be used. */
+        if (strchr(name, '/') || is_machines_own(name) || listed(search->needs, name))
+            continue;
+
+        struct object *found = find(search, asker, name);
+        list(search, name, found);
+        if (found) {
+            found->loader = asker;
+            dg_list_append(&search->unread, &found->node);
         }
     }
 }
 
-/* What is no ELF file of this machine's kind needs nothing. */
-static void read_needs(int fd, struct needs *needs)
+int dg_program_inspect(struct dg_program_needs *needs, const char *program, struct dg_arena *arena,
+                       struct dg_error *error)
 {
-    ElfW(Ehdr) header;
-    ElfW(Shdr) section;
-    ElfW(Shdr) strings;
+    struct search search = {
+        .needs = needs, .arena = arena, .program = {.origin = origin_of_program(arena, program)}};
 
-    if (!read_at(fd, &header, sizeof header, 0) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_shentsize != sizeof section)
-        return;
-    for (size_t i = 0; i < header.e_shnum; i++)
-        if (read_at(fd, &section, sizeof section, header.e_shoff + i * sizeof section) &&
-            section.sh_type == SHT_DYNAMIC &&
-            read_at(fd, &strings, sizeof strings,
-                    header.e_shoff + section.sh_link * sizeof strings))
-            read_dynamic_section(fd, &section, &strings, needs);
-}
+    search.is_binary = program && dg_binary_read(&search.program.binary, program, arena);
+    *needs = (struct dg_program_needs){.os = search.is_binary ? "linux" : NULL,
+                                       .arch = search.program.binary.arch};
+    dg_list_init(&search.unread);
+    find_libraries_of(&search, &search.program);
+    for (struct dg_list *node; (node = dg_list_pop(&search.unread));)
+        find_libraries_of(&search, DG_OWNER(node, struct object, node));
 
-/* `folders` are separated by colons, and $ORIGIN in them is the folder that `program` is in. */
-static bool search(const char *folders, const char *program, char path[PATH_MAX])
-{
-    char real[PATH_MAX];
-    const char *origin = program && realpath(program, real) ? dirname(real) : ".";
-
-    for (; folders && *(folders += strspn(folders, ":")); folders += strcspn(folders, ":")) {
-        const size_t skip = strncmp(folders, ORIGIN, strlen(ORIGIN)) == 0 ? strlen(ORIGIN) : 0;
-
-        if (snprintf(path, PATH_MAX, "%s%.*s/" DG_MPI_LIBRARY, skip ? origin : "",
-                     (int)(strcspn(folders, ":") - skip), folders + skip) < PATH_MAX &&
-            access(path, R_OK) == 0)
-            return true;
-    }
-    return false;
+    const struct dg_shared_library *mpi = listed(needs, DG_MPI_LIBRARY);
+    const bool lacks_mpi = mpi && !mpi->path;
+    const struct object *spare = mpi ? NULL : find(&search, &search.program, DG_MPI_LIBRARY);
+    if (spare)
+        list(&search, DG_MPI_LIBRARY, spare);
+    dg_buffer_free(&search.index);
+    if (lacks_mpi)
+        return dg_error_set(
+            error, -EINVAL,
+            "cannot find " DG_MPI_LIBRARY " for %s: add its folder to LD_LIBRARY_PATH", program);
+    return arena->failed ? dg_error_no_memory(error) : 0;
 }
 
 int dg_find_mpi_library(const char *program, char path[PATH_MAX], struct dg_error *error)
 {
-    struct needs needs = {0};
+    struct dg_arena arena = {0};
+    struct dg_program_needs needs;
+    int rc = dg_program_inspect(&needs, program, &arena, error);
+    const struct dg_shared_library *mpi = rc == 0 ? listed(&needs, DG_MPI_LIBRARY) : NULL;
 
-    if (search(ORIGIN "/../lib", "/proc/self/exe", path) ||
-        search(getenv("LD_LIBRARY_PATH"), program, path))
-        return 0;
-
-    const int fd = program ? open(program, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd >= 0) {
-        read_needs(fd, &needs);
-        close(fd);
-    }
-    if (!needs.needs_mpi)
-        return -ENOENT;
-    if (search(needs.run_path, program, path))
-        return 0;
-    return dg_error_set(error, -EINVAL,
-                        "cannot find " DG_MPI_LIBRARY " for %s: add its folder to LD_LIBRARY_PATH",
-                        program);
+    if (mpi)
+        snprintf(path, PATH_MAX, "%s", mpi->path);
+    else if (rc == 0)
+        rc = -ENOENT;
+    dg_arena_free(&arena);
+    return rc;
 }

@@ -86,6 +86,8 @@ static int check_shape(const struct dg_job_spec *spec, struct dg_error *error)
         return dg_error_set(error, -EINVAL,
                             "an MPI job cannot also be an array or a library: submit one job for "
                             "each");
+    if (spec->hosts.count > 0 && spec->hosts.count != spec->mpi.ranks)
+        return dg_error_set(error, -EINVAL, "a job names a host for each of its ranks, or none");
     if (!spec->array.tasks)
         return 0;
 

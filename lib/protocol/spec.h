@@ -77,6 +77,7 @@ struct dg_job_spec {
     struct dg_command command;
     struct dg_variants variants; /* if there are any, the first that fits replaces the command */
     struct dg_gang_size mpi;
+    struct dg_texts hosts; /* the name of each rank's slave; none leaves them to the master */
     struct dg_task_source array;
     struct dg_needs needs;
     struct dg_dependencies after;

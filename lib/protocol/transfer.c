@@ -40,7 +40,7 @@ struct dg_download {
     /* Chunks come in the order in which they were asked for. */
     struct position asked, received;
     size_t in_flight;
-    bool perseveres, has_skipped;
+    bool keeps_drafts, perseveres, has_skipped;
     int draft_fd;
     char draft[PATH_MAX];
 };
@@ -66,6 +66,11 @@ int dg_download_add(struct dg_download *download, const struct dg_file *file, co
     download->wanted = wanted;
     wanted[download->count++] = (struct wanted){file, copy, mode};
     return 0;
+}
+
+void dg_download_keep_drafts(struct dg_download *download)
+{
+    download->keeps_drafts = true;
 }
 
 void dg_download_persevere(struct dg_download *download)

@@ -26,6 +26,10 @@ struct dg_download *dg_download_new(uint64_t job, struct dg_outlet outlet);
 int dg_download_add(struct dg_download *download, const struct dg_file *file, const char *path,
                     mode_t mode);
 
+/* Before the first step. What is half written stays when the download is freed or its process is
+ * killed, beside the file's path, and a later download to that folder goes on from there. */
+void dg_download_keep_drafts(struct dg_download *download);
+
 /* From now on, a file that cannot be had or stored is logged and left out, and the rest go on. */
 void dg_download_persevere(struct dg_download *download);
 /* Logs why a file is left out, and counts it. */

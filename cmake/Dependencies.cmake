@@ -22,6 +22,7 @@ dg_find_static(zstd zstd.h libzstd-dev)
 dg_find_static(lz4 lz4.h liblz4-dev)
 dg_find_static(expat expat.h libexpat1-dev)
 dg_find_static(sqlite3 sqlite3.h libsqlite3-dev)
+dg_find_static(seccomp seccomp.h libseccomp-dev)
 
 # Only its header is needed here: the library is loaded at run time, where present.
 find_path(IPSEC_MB_INCLUDE intel-ipsec-mb.h)

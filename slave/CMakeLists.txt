@@ -1,4 +1,8 @@
-dg_add_layer(slave USES dg_protocol)
+add_subdirectory(machine)
+add_subdirectory(owner)
+add_subdirectory(sandbox)
+
+dg_add_layer(slave USES dg_protocol dg_owner dg_sandbox)
 
 add_executable(deskgrid-slave main.c)
 target_link_libraries(deskgrid-slave PRIVATE dg_slave)

@@ -3,7 +3,10 @@
 #define DESKGRID_SLAVE_SLAVE_H
 
 #include "base/loop.h"
+#include "machine/machine.h"
+#include "owner/owner.h"
 #include "protocol/token.h"
+#include "sandbox/sandbox.h"
 
 struct dg_slave;
 
@@ -18,6 +21,10 @@ struct dg_slave_options {
     unsigned slots, cache_mib;
     unsigned first_port, last_port;
     bool dedicated;
+    unsigned grace_s; /* how long frozen work waits for the owner to leave; may be 0 */
+    struct dg_machine_options machine;
+    struct dg_owner_options owner;
+    struct dg_sandbox_options sandbox;
 };
 
 int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,

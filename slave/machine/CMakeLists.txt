@@ -1,0 +1,1 @@
+dg_add_layer(machine USES dg_protocol)

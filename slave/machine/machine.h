@@ -1,0 +1,36 @@
+/* What a slave reports of its machine. */
+#ifndef DESKGRID_SLAVE_MACHINE_H
+#define DESKGRID_SLAVE_MACHINE_H
+
+#include "base/buffer.h"
+#include "protocol/membership.h"
+
+/* What the owner has set. Sizes are in bytes, and 0 is no cap. */
+struct dg_machine_options {
+    uint64_t memory, disk;
+    struct dg_texts labels;
+};
+
+/* Fills in all but the sandbox. */
+void dg_machine_describe(struct dg_machine *machine, const struct dg_machine_options *options,
+                         bool is_dedicated);
+
+/* The PATH for tasks: the slave's, less what the sandbox hides. */
+const char *dg_machine_path(void);
+
+/* What has last been found. Start from {0}. */
+struct dg_survey {
+    uint64_t disk;
+    struct dg_buffer software;
+    uint64_t path_stamp;
+};
+
+/* Looks again, which costs a few system calls unless programs have come or gone. `used` is what
+ * work has in `folder` now, if that is known. Returns whether there is news for the master, and
+ * sets the condition's `disk` and, only if it has changed, `software`. */
+bool dg_survey_refresh(struct dg_survey *survey, const struct dg_machine_options *options,
+                       const char *folder, uint64_t used, struct dg_condition *condition);
+
+void dg_survey_free(struct dg_survey *survey);
+
+#endif

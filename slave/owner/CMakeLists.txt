@@ -1,0 +1,1 @@
+dg_add_layer(owner USES dg_machine)

@@ -1,0 +1,1 @@
+dg_add_layer(sandbox USES dg_machine outside::seccomp)

@@ -1,1 +1,2 @@
 dg_add_tests(USES dg_client)
+add_subdirectory(samples)

@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/list.h"
+#include "base/prng.h"
 #include "protocol/hash.h"
 
 /* The name has the version of the layout in it. */
@@ -19,11 +20,19 @@
 /* What a file costs on top of its bytes, so that the limit also bounds their number. */
 #define FILE_COST (4 * DG_KIB)
 #define CHECK_TURN_NS (5 * DG_MS)
+/* Idle files go while less of the disk is free than the smaller of these. */
+#define RESERVE (256 * DG_MIB)
+#define RESERVE_SHARE 16
 
-/* Stamps other than the time of a file's last change. */
+/* Stamps other than those of stamp_on_disk. */
 #define UNCHECKED 0
 #define FRESH UINT64_MAX /* it is being downloaded, which checks it */
 
+enum {
+    DRAFT_NAME_SIZE = sizeof DG_DRAFT_PREFIX + DG_HASH_TEXT_SIZE,
+};
+
+/* A file, or the lasting draft of one. */
 struct entry {
     struct dg_list idle;
     unsigned holders;
@@ -68,13 +77,23 @@ static int64_t size_on_disk(const struct dg_cache *cache, const char *hash)
     return fstatat(cache->fd, hash, &status, 0) == 0 ? status.st_size : -1;
 }
 
+static const char *draft_name(char name[DRAFT_NAME_SIZE], const struct entry *entry)
+{
+    snprintf(name, DRAFT_NAME_SIZE, DG_DRAFT_PREFIX "%s", entry->hash);
+    return name;
+}
+
+/* Changes when the file is written or replaced, but not when a link to it is made. */
 static uint64_t stamp_on_disk(const struct dg_cache *cache, const char *hash)
 {
     struct stat status;
 
     if (fstatat(cache->fd, hash, &status, 0) < 0)
         return UNCHECKED;
-    return (uint64_t)status.st_ctim.tv_sec * DG_SECOND + (uint64_t)status.st_ctim.tv_nsec;
+
+    uint64_t identity = status.st_ino ^ (uint64_t)status.st_size << 32;
+    return dg_prng_next(&identity) + (uint64_t)status.st_mtim.tv_sec * DG_SECOND +
+           (uint64_t)status.st_mtim.tv_nsec;
 }
 
 static bool is_trusted(const struct dg_cache *cache, const struct entry *entry)
@@ -98,7 +117,7 @@ static void remove_file(struct dg_cache *cache, struct entry *entry)
     entry->stamp = FRESH;
 }
 
-static struct entry *add_entry(struct dg_cache *cache, const char *hash, uint64_t size)
+static struct entry *add_entry(struct dg_cache *cache, const char *hash)
 {
     struct entry *entry = calloc(1, sizeof *entry);
 
@@ -107,25 +126,87 @@ static struct entry *add_entry(struct dg_cache *cache, const char *hash, uint64_
         return NULL;
     }
     memcpy(entry->hash, hash, sizeof entry->hash);
-    entry->cost = size + FILE_COST;
-    cache->cost += entry->cost;
     dg_list_append(&cache->idle, &entry->idle);
     return entry;
 }
 
+static void charge(struct dg_cache *cache, struct entry *entry, uint64_t size)
+{
+    cache->cost -= entry->cost;
+    entry->cost = size + FILE_COST;
+    cache->cost += entry->cost;
+}
+
 static void remove_entry(struct dg_cache *cache, struct entry *entry)
 {
+    char draft[DRAFT_NAME_SIZE];
+
     remove_file(cache, entry);
+    unlinkat(cache->fd, draft_name(draft, entry), 0);
     dg_map_remove(&cache->entries, dg_hash_key(entry->hash));
     dg_list_remove(&entry->idle);
     cache->cost -= entry->cost;
     free(entry);
 }
 
-static void trim(struct dg_cache *cache)
+/* Puts an entry that nobody holds last among the idle, at the cost of what it has on disk. */
+static void retire(struct dg_cache *cache, struct entry *entry)
 {
-    for (struct dg_list *node; cache->cost > cache->limit && (node = dg_list_pop(&cache->idle));)
+    char draft[DRAFT_NAME_SIZE];
+    int64_t size = size_on_disk(cache, entry->hash);
+
+    if (size < 0)
+        size = size_on_disk(cache, draft_name(draft, entry));
+    else if (entry->stamp == FRESH || entry->stamp == UNCHECKED)
+        unlinkat(cache->fd, draft_name(draft, entry), 0); /* of a download that was overtaken */
+    if (size < 0) {
+        remove_entry(cache, entry);
+        return;
+    }
+    if (entry->stamp == FRESH)
+        entry->stamp = stamp_on_disk(cache, entry->hash);
+    charge(cache, entry, (uint64_t)size);
+    dg_list_remove(&entry->idle);
+    dg_list_append(&cache->idle, &entry->idle);
+}
+
+static bool remove_oldest(struct dg_cache *cache)
+{
+    struct dg_list *node = dg_list_pop(&cache->idle);
+
+    if (node)
         remove_entry(cache, DG_OWNER(node, struct entry, idle));
+    return node != NULL;
+}
+
+struct disk {
+    uint64_t free, reserve;
+};
+
+static struct disk measure_disk(const struct dg_cache *cache)
+{
+    struct statvfs status;
+
+    if (fstatvfs(cache->fd, &status) < 0 || status.f_blocks == 0) /* it does not say */
+        return (struct disk){.free = INT64_MAX};
+    return (struct disk){
+        .free = (uint64_t)status.f_bavail * status.f_frsize,
+        .reserve = DG_MIN((uint64_t)status.f_blocks * status.f_frsize / RESERVE_SHARE, RESERVE)};
+}
+
+bool dg_cache_make_room(struct dg_cache *cache, uint64_t size)
+{
+    if (!cache)
+        return true;
+    while (cache->cost > cache->limit && remove_oldest(cache))
+        continue;
+
+    struct disk disk = measure_disk(cache);
+    if (size > disk.free && size - disk.free > cache->cost) /* no sacrifice would help */
+        return false;
+    while (disk.free < size + disk.reserve && remove_oldest(cache))
+        disk = measure_disk(cache);
+    return disk.free >= size;
 }
 
 static int take_stock(struct dg_cache *cache, struct dg_error *error)
@@ -136,16 +217,23 @@ static int take_stock(struct dg_cache *cache, struct dg_error *error)
     if (!folder)
         return dg_error_errno(error, "cannot read %s", cache->folder);
     for (const struct dirent *item; rc == 0 && (item = readdir(folder));) {
-        const int64_t size = size_on_disk(cache, item->d_name);
+        const bool is_draft = strncmp(item->d_name, DG_DRAFT_PREFIX, strlen(DG_DRAFT_PREFIX)) == 0;
+        const char *hash = item->d_name + (is_draft ? strlen(DG_DRAFT_PREFIX) : 0);
 
-        if (strncmp(item->d_name, DG_DRAFT_PREFIX, strlen(DG_DRAFT_PREFIX)) == 0)
-            unlinkat(cache->fd, item->d_name, 0);
-        else if (dg_hash_is_valid(item->d_name) && size >= 0 &&
-                 !add_entry(cache, item->d_name, (uint64_t)size))
-            rc = dg_error_no_memory(error);
+        if (!dg_hash_is_valid(hash)) {
+            if (is_draft)
+                unlinkat(cache->fd, item->d_name, 0);
+        } else if (!dg_map_get(&cache->entries, dg_hash_key(hash))) {
+            struct entry *entry = add_entry(cache, hash);
+
+            if (entry)
+                retire(cache, entry);
+            else
+                rc = dg_error_no_memory(error);
+        }
     }
     closedir(folder);
-    trim(cache);
+    dg_cache_make_room(cache, 0);
     return rc;
 }
 
@@ -225,9 +313,32 @@ static void continue_check(struct dg_cache *cache)
     end_check(cache);
 }
 
+/* Returns the file at that place in the list, or else takes the list's length off the place. */
+static const struct dg_file *pick(const struct dg_files *files, size_t *place)
+{
+    if (*place < files->count)
+        return &files->items[*place];
+    *place -= files->count;
+    return NULL;
+}
+
+/* Counts through all of a job's lists of files. NULL after the last. */
+static const struct dg_file *file_of_job(const struct dg_job_spec *spec, size_t place)
+{
+    const struct dg_file *file;
+
+    if ((file = pick(&spec->files, &place)) || (file = pick(&spec->libraries, &place)) ||
+        (file = pick(&spec->task_files, &place)))
+        return file;
+    for (size_t i = 0; i < spec->variants.count; i++)
+        if ((file = pick(&spec->variants.items[i].files, &place)) ||
+            (file = pick(&spec->variants.items[i].libraries, &place)))
+            return file;
+    return NULL;
+}
+
 bool dg_cache_check(struct dg_cache *cache, const struct dg_job_spec *spec, size_t *step)
 {
-    const size_t files = spec->files.count;
     const uint64_t deadline = dg_now_ns() + CHECK_TURN_NS;
 
     while (cache && dg_now_ns() < deadline) {
@@ -235,12 +346,13 @@ bool dg_cache_check(struct dg_cache *cache, const struct dg_job_spec *spec, size
             continue_check(cache);
             continue;
         }
-        if (*step == files + spec->libraries.count)
+
+        const struct dg_file *file = file_of_job(spec, *step);
+        if (!file)
             return true;
 
-        const char *hash = *step < files ? spec->files.items[*step].hash
-                                         : spec->libraries.items[*step - files].hash;
-        struct entry *entry = hash ? dg_map_get(&cache->entries, dg_hash_key(hash)) : NULL;
+        struct entry *entry =
+            file->hash ? dg_map_get(&cache->entries, dg_hash_key(file->hash)) : NULL;
         if (entry && !is_trusted(cache, entry))
             begin_check(cache, entry);
         ++*step;
@@ -248,53 +360,62 @@ bool dg_cache_check(struct dg_cache *cache, const struct dg_job_spec *spec, size
     return !cache;
 }
 
-static uint64_t free_space(const struct dg_cache *cache)
-{
-    struct statvfs status;
+/* What must still come of the files that are being held. */
+struct shortfall {
+    uint64_t size;
+    const struct dg_file *largest;
+};
 
-    if (fstatvfs(cache->fd, &status) < 0 || status.f_blocks == 0) /* it does not say */
-        return UINT64_MAX;
-    return (uint64_t)status.f_bavail * status.f_frsize;
-}
-
-static int hold_file(struct dg_cache *cache, struct dg_holding *holding, const struct dg_file *file,
-                     struct dg_download *download, uint64_t *room, struct dg_error *error)
+static int order_file(struct dg_cache *cache, const struct entry *entry, const struct dg_file *file,
+                      struct dg_download *download, struct shortfall *shortfall,
+                      struct dg_error *error)
 {
-    const uint64_t key = dg_hash_key(file->hash);
-    struct entry *entry = dg_map_get(&cache->entries, key);
+    char draft[DRAFT_NAME_SIZE];
     char path[PATH_MAX];
-
-    if (dg_map_get(&holding->entries, key))
-        return 0;
-
-    /* The disk has the last word: someone may have cleared it, or changed a file. */
-    const bool is_usable = entry && is_trusted(cache, entry);
-    const bool is_there = is_usable && size_on_disk(cache, file->hash) == (int64_t)file->size;
-    if (!is_there && file->size > *room)
-        return dg_error_set(error, -ENOSPC, "the disk of %s has no room for %s", cache->folder,
-                            file->path);
-    if (!entry)
-        entry = add_entry(cache, file->hash, file->size);
-    if (!entry || dg_map_put(&holding->entries, key, entry) < 0)
-        return dg_error_no_memory(error);
-    entry->holders++;
-    dg_list_remove(&entry->idle);
-    if (is_there)
-        return 0;
-    if (!is_usable)
-        remove_file(cache, entry);
-    entry->stamp = FRESH;
-    *room -= file->size;
-
+    const int64_t drafted = size_on_disk(cache, draft_name(draft, entry));
+    const uint64_t missing = file->size - DG_MIN((uint64_t)DG_MAX(drafted, 0), file->size);
     const int rc = dg_path_join(path, cache->folder, file->hash, error);
+
     if (rc < 0)
         return rc;
+    shortfall->size = DG_MIN(shortfall->size + missing, (uint64_t)INT64_MAX);
+    if (!shortfall->largest || file->size > shortfall->largest->size)
+        shortfall->largest = file;
+    dg_download_keep_drafts(download);
     return dg_download_add(download, file, path, 0400) < 0 ? dg_error_no_memory(error) : 0;
+}
+
+static int hold_file(struct dg_holding *holding, const struct dg_file *file,
+                     struct dg_download *download, struct shortfall *shortfall,
+                     struct dg_error *error)
+{
+    struct dg_cache *cache = holding->cache;
+    const uint64_t key = dg_hash_key(file->hash);
+    struct entry *entry = dg_map_get(&cache->entries, key);
+
+    if (!dg_map_get(&holding->entries, key)) {
+        if (!entry)
+            entry = add_entry(cache, file->hash);
+        if (!entry || dg_map_put(&holding->entries, key, entry) < 0)
+            return dg_error_no_memory(error);
+        entry->holders++;
+        dg_list_remove(&entry->idle);
+        if (!is_trusted(cache, entry))
+            remove_file(cache, entry);
+    }
+    /* The disk has the last word: someone may have cleared it. */
+    if (size_on_disk(cache, file->hash) == (int64_t)file->size)
+        return 0;
+    entry->stamp = FRESH;
+    if (!download || dg_download_includes(download, file->hash))
+        return 0;
+    return order_file(cache, entry, file, download, shortfall, error);
 }
 
 int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const struct dg_files *files,
                   struct dg_download *download, struct dg_error *error)
 {
+    struct shortfall shortfall = {0};
     int rc = 0;
 
     if (files->count == 0)
@@ -302,13 +423,21 @@ int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const stru
     if (!cache)
         return dg_error_set(error, -ENOTSUP, "a private pool moves no files");
     holding->cache = cache;
-
-    uint64_t room = free_space(cache);
     for (size_t i = 0; i < files->count && rc == 0; i++)
         if (files->items[i].hash)
-            rc = hold_file(cache, holding, &files->items[i], download, &room, error);
-    trim(cache);
-    return rc;
+            rc = hold_file(holding, &files->items[i], download, &shortfall, error);
+    if (rc < 0 || !shortfall.largest)
+        return rc;
+    if (!dg_cache_make_room(cache, shortfall.size))
+        return dg_error_set(error, -ENOSPC, "the disk of %s has no room for %s", cache->folder,
+                            shortfall.largest->path);
+    /* Only now, so that a file that cannot come pushes no other out. */
+    for (size_t i = 0; i < files->count; i++)
+        if (files->items[i].hash)
+            charge(cache, dg_map_get(&cache->entries, dg_hash_key(files->items[i].hash)),
+                   files->items[i].size);
+    dg_cache_make_room(cache, 0);
+    return 0;
 }
 
 bool dg_holding_awaits(const struct dg_holding *holding, const struct dg_files *files)
@@ -349,23 +478,10 @@ void dg_holding_release(struct dg_holding *holding)
 
     if (!cache)
         return;
-    for (struct entry *entry; (entry = dg_map_next(&holding->entries, &cursor));) {
-        if (--entry->holders > 0)
-            continue;
-
-        const int64_t size = size_on_disk(cache, entry->hash);
-        if (size < 0) {
-            remove_entry(cache, entry);
-            continue;
-        }
-        if (entry->stamp == FRESH)
-            entry->stamp = stamp_on_disk(cache, entry->hash);
-        cache->cost -= entry->cost;
-        entry->cost = (uint64_t)size + FILE_COST;
-        cache->cost += entry->cost;
-        dg_list_append(&cache->idle, &entry->idle);
-    }
+    for (struct entry *entry; (entry = dg_map_next(&holding->entries, &cursor));)
+        if (--entry->holders == 0)
+            retire(cache, entry);
     dg_map_free(&holding->entries);
     holding->cache = NULL;
-    trim(cache);
+    dg_cache_make_room(cache, 0);
 }

@@ -5,9 +5,8 @@
 
 #include <sys/types.h>
 
+#include "protocol/draft.h"
 #include "protocol/message.h"
-
-#define DG_DRAFT_PREFIX ".deskgrid-"
 
 /* The way to the other side. */
 struct dg_outlet {
@@ -25,6 +24,7 @@ struct dg_download *dg_download_new(uint64_t job, struct dg_outlet outlet);
  * must exist, and `file` must outlive the download. Returns 0 or -ENOMEM. */
 int dg_download_add(struct dg_download *download, const struct dg_file *file, const char *path,
                     mode_t mode);
+bool dg_download_includes(const struct dg_download *download, const char *hash);
 
 /* Before the first step. What is half written stays when the download is freed or its process is
  * killed, beside the file's path, and a later download to that folder goes on from there. */
@@ -37,11 +37,15 @@ void dg_download_skip(struct dg_download *download, const struct dg_error *why);
 bool dg_download_has_skipped(const struct dg_download *download);
 
 /* Takes a <chunk>, or NULL to begin, and asks for more. Returns -EINPROGRESS until every file is in
- * place, and then 0. After any other result, the download can only be freed. */
+ * place, and then 0. After any other result, the download can only be freed. A chunk that is
+ * not the one due is ignored, since it may answer an earlier download. */
 int dg_download_step(struct dg_download *download, const struct dg_message *chunk,
                      struct dg_error *error);
 
-/* Removes what is half written. Accepts NULL. */
+/* After a lost connection: the next step, with NULL, asks again for what has not come. */
+void dg_download_rewind(struct dg_download *download);
+
+/* Removes what is half written, unless it keeps drafts. Accepts NULL. */
 void dg_download_free(struct dg_download *download);
 
 /* Answers a <fetch> from the file at `path`; NULL if the asker may not have it. */

@@ -91,6 +91,11 @@ def jacobi(link: str, ranks: int = 2) -> Test:
     return Test("jacobi", link, ranks=ranks, wire_bytes=4096)
 
 
+def collective(case: str, link: str) -> Test:
+    least_bytes = {"allreduce_8": 6 * 50, "bcast_1m": 3 * MIB, "alltoall_64k": 12 * 64 * 1024}
+    return Test(case, link, ranks=4, seconds=4, wire_bytes=least_bytes[case])
+
+
 def datastream(case: str, link: str) -> Test:
     return Test(case, link, "datastream", seconds=2 if link == "clean" else 5,
                 wire_bytes=MIB // 10 if case == "text" else MIB)
@@ -128,6 +133,12 @@ ROWS = [
     Row("slave", jacobi("local", ranks=8), 1.0, LOCAL_PEERS),
     *SHAPED,
     *(replace(row, suite="buffers", subject=SMALL_BUFFERS) for row in SHAPED),
+    Row("collectives", collective("allreduce_8", "wifi"), 0.6),
+    Row("collectives", collective("allreduce_8", "wan"), 0.6),
+    Row("collectives", collective("bcast_1m", "wifi"), 0.5),
+    Row("collectives", collective("bcast_1m", "wan"), 0.3),
+    Row("collectives", collective("alltoall_64k", "wifi"), 0.5),
+    Row("collectives", collective("alltoall_64k", "wan"), 0.35),
     *(Row("transport", pingpong(link), None, TCP, UDP, "p99" if link in LOSSY else "median")
       for link in PROFILES),
     *(Row("transport", stream(link), None, TCP, UDP) for link in PROFILES),

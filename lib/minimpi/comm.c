@@ -26,8 +26,10 @@ struct mm_group *mm_group_hold(struct mm_group *group)
 
 void mm_group_release(struct mm_group *group)
 {
-    if (group && mm_count_down(&group->references))
+    if (group && mm_count_down(&group->references)) {
+        free(group->layout);
         free(group);
+    }
 }
 
 int *mm_group_invert(const struct mm_group *group, int world_size)
@@ -87,7 +89,6 @@ void mm_comm_destroy(struct mm_comm *comm)
     mm_group_release(comm->peers);
     mm_topology_release(comm->topology);
     mm_errhandler_release(comm->errhandler);
-    free(comm->collective_cache);
     free(comm->name);
     free(comm);
 }

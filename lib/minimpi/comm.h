@@ -13,6 +13,7 @@ struct mm_group {
     mm_references references;
     int size;
     int rank; /* of this process, or MPI_UNDEFINED */
+    struct mm_layout *_Atomic layout; /* made by the first collective */
     int world_ranks[];
 };
 
@@ -87,7 +88,6 @@ struct mm_comm {
     uint64_t id;                  /* the same on all members of both groups, and never used again */
     unsigned collectives;         /* started so far; their tags keep them apart */
     struct mm_topology *topology; /* NULL if it has none */
-    void *collective_cache;       /* the collectives' own; it is passed to free() in the end */
 
     /* What the program sees. */
     MPI_Comm handle;

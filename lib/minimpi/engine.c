@@ -18,6 +18,7 @@ int mm_engine_init(struct mm_engine *engine, int rank, int size)
     *engine = (struct mm_engine){.rank = rank, .size = size};
     engine->full_credit = DG_MIN(PEER_CREDIT_LIMIT, TOTAL_CREDIT / DG_MAX(size - 1, 1));
     mm_matcher_init(&engine->matcher);
+    dg_list_init(&engine->chores);
 
     engine->peers = calloc(size, sizeof *engine->peers);
     if (!engine->peers)
@@ -39,7 +40,7 @@ void mm_engine_free(struct mm_engine *engine)
     free(engine->peers);
 }
 
-bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void *context)
+static bool drive(struct mm_engine *engine, bool (*done)(void *context), void *context)
 {
     if (done(context))
         return true;
@@ -78,4 +79,50 @@ void mm_peer_post(struct mm_peer *peer, struct mm_envelope *envelope, const void
         loop_back(peer, lane, &parcel);
     else if (dg_direct_post(peer->contact, lane, &parcel) == -ENOMEM)
         mm_fail_job("out of memory for a message to rank %d", mm_peer_rank(peer));
+}
+
+static void wake_for_chores(struct mm_engine *engine)
+{
+    if (engine->office)
+        dg_direct_wake(engine->office);
+}
+
+void mm_engine_add_chore(struct mm_engine *engine, struct mm_chore *chore)
+{
+    dg_list_append(&engine->chores, &chore->in_engine);
+    wake_for_chores(engine);
+}
+
+void mm_engine_do_chores(struct mm_engine *engine)
+{
+    for (struct dg_list *node; (node = dg_list_pop(&engine->chores));) {
+        struct mm_chore *chore = DG_OWNER(node, struct mm_chore, in_engine);
+
+        chore->run(chore);
+        wake_for_chores(engine);
+    }
+}
+
+struct wait {
+    struct mm_engine *engine;
+    bool (*done)(void *context);
+    void *context;
+    bool is_over;
+};
+
+static bool is_over_or_has_chores(void *context)
+{
+    struct wait *wait = context;
+
+    wait->is_over = wait->done(wait->context);
+    return wait->is_over || !dg_list_is_empty(&wait->engine->chores);
+}
+
+bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void *context)
+{
+    struct wait wait = {engine, done, context, false};
+
+    while (drive(engine, is_over_or_has_chores, &wait) && !wait.is_over)
+        mm_engine_do_chores(engine);
+    return wait.is_over;
 }

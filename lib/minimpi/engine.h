@@ -51,9 +51,17 @@ static inline bool mm_transfer_is_done(struct mm_transfer *transfer)
     return atomic_load_explicit(&transfer->done, memory_order_acquire);
 }
 
+/* Work that calls the program's own code, and so is only for a thread of the program's that waits
+ * or polls. It is run with the lock, which it may release meanwhile. */
+struct mm_chore {
+    struct dg_list in_engine;
+    void (*run)(struct mm_chore *chore);
+};
+
 struct mm_engine {
     struct dg_office *office; /* NULL in a job of one rank */
     struct mm_peer *peers;
+    struct dg_list chores;
     int rank, size;
     size_t full_credit;
     uint64_t next_ticket;
@@ -79,10 +87,15 @@ static inline void mm_engine_unlock(struct mm_engine *engine)
         dg_direct_unlock(engine->office);
 }
 
+void mm_engine_add_chore(struct mm_engine *engine, struct mm_chore *chore);
+void mm_engine_do_chores(struct mm_engine *engine);
+
 static inline void mm_engine_poll(struct mm_engine *engine)
 {
     if (engine->office)
         dg_direct_poll(engine->office);
+    if (!dg_list_is_empty(&engine->chores))
+        mm_engine_do_chores(engine);
 }
 
 /* Makes progress until done(context). Returns false if that can never come, because the job has

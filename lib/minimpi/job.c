@@ -98,29 +98,46 @@ static int open_office(struct mm_job *job, struct dg_error *error)
     return dg_office_use_relay(job->engine.office, setup->relay_card, setup->relay_pass, error);
 }
 
-static int introduce(struct mm_job *job, int rank, struct dg_error *error)
+static int introduce(struct mm_job *job, int rank, uint64_t *host_key, struct dg_error *error)
 {
     struct mm_peer *peer = &job->engine.peers[rank];
     const char *card;
     int rc = job->launcher->get(rank, &card, error);
 
     if (rc == 0)
+        *host_key = mm_host_key(card);
+    if (rc == 0 && rank != job->engine.rank)
         rc = dg_direct_introduce(job->engine.office, card, peer, &peer->contact, error);
     return rc < 0 ? dg_error_wrap(error, rc, "cannot learn the address of rank %d", rank) : 0;
 }
 
+static int learn_network(struct mm_job *job, const uint64_t *host_keys, struct dg_error *error)
+{
+    const int size = job->engine.size;
+    const struct dg_rank_network *table =
+        job->launcher->network && size > 1 ? job->launcher->network() : NULL;
+
+    job->network = table ? mm_network_new(table, size, true) : mm_network_guess(host_keys, size);
+    return job->network ? 0 : dg_error_no_memory(error);
+}
+
 static int exchange_cards(struct mm_job *job, struct dg_error *error)
 {
+    uint64_t *host_keys = calloc(job->engine.size, sizeof *host_keys);
     char card[DG_CARD_SIZE];
 
+    if (!host_keys)
+        return dg_error_no_memory(error);
     dg_office_card(job->engine.office, card);
 
     int rc = job->launcher->put(card, error);
     if (rc == 0)
         rc = job->launcher->fence(error);
     for (int rank = 0; rank < job->engine.size && rc == 0; rank++)
-        if (rank != job->engine.rank)
-            rc = introduce(job, rank, error);
+        rc = introduce(job, rank, &host_keys[rank], error);
+    if (rc == 0)
+        rc = learn_network(job, host_keys, error);
+    free(host_keys);
     return rc;
 }
 
@@ -151,7 +168,7 @@ int mm_job_join(struct mm_job *job, struct dg_error *error)
     if (mm_engine_init(&job->engine, job->setup->rank, job->setup->size) < 0)
         return dg_error_no_memory(error);
     if (job->setup->size == 1)
-        return 0;
+        return learn_network(job, &(uint64_t){0}, error);
 
     rc = open_office(job, error);
     if (rc == 0)
@@ -177,6 +194,7 @@ int mm_job_leave(struct mm_job *job, struct dg_error *error)
 
     dg_office_close(job->engine.office);
     mm_engine_free(&job->engine);
+    free(job->network);
     mm_launcher_close();
     return 0;
 }

@@ -4,10 +4,12 @@
 
 #include "minimpi/engine.h"
 #include "minimpi/launcher.h"
+#include "minimpi/network.h"
 
 struct mm_job {
     const struct mm_launcher *launcher;
     const struct dg_rank_setup *setup;
+    struct mm_network *network;
     uint64_t reported_activity;
     struct mm_engine engine;
 };

@@ -16,6 +16,9 @@ struct mm_launcher {
     int (*fence)(struct dg_error *error);
     int (*get)(int rank, const char **card, struct dg_error *error);
 
+    /* Optional, after the fence: NULL if there is no table. */
+    const struct dg_rank_network *(*network)(void);
+
     /* The last fence. Any thread may call the next three during it. */
     int (*finalize)(struct dg_error *error);
     /* As in rank_link.h. The reports are for jobs of several ranks, and the second is optional. */

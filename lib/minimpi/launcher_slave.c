@@ -29,6 +29,11 @@ static int slave_get(int rank, const char **card, struct dg_error *error)
     return 0;
 }
 
+static const struct dg_rank_network *slave_network(void)
+{
+    return dg_rank_link_network(slave);
+}
+
 static int slave_finalize(struct dg_error *error)
 {
     return dg_rank_link_finalize(slave, error);
@@ -64,6 +69,7 @@ const struct mm_launcher mm_slave_launcher = {
     .put = slave_put,
     .fence = slave_fence,
     .get = slave_get,
+    .network = slave_network,
     .finalize = slave_finalize,
     .abort = slave_abort,
     .report_silence = slave_report_silence,

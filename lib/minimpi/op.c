@@ -1,5 +1,7 @@
 #include "minimpi/op.h"
 
+#include <limits.h>
+
 #include "base/macros.h"
 
 /* The formula combines `a` from the input with `b` from the output. */
@@ -111,4 +113,42 @@ const struct mm_op *mm_op_find(MPI_Op handle)
         if (ops[i].handle == handle)
             return &ops[i];
     return NULL;
+}
+
+/* Even the minimum of floating-point numbers depends on the order, if there is a NaN or a -0. */
+struct mm_operation mm_op_for(const struct mm_op *op, enum mm_number number)
+{
+    const bool is_exact =
+        (number >= MM_INT8 && number <= MM_UINT64) || (number >= MM_BOOL && number <= MM_LONG_INT);
+
+    return (struct mm_operation){.kernel = op->kernels[number], .is_exact = is_exact};
+}
+
+static void call_function(const struct mm_operation *operation, const struct mm_span *in,
+                          const struct mm_span *inout)
+{
+    const size_t limit = operation->function ? INT_MAX : INT64_MAX, size = inout->type->size;
+
+    for (size_t done = 0, count = mm_span_count(inout); done < count; done += limit) {
+        const size_t step = DG_MIN(count - done, limit);
+        const struct mm_span from = mm_span_cut(*in, done * size, step * size);
+        const struct mm_span to = mm_span_cut(*inout, done * size, step * size);
+        MPI_Datatype datatype = inout->type->handle;
+
+        if (operation->function)
+            operation->function(mm_span_start(&from), mm_span_start(&to), &(int){(int)step},
+                                &datatype);
+        else
+            operation->large_function(mm_span_start(&from), mm_span_start(&to),
+                                      &(MPI_Count){(MPI_Count)step}, &datatype);
+    }
+}
+
+void mm_operation_apply(const struct mm_operation *operation, const struct mm_span *in,
+                        const struct mm_span *inout)
+{
+    if (operation->kernel)
+        operation->kernel(mm_span_start(in), mm_span_start(inout), mm_span_count(inout));
+    else
+        call_function(operation, in, inout);
 }

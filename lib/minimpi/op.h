@@ -1,4 +1,4 @@
-/* The built-in operations of reductions. */
+/* The operations of reductions. */
 #ifndef DESKGRID_MINIMPI_OP_H
 #define DESKGRID_MINIMPI_OP_H
 
@@ -15,5 +15,20 @@ struct mm_op {
 
 /* NULL if the handle is no operation for reductions. */
 const struct mm_op *mm_op_find(MPI_Op handle);
+
+/* An operation as it applies to one datatype: a kernel, or a function of the program's. */
+struct mm_operation {
+    mm_kernel *kernel;
+    MPI_User_function *function;
+    MPI_User_function_c *large_function;
+    bool is_exact; /* any order and grouping give the same bits */
+};
+
+/* Its kernel is NULL if the operation is not defined for such numbers. */
+struct mm_operation mm_op_for(const struct mm_op *op, enum mm_number number);
+
+/* inout = in op inout, on whole elements of one type. */
+void mm_operation_apply(const struct mm_operation *operation, const struct mm_span *in,
+                        const struct mm_span *inout);
 
 #endif

@@ -1,121 +1,196 @@
-#include "base/macros.h"
+/* Small data goes down a tree whole. Large data is cut into segments, which are passed on as they
+ * come: between sites, between the hosts of each site, and between the ranks of each host. */
 #include "minimpi/plan.h"
 #include "minimpi/tree.h"
 
-#define SEGMENT_SIZE (32 * DG_KIB)
-
 enum {
-    TURN_LIMIT = 128, /* segments in one stripe; beyond it, they grow */
-    STRIPE_LIMIT = 8,
+    SEGMENT_LIMIT = 1024, /* beyond it, they grow */
 };
 
-static void broadcast_whole(struct mm_schedule *schedule, struct mm_span data, int root)
-{
-    struct mm_tree tree;
-
-    mm_tree_init(&tree, schedule, data.size);
-    for (const struct mm_level *level = tree.levels; level < tree.levels + tree.depth; level++) {
-        const int head = mm_range_head(level->range, root);
-
-        if (schedule->rank == head) {
-            for (int part = 0; part < level->parts; part++)
-                if (part != level->own_part)
-                    mm_schedule_send(schedule, mm_level_source(schedule, level, part, root), data);
-        } else if (schedule->rank == mm_level_source(schedule, level, level->own_part, root)) {
-            mm_schedule_receive(schedule, head, data);
-            mm_schedule_await(schedule, schedule->count - 1, schedule->count);
-        }
-    }
-}
-
-/* Large data is cut into segments, which take turns among a few trees, the stripes. Each stripe
- * is a heap of all ranks but the root, rotated so that no rank is an inner node in two of them. A
- * node has about as many children as there are stripes, so every rank sends the data about once.
- * With few ranks this is a pipelined scatter and allgather. */
+/* How segments spread among the members of one unit, from the one that has them first. They take
+ * turns among a few trees, the stripes. Each stripe is a heap of all the other members, rotated so
+ * that none is an inner node in two of them. A node has about as many children as there are
+ * stripes, so every member sends the data about once. With few members this is a pipelined scatter
+ * and allgather. */
 struct stripes {
-    int root, others;
+    const struct mm_tier *tier;
+    int first, source, others;
     int count, inner_nodes, children;
-    size_t segments;
 };
 
-static struct stripes stripes_for(int ranks, int root, size_t size)
+struct pipeline {
+    struct mm_schedule *schedule;
+    int root_position;
+    int tiers;
+    /* Those that this rank is in, from the top down, and its member in each. */
+    struct stripes stripes[MM_TIER_LIMIT];
+    int members[MM_TIER_LIMIT];
+};
+
+static struct stripes stripes_among(const struct pipeline *pipeline, const struct mm_tier *tier,
+                                    struct mm_range units)
 {
-    struct stripes stripes = {.root = root, .others = ranks - 1};
+    const bool has_root = mm_range_has(mm_tier_positions(tier, units), pipeline->root_position);
+    struct stripes stripes = {
+        .tier = tier,
+        .first = units.first,
+        .source = has_root ? mm_tier_unit(tier, pipeline->root_position) : units.first,
+        .others = mm_range_size(units) - 1,
+    };
 
-    stripes.inner_nodes = (stripes.others - 1) / STRIPE_LIMIT + 1;
-    stripes.count = stripes.others / stripes.inner_nodes;
-    stripes.children = (stripes.others - 2) / stripes.inner_nodes + 1;
-
-    const size_t turns = (size - 1) / (stripes.count * SEGMENT_SIZE) + 1;
-    stripes.segments = DG_MIN(turns, (size_t)TURN_LIMIT) * stripes.count;
+    if (stripes.others > 0) {
+        stripes.inner_nodes = (stripes.others - 1) / MM_STRIPE_LIMIT + 1;
+        stripes.count = stripes.others / stripes.inner_nodes;
+        stripes.children = DG_MAX(stripes.others - 2, 0) / stripes.inner_nodes + 1;
+    }
     return stripes;
 }
 
-static int rotation_of(const struct stripes *stripes, size_t segment)
+static int rotation_of(const struct stripes *stripes, int segment)
 {
-    return (int)(segment % stripes->count) * stripes->inner_nodes;
+    return segment % stripes->count * stripes->inner_nodes;
 }
 
-static int rank_at(const struct stripes *stripes, size_t segment, int node)
+static int member_at(const struct stripes *stripes, int segment, int node)
 {
-    const int other = (node + rotation_of(stripes, segment)) % stripes->others;
+    const int member = stripes->first + (node + rotation_of(stripes, segment)) % stripes->others;
 
-    return other < stripes->root ? other : other + 1;
+    return member < stripes->source ? member : member + 1;
 }
 
-static int node_of(const struct stripes *stripes, size_t segment, int rank)
+static int node_of(const struct stripes *stripes, int segment, int member)
 {
-    const int other = rank < stripes->root ? rank : rank - 1;
+    const int other = (member < stripes->source ? member : member - 1) - stripes->first;
 
     return (other + stripes->others - rotation_of(stripes, segment)) % stripes->others;
 }
 
-static struct mm_span segment_of(const struct stripes *stripes, struct mm_span data, size_t segment)
+/* The rank at which all segments enter a unit. */
+static int entry_of(const struct pipeline *pipeline, const struct mm_tier *tier, int unit)
 {
-    const size_t start = data.size * segment / stripes->segments;
+    const struct mm_range positions = mm_tier_positions(tier, (struct mm_range){unit, unit + 1});
 
-    return mm_span_cut(data, start, data.size * (segment + 1) / stripes->segments - start);
+    return pipeline->schedule->layout
+        ->rank_at[mm_range_has(positions, pipeline->root_position) ? pipeline->root_position
+                                                                   : positions.first];
 }
 
-static void relay_segments(struct mm_schedule *schedule, const struct stripes *stripes,
-                           struct mm_span data)
+/* The rank at which a segment leaves it. In a site that is on a leaf of the segment's stripe,
+ * because the entry's uplink is full already. */
+static int exit_of(const struct pipeline *pipeline, const struct mm_tier *tier, int unit,
+                   int segment)
 {
-    const size_t first_receive = schedule->count;
+    for (; tier->index > MM_HOST_TIER; tier = tier->below) {
+        const struct stripes inner =
+            stripes_among(pipeline, tier->below, mm_tier_members(tier, unit));
 
-    for (size_t i = 0; i < stripes->segments; i++) {
-        const int node = node_of(stripes, i, schedule->rank);
+        unit = inner.others > 0 ? member_at(&inner, segment, inner.others - 1) : inner.source;
+    }
+    return entry_of(pipeline, tier, unit);
+}
+
+static void find_stripes(struct pipeline *pipeline)
+{
+    const struct mm_layout *layout = pipeline->schedule->layout;
+    struct mm_range units = {0, layout->top->units};
+
+    for (const struct mm_tier *tier = layout->top; tier; tier = tier->below) {
+        const int own = mm_tier_unit(tier, layout->position_of[pipeline->schedule->rank]);
+
+        if (mm_range_size(units) > 1) {
+            pipeline->stripes[pipeline->tiers] = stripes_among(pipeline, tier, units);
+            pipeline->members[pipeline->tiers++] = own;
+        }
+        if (tier->below)
+            units = mm_tier_members(tier, own);
+    }
+}
+
+static size_t expect_segment(const struct pipeline *pipeline, int segment, struct mm_span data)
+{
+    for (int i = pipeline->tiers - 1; i >= 0; i--) {
+        const struct stripes *stripes = &pipeline->stripes[i];
+
+        if (pipeline->members[i] == stripes->source)
+            continue;
+
+        const int node = node_of(stripes, segment, pipeline->members[i]);
         const int parent =
-            node ? rank_at(stripes, i, (node - 1) / stripes->children) : stripes->root;
-
-        mm_schedule_receive(schedule, parent, segment_of(stripes, data, i));
+            node ? member_at(stripes, segment, (node - 1) / stripes->children) : stripes->source;
+        return mm_schedule_receive(pipeline->schedule,
+                                   exit_of(pipeline, stripes->tier, parent, segment), data);
     }
-    for (size_t i = 0; i < stripes->segments; i++) {
-        const int first_child = node_of(stripes, i, schedule->rank) * stripes->children + 1;
-        const int end = DG_MIN(first_child + stripes->children, stripes->others);
+    return MM_AT_HAND;
+}
 
-        if (first_child < end)
-            mm_schedule_await(schedule, first_receive + i, first_receive + i + 1);
-        for (int child = first_child; child < end; child++)
-            mm_schedule_send(schedule, rank_at(stripes, i, child), segment_of(stripes, data, i));
+static struct mm_range children_of(const struct stripes *stripes, int segment, int member)
+{
+    if (member == stripes->source)
+        return (struct mm_range){0, 1};
+
+    const int first = node_of(stripes, segment, member) * stripes->children + 1;
+    return (struct mm_range){first, DG_MIN(first + stripes->children, stripes->others)};
+}
+
+static void pass_on(const struct pipeline *pipeline, int segment, struct mm_news *news)
+{
+    struct mm_schedule *schedule = pipeline->schedule;
+
+    for (int i = 0; i < pipeline->tiers; i++) {
+        const struct stripes *stripes = &pipeline->stripes[i];
+        const struct mm_range nodes = children_of(stripes, segment, pipeline->members[i]);
+
+        if (exit_of(pipeline, stripes->tier, pipeline->members[i], segment) != schedule->rank)
+            continue;
+        for (int node = nodes.first; node < nodes.end; node++) {
+            mm_schedule_await(schedule, &news->arrival);
+            mm_schedule_send(schedule,
+                             entry_of(pipeline, stripes->tier, member_at(stripes, segment, node)),
+                             news->data);
+        }
     }
 }
 
-static void broadcast_striped(struct mm_schedule *schedule, struct mm_span data, int root)
+/* The same number for each stripe at the top. */
+static int count_segments(const struct pipeline *pipeline, size_t bytes)
 {
-    const struct stripes stripes = stripes_for(schedule->size, root, data.size);
+    const struct mm_layout *layout = pipeline->schedule->layout;
+    const int stripes = pipeline->stripes[0].count;
+    const size_t turns = (bytes - 1) / (stripes * mm_segment_size(layout)) + 1;
 
-    if (schedule->rank != root) {
-        relay_segments(schedule, &stripes, data);
+    return (int)DG_MIN(turns, (size_t)SEGMENT_LIMIT / stripes) * stripes;
+}
+
+static void broadcast_segments(struct mm_schedule *schedule, struct mm_span data, int root)
+{
+    struct pipeline pipeline = {schedule, .root_position = schedule->layout->position_of[root]};
+
+    find_stripes(&pipeline);
+
+    const int count = count_segments(&pipeline, data.size);
+    struct mm_news *segments = mm_schedule_allocate(schedule, count, sizeof *segments);
+    if (!segments)
         return;
+    for (int i = 0; i < count; i++) {
+        const size_t start = data.size * i / count;
+
+        segments[i].data = mm_span_cut(data, start, data.size * (i + 1) / count - start);
+        segments[i].arrival = expect_segment(&pipeline, i, segments[i].data);
     }
-    for (size_t i = 0; i < stripes.segments; i++)
-        mm_schedule_send(schedule, rank_at(&stripes, i, 0), segment_of(&stripes, data, i));
+    for (int i = 0; i < count; i++)
+        pass_on(&pipeline, i, &segments[i]);
 }
 
 void mm_plan_broadcast(struct mm_schedule *schedule, struct mm_span data, int root)
 {
-    if (mm_fan_out(data.size) >= DG_MIN(schedule->size - 1, STRIPE_LIMIT))
-        broadcast_whole(schedule, data, root);
-    else
-        broadcast_striped(schedule, data, root);
+    const struct mm_layout *layout = schedule->layout;
+    const struct mm_shape whole = mm_shape_whole(layout, (struct mm_load){.bytes = data.size});
+    struct mm_tree tree;
+
+    if (data.size == 0 || schedule->size == 1)
+        return;
+    if (mm_pipeline_time_ns(layout, data.size) < whole.time_ns)
+        broadcast_segments(schedule, data, root);
+    else if (mm_tree_init(&tree, schedule, whole, false))
+        mm_tree_spread(&tree, &(struct mm_news){.data = data, .focus = {root, 0}}, 1);
 }

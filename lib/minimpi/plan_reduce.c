@@ -1,213 +1,235 @@
-/* Reductions. Small data is combined whole, level by level. Large data is cut into one slice for
- * each rank, which combines that slice for all: two rounds, and the fewest bytes possible. */
-#include "base/macros.h"
+/* Reductions. Small data goes up one tree whole. Large data is cut into slices, which go up the
+ * same tree under different heads, so that all ranks share the work and the traffic. */
+#include "minimpi/fold.h"
 #include "minimpi/plan.h"
-#include "minimpi/tree.h"
 
-#define SMALLEST_SLICE DG_KIB
-
-static bool is_worth_slicing(const struct mm_schedule *schedule, struct mm_span data)
-{
-    return mm_fan_out(data.size) < schedule->size - 1 &&
-           data.size / schedule->size >= SMALLEST_SLICE;
-}
-
-/* Whole elements for each rank; NULL if out of memory. */
-static struct mm_span *slice(struct mm_schedule *schedule, struct mm_span data)
-{
-    const size_t ranks = schedule->size, count = mm_span_count(&data);
-    struct mm_span *slices = mm_schedule_allocate(schedule, ranks, sizeof *slices);
-
-    for (size_t rank = 0, offset = 0; slices && rank < ranks; offset += slices[rank++].size)
-        slices[rank] =
-            mm_span_cut(data, offset, (count / ranks + (rank < count % ranks)) * data.type->size);
-    return slices;
-}
-
-/* Receives a value from every other part. Returns all values in order, `own` among them; NULL if
- * out of memory. The last goes to `last_place`, unless it is our own. */
-static struct mm_span *collect(struct mm_schedule *schedule, const struct mm_level *level, int root,
-                               struct mm_span own, struct mm_span last_place)
-{
-    struct mm_span *values = mm_schedule_allocate(schedule, level->parts, sizeof *values);
-    const size_t first_receive = schedule->count;
-
-    if (!values)
-        return NULL;
-    for (int part = 0; part < level->parts; part++) {
-        if (part == level->own_part) {
-            values[part] = own;
-            continue;
-        }
-        values[part] = part == level->parts - 1 ? last_place : mm_schedule_scratch(schedule, own);
-        mm_schedule_receive(schedule, mm_level_source(schedule, level, part, root), values[part]);
-    }
-    mm_schedule_await(schedule, first_receive, schedule->count);
-    return values;
-}
-
-/* total = values[0] op (values[1] op ...) */
-static void fold(struct mm_schedule *schedule, const struct mm_span *values, int count,
-                 struct mm_span total)
-{
-    if (!values)
-        return;
-    mm_schedule_copy(schedule, values[count - 1], total);
-    for (int i = count - 2; i >= 0; i--)
-        mm_schedule_combine(schedule, values[i], total);
-}
-
-/* Copies a result to the output, which may also be the input that is still being sent. */
-static void deliver(struct mm_schedule *schedule, struct mm_span result, struct mm_span output)
-{
-    mm_schedule_await(schedule, 0, schedule->count);
-    mm_schedule_copy(schedule, result, output);
-}
-
-static void reduce_whole(struct mm_schedule *schedule, struct mm_span input, struct mm_span output,
-                         int root)
-{
-    const bool in_place = input.base == output.base;
-    struct mm_span partial = input;
+/* A reduction as a number of folds, each with its part of the output. */
+struct slicing {
     struct mm_tree tree;
+    int count;
+    struct mm_fold *folds;
+    struct mm_news *outputs;
+};
 
-    mm_tree_init(&tree, schedule, input.size);
-    for (int depth = tree.depth - 1; depth >= 0; depth--) {
-        const struct mm_level *level = &tree.levels[depth];
+static bool make_room(struct slicing *slicing, int count)
+{
+    struct mm_schedule *schedule = slicing->tree.schedule;
 
-        if (root == MM_EVERYONE) {
-            mm_level_share(schedule, level, partial);
-        } else if (schedule->rank != mm_range_head(level->range, root)) {
-            mm_schedule_send(schedule, mm_range_head(level->range, root), partial);
-            return;
-        }
+    slicing->count = count;
+    slicing->folds = mm_schedule_allocate(schedule, count, sizeof *slicing->folds);
+    slicing->outputs = mm_schedule_allocate(schedule, count, sizeof *slicing->outputs);
+    return slicing->folds && slicing->outputs;
+}
 
-        const struct mm_span total =
-            depth == 0 && !in_place ? output : mm_schedule_scratch(schedule, input);
-        fold(schedule, collect(schedule, level, root, partial, total), level->parts, total);
-        partial = total;
+/* Enough for every part of every level to head one, and the same number for each part at the top,
+ * where it matters most. */
+static int count_slices(const struct mm_tier *top, size_t elements)
+{
+    const int width = DG_MIN(top->widest, MM_WIDTH_LIMIT);
+    int count = width;
+
+    for (const struct mm_tier *tier = top; tier; tier = tier->below)
+        while (count < DG_MIN(tier->widest, MM_WIDTH_LIMIT))
+            count += width;
+    return (int)DG_MIN((size_t)count, elements);
+}
+
+static bool slice_up(struct slicing *slicing, struct mm_span input, struct mm_span output)
+{
+    const size_t elements = mm_span_count(&input);
+
+    if (!make_room(slicing, count_slices(slicing->tree.shape.top, elements)))
+        return false;
+
+    const size_t each = elements / slicing->count, longer = elements % slicing->count;
+    for (size_t i = 0, offset = 0; i < (size_t)slicing->count; i++) {
+        const size_t size = (each + (i < longer)) * input.type->size;
+        const struct mm_focus focus = {MM_NO_ROOT, (int)i};
+
+        slicing->folds[i] =
+            (struct mm_fold){.input = mm_span_cut(input, offset, size), .focus = focus};
+        slicing->outputs[i] =
+            (struct mm_news){.data = mm_span_cut(output, offset, size), .focus = focus};
+        offset += size;
     }
-    if (partial.base != output.base)
-        deliver(schedule, partial, output);
+    return true;
 }
 
-/* Sends every other rank its block, and collects ours from all. */
-static struct mm_span *exchange_slices(struct mm_schedule *schedule, const struct mm_span *blocks,
-                                       struct mm_span last_place)
+static bool keep_whole(struct slicing *slicing, struct mm_span input, struct mm_span output,
+                       int root)
 {
-    const int rank = schedule->rank, size = schedule->size;
-    const struct mm_level all = {{0, size}, size, rank};
+    const struct mm_tree *tree = &slicing->tree;
+    const struct mm_focus focus = {root, 0};
 
-    for (int step = 1; step < size; step++)
-        mm_schedule_send(schedule, (rank + step) % size, blocks[(rank + step) % size]);
-    return collect(schedule, &all, MM_EVERYONE, blocks[rank], last_place);
+    if (!make_room(slicing, 1))
+        return false;
+    /* An equal may have its result before the others have its input. */
+    if (mm_span_is_at(&input, &output) && tree->depth > 0 &&
+        mm_level_role(tree, tree->levels, focus).kind == MM_EQUAL) {
+        input = mm_schedule_scratch(tree->schedule, output);
+        mm_schedule_copy(tree->schedule, output, input);
+    }
+    slicing->folds[0] = (struct mm_fold){.input = input, .focus = focus};
+    slicing->outputs[0] = (struct mm_news){.data = output, .focus = focus};
+    return true;
 }
 
-void mm_plan_reduce_scatter(struct mm_schedule *schedule, const struct mm_span *blocks,
-                            struct mm_span output)
+/* Returns false if there is nothing to do, or no memory. */
+static bool choose_slicing(struct slicing *slicing, struct mm_schedule *schedule,
+                           struct mm_span input, struct mm_span output, int root, bool is_ordered)
 {
-    const bool in_place = blocks->base == output.base;
-    const struct mm_span total = in_place ? mm_schedule_scratch(schedule, output) : output;
+    struct mm_load load = {.bytes = input.size, .is_ordered = is_ordered, .returns = true};
 
-    fold(schedule, exchange_slices(schedule, blocks, total), schedule->size, total);
-    if (in_place)
-        deliver(schedule, total, output);
+    if (input.size == 0)
+        return false;
+
+    /* Slices have to come together again even for one root. */
+    const struct mm_shape sliced = mm_shape_sliced(schedule->layout, load);
+    load.returns = root == MM_NO_ROOT;
+
+    const struct mm_shape whole = mm_shape_whole(schedule->layout, load);
+    if (sliced.time_ns < whole.time_ns && mm_span_count(&input) >= MM_WIDTH_LIMIT)
+        return mm_tree_init(&slicing->tree, schedule, sliced, false) &&
+               slice_up(slicing, input, output);
+    return mm_tree_init(&slicing->tree, schedule, whole, load.returns) &&
+           keep_whole(slicing, input, output, root);
 }
 
-static void reduce_sliced(struct mm_schedule *schedule, struct mm_span input, struct mm_span output,
-                          int root)
+/* Leaves each total in the output of the ranks that work it out. */
+static bool fold_into_outputs(struct slicing *slicing)
 {
-    const int rank = schedule->rank;
-    const struct mm_span *inputs = slice(schedule, input), *outputs = slice(schedule, output);
+    for (int i = 0; i < slicing->count; i++)
+        if (!mm_span_is_at(&slicing->folds[i].input, &slicing->outputs[i].data))
+            slicing->folds[i].place = &slicing->outputs[i].data;
+    if (!mm_fold_up(&slicing->tree, slicing->folds, slicing->count))
+        return false;
+    for (int i = 0; i < slicing->count; i++) {
+        const struct mm_span *total = mm_fold_total(&slicing->folds[i]);
 
-    if (!inputs || !outputs)
+        if (total)
+            mm_schedule_copy(slicing->tree.schedule, *total, slicing->outputs[i].data);
+    }
+    return true;
+}
+
+void mm_plan_allreduce(struct mm_schedule *schedule, struct mm_span input, struct mm_span output)
+{
+    struct slicing slicing;
+
+    if (choose_slicing(&slicing, schedule, input, output, MM_NO_ROOT,
+                       !schedule->operation.is_exact) &&
+        fold_into_outputs(&slicing))
+        mm_tree_spread(&slicing.tree, slicing.outputs, slicing.count);
+}
+
+static void collect_totals(struct slicing *slicing)
+{
+    struct mm_schedule *schedule = slicing->tree.schedule;
+
+    if (!fold_into_outputs(slicing))
         return;
+    for (int i = 0; i < slicing->count; i++)
+        if (!mm_fold_total(&slicing->folds[i]))
+            mm_schedule_receive(schedule, mm_tree_head(&slicing->tree, slicing->folds[i].focus),
+                                slicing->outputs[i].data);
+}
 
-    const bool has_output = root == MM_EVERYONE || rank == root;
-    const struct mm_span total =
-        has_output ? outputs[rank] : mm_schedule_scratch(schedule, inputs[rank]);
-    mm_plan_reduce_scatter(schedule, inputs, total);
-    if (root == MM_EVERYONE)
-        mm_plan_allgather(schedule, total, outputs, true);
-    else
-        mm_plan_gather(schedule, total, outputs, root);
+static void send_totals(struct slicing *slicing, int root)
+{
+    if (!mm_fold_up(&slicing->tree, slicing->folds, slicing->count))
+        return;
+    for (int i = 0; i < slicing->count; i++) {
+        const struct mm_span *total = mm_fold_total(&slicing->folds[i]);
+
+        if (total)
+            mm_schedule_send(slicing->tree.schedule, root, *total);
+    }
 }
 
 void mm_plan_reduce(struct mm_schedule *schedule, struct mm_span input, struct mm_span output,
                     int root)
 {
-    if (is_worth_slicing(schedule, input))
-        reduce_sliced(schedule, input, output, root);
+    const bool is_root = schedule->rank == root;
+    struct slicing slicing;
+
+    if (!choose_slicing(&slicing, schedule, input, is_root ? output : input, root,
+                        !schedule->operation.is_exact))
+        return;
+    if (is_root)
+        collect_totals(&slicing);
     else
-        reduce_whole(schedule, input, output, root);
-}
-
-void mm_plan_allreduce(struct mm_schedule *schedule, struct mm_span input, struct mm_span output)
-{
-    mm_plan_reduce(schedule, input, output, MM_EVERYONE);
-}
-
-/* An allreduce in which each rank also gathers up the parts before its own. */
-static void scan_whole(struct mm_schedule *schedule, struct mm_span input, struct mm_span output,
-                       bool exclusive)
-{
-    const struct mm_span prefix = mm_schedule_scratch(schedule, input);
-    bool has_prefix = !exclusive;
-    struct mm_span partial = input;
-    struct mm_tree tree;
-
-    if (has_prefix)
-        mm_schedule_copy(schedule, input, prefix);
-    mm_tree_init(&tree, schedule, input.size);
-    for (int depth = tree.depth - 1; depth >= 0; depth--) {
-        const struct mm_level *level = &tree.levels[depth];
-        const struct mm_span total = mm_schedule_scratch(schedule, input);
-
-        mm_level_share(schedule, level, partial);
-
-        const struct mm_span *values = collect(schedule, level, MM_EVERYONE, partial, total);
-        for (int part = level->own_part - 1; values && part >= 0; part--, has_prefix = true)
-            (has_prefix ? mm_schedule_combine : mm_schedule_copy)(schedule, values[part], prefix);
-        if (depth > 0)
-            fold(schedule, values, level->parts, total);
-        partial = total;
-    }
-    if (has_prefix)
-        deliver(schedule, prefix, output);
-}
-
-static void scan_sliced(struct mm_schedule *schedule, struct mm_span input, struct mm_span output,
-                        bool exclusive)
-{
-    const int rank = schedule->rank, size = schedule->size, shift = exclusive ? 1 : 0;
-    const struct mm_span *inputs = slice(schedule, input), *outputs = slice(schedule, output);
-
-    if (!inputs || !outputs)
-        return;
-
-    struct mm_span *prefixes =
-        exchange_slices(schedule, inputs, mm_schedule_scratch(schedule, inputs[rank]));
-    if (!prefixes)
-        return;
-    prefixes[rank] = mm_schedule_scratch(schedule, inputs[rank]);
-    mm_schedule_copy(schedule, inputs[rank], prefixes[rank]);
-    for (int peer = 1; peer < size; peer++)
-        mm_schedule_combine(schedule, prefixes[peer - 1], prefixes[peer]);
-
-    if (input.base == output.base)
-        mm_schedule_await(schedule, 0, schedule->count);
-    for (int peer = shift; peer < size; peer++)
-        if (peer != rank)
-            mm_schedule_send(schedule, peer, prefixes[peer - shift]);
-    if (rank >= shift)
-        mm_plan_gather(schedule, prefixes[rank - shift], outputs, rank);
+        send_totals(&slicing, root);
 }
 
 void mm_plan_scan(struct mm_schedule *schedule, struct mm_span input, struct mm_span output,
                   bool exclusive)
 {
-    if (is_worth_slicing(schedule, input))
-        scan_sliced(schedule, input, output, exclusive);
-    else
-        scan_whole(schedule, input, output, exclusive);
+    struct slicing slicing;
+
+    if (!choose_slicing(&slicing, schedule, input, output, MM_NO_ROOT, true))
+        return;
+    for (int i = 0; i < slicing.count; i++)
+        slicing.folds[i].keeps_order = true;
+    if (!mm_fold_up(&slicing.tree, slicing.folds, slicing.count) ||
+        !mm_fold_down(&slicing.tree, slicing.folds, slicing.count))
+        return;
+    for (int i = 0; i < slicing.count; i++) {
+        const struct mm_span *prefix = mm_fold_prefix(&slicing.tree, &slicing.folds[i]);
+        const struct mm_span result = slicing.outputs[i].data;
+
+        if (!exclusive)
+            mm_schedule_copy(schedule, slicing.folds[i].input, result);
+        if (prefix)
+            (exclusive ? mm_schedule_copy : mm_schedule_combine)(schedule, *prefix, result);
+    }
+}
+
+/* Each block is a slice whose root is its owner. */
+static void reduce_blocks(struct mm_schedule *schedule, struct mm_shape shape,
+                          const struct mm_span *blocks, struct mm_span output)
+{
+    const bool in_place = output.base == blocks->base;
+    struct mm_fold *folds = mm_schedule_allocate(schedule, schedule->size, sizeof *folds);
+    struct mm_fold *own = NULL;
+    struct mm_tree tree;
+    int count = 0;
+
+    if (!folds || !mm_tree_init(&tree, schedule, shape, false))
+        return;
+    for (int rank = 0; rank < schedule->size; rank++) {
+        if (blocks[rank].size == 0)
+            continue;
+        folds[count] = (struct mm_fold){.input = blocks[rank],
+                                        .focus = {rank, schedule->layout->position_of[rank]},
+                                        .place = in_place ? NULL : &output};
+        own = rank == schedule->rank ? &folds[count] : own;
+        count++;
+    }
+    if (!mm_fold_up(&tree, folds, count) || !own)
+        return;
+    if (in_place)
+        mm_schedule_await_all(schedule, 0);
+    mm_schedule_copy(schedule, *mm_fold_total(own), output);
+}
+
+void mm_plan_reduce_scatter(struct mm_schedule *schedule, const struct mm_span *blocks,
+                            struct mm_span output)
+{
+    const struct mm_layout *layout = schedule->layout;
+    const struct mm_span *own = &blocks[schedule->rank], *last = &blocks[schedule->size - 1];
+    const struct mm_span input = mm_span_cut(*blocks, 0, last->offset + last->size);
+    struct mm_load load = {.bytes = input.size, .is_ordered = !schedule->operation.is_exact};
+    const struct mm_shape sliced = mm_shape_sliced(layout, load);
+
+    load.returns = true;
+    if (sliced.time_ns + layout->size * layout->tiers[MM_RANK_TIER].link.overhead_ns <=
+        mm_shape_whole(layout, load).time_ns) {
+        reduce_blocks(schedule, sliced, blocks, output);
+        return;
+    }
+
+    const struct mm_span total = mm_schedule_scratch(schedule, input);
+    mm_plan_allreduce(schedule, input, total);
+    mm_schedule_await_all(schedule, 0);
+    mm_schedule_copy(schedule, mm_span_cut(total, own->offset, own->size), output);
 }

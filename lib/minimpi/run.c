@@ -32,10 +32,13 @@ static void on_received(struct mm_transfer *transfer)
 }
 
 /* Labels name the source by its world rank, which holds even while a communicator is being made. */
-static void start_transfer(struct mm_run *run, const struct mm_step *step, struct mm_errand *errand)
+static void start_transfer(struct mm_run *run, const struct mm_step *step)
 {
+    struct mm_errand *errand = &run->errands[step->transfer];
     struct mm_transfer *transfer = &errand->transfer;
-    const int peer = run->world_ranks[step->peer];
+    const int size = run->schedule->size;
+    const int peer = step->peer < size ? run->world_ranks[step->peer]
+                                       : run->remote_world_ranks[step->peer - size];
 
     errand->run = run;
     run->pending++;
@@ -53,44 +56,64 @@ static void start_transfer(struct mm_run *run, const struct mm_step *step, struc
 }
 
 /* Returns whether the next step may follow. */
-static bool take_step(struct mm_run *run, size_t index)
+static bool take_step(struct mm_run *run, const struct mm_step *step)
 {
-    const struct mm_step *step = &run->schedule->steps[index];
-
-    switch (step->action) {
-    case MM_AWAIT:
-        return mm_transfer_is_done(&run->errands[step->awaited].transfer);
-    case MM_SEND:
-    case MM_RECEIVE:
-        start_transfer(run, step, &run->errands[index]);
-        break;
-    case MM_COPY:
-    case MM_COMBINE:
+    if (step->action == MM_AWAIT)
+        return mm_transfer_is_done(&run->errands[step->transfer].transfer);
+    if (step->action == MM_SEND || step->action == MM_RECEIVE) {
+        start_transfer(run, step);
+    } else if (step->action == MM_COMBINE && !run->schedule->operation.kernel) {
+        mm_engine_add_chore(run->engine, &run->chore);
+        return false;
+    } else {
         check_size(run, step->to.size, step->from.size);
         mm_schedule_compute(run->schedule, step);
-        break;
     }
     return true;
 }
 
 static void advance(struct mm_run *run)
 {
-    /* A transfer may finish inside the step that starts it. */
-    if (run->advancing)
+    const struct mm_schedule *schedule = run->schedule;
+
+    /* A transfer may finish inside the step that starts it, or during a chore. */
+    if (run->is_busy)
         return;
-    run->advancing = true;
-    while (run->next_step < run->schedule->count && take_step(run, run->next_step))
+    run->is_busy = true;
+    while (run->next_step < schedule->count && take_step(run, &schedule->steps[run->next_step]))
         run->next_step++;
-    run->advancing = false;
+    run->is_busy =
+        run->next_step < schedule->count && schedule->steps[run->next_step].action == MM_COMBINE;
+    if (run->finished && mm_run_is_done(run))
+        run->finished(run);
 }
 
-bool mm_run_start(struct mm_run *run)
+static void do_chore(struct mm_chore *chore)
 {
-    run->errands = mm_schedule_allocate(run->schedule, run->schedule->count, sizeof *run->errands);
-    if (run->schedule->failed)
-        return false;
+    struct mm_run *run = DG_OWNER(chore, struct mm_run, chore);
+    const struct mm_step *step = &run->schedule->steps[run->next_step];
+
+    mm_engine_unlock(run->engine);
+    mm_schedule_compute(run->schedule, step);
+    mm_engine_lock(run->engine);
+    run->next_step++;
+    run->is_busy = false;
     advance(run);
-    return true;
+}
+
+bool mm_run_prepare(struct mm_run *run)
+{
+    run->errands =
+        mm_schedule_allocate(run->schedule, run->schedule->transfers, sizeof *run->errands);
+    run->chore.run = do_chore;
+    return !run->schedule->failed;
+}
+
+void mm_run_start(struct mm_run *run)
+{
+    run->next_step = run->pending = 0;
+    run->truncated = run->is_busy = false;
+    advance(run);
 }
 
 bool mm_run_is_done(const struct mm_run *run)

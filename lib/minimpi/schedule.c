@@ -2,6 +2,14 @@
 
 #include <stdlib.h>
 
+/* Small allocations share a chunk, of a size that malloc keeps at hand. The sanitizer sees more if
+ * they do not. */
+#ifdef __SANITIZE_ADDRESS__
+#define CHUNK_SIZE ((size_t)0)
+#else
+#define CHUNK_SIZE ((size_t)992)
+#endif
+
 /* Not a dg_arena, which would first clear megabytes that are about to be overwritten. */
 struct mm_scratch {
     struct mm_scratch *next;
@@ -19,9 +27,11 @@ void mm_schedule_free(struct mm_schedule *schedule)
     free(schedule->steps);
 }
 
-void *mm_schedule_allocate(struct mm_schedule *schedule, size_t count, size_t size)
+static void *allocate_alone(struct mm_schedule *schedule, size_t count, size_t size)
 {
-    struct mm_scratch *scratch = malloc(sizeof *scratch + count * size);
+    size_t bytes;
+    const bool fits = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 4;
+    struct mm_scratch *scratch = fits ? malloc(sizeof *scratch + bytes) : NULL;
 
     if (!scratch) {
         schedule->failed = true;
@@ -32,17 +42,44 @@ void *mm_schedule_allocate(struct mm_schedule *schedule, size_t count, size_t si
     return scratch->bytes;
 }
 
+void *mm_schedule_allocate(struct mm_schedule *schedule, size_t count, size_t size)
+{
+    size_t bytes;
+
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes + 1 > CHUNK_SIZE / 2)
+        return allocate_alone(schedule, count, size);
+    bytes += -bytes % _Alignof(max_align_t);
+    if (bytes >= schedule->spare_size) {
+        char *chunk = allocate_alone(schedule, CHUNK_SIZE, 1);
+
+        if (!chunk)
+            return NULL;
+        schedule->spare = chunk;
+        schedule->spare_size = CHUNK_SIZE;
+    }
+    schedule->spare_size -= bytes;
+    return schedule->spare + schedule->spare_size;
+}
+
 struct mm_span mm_schedule_scratch(struct mm_schedule *schedule, struct mm_span like)
 {
     const size_t count = mm_span_count(&like);
+    ptrdiff_t lowest;
+    const void *memory =
+        mm_schedule_allocate(schedule, mm_type_reach(like.type, count, &lowest), 1);
 
-    return mm_span_of(mm_schedule_allocate(schedule, count, like.type->extent), count, like.type);
+    return mm_span_of(mm_displace(memory, -lowest), count, like.type);
+}
+
+struct mm_span mm_schedule_bytes(struct mm_schedule *schedule, size_t size)
+{
+    return mm_span_of_bytes(mm_schedule_allocate(schedule, size, 1), size);
 }
 
 static void add(struct mm_schedule *schedule, const struct mm_step *step)
 {
     if (schedule->count == schedule->capacity) {
-        const size_t capacity = schedule->capacity ? 4 * schedule->capacity : 8;
+        const size_t capacity = schedule->capacity ? 4 * schedule->capacity : 12;
         struct mm_step *steps = realloc(schedule->steps, capacity * sizeof *steps);
 
         if (!steps) {
@@ -57,30 +94,37 @@ static void add(struct mm_schedule *schedule, const struct mm_step *step)
 
 void mm_schedule_send(struct mm_schedule *schedule, int peer, struct mm_span from)
 {
-    add(schedule, &(struct mm_step){.action = MM_SEND, .peer = peer, .from = from});
+    add(schedule, &(struct mm_step){MM_SEND, peer, schedule->transfers++, .from = from});
 }
 
-void mm_schedule_receive(struct mm_schedule *schedule, int peer, struct mm_span to)
+size_t mm_schedule_receive(struct mm_schedule *schedule, int peer, struct mm_span to)
 {
-    add(schedule, &(struct mm_step){.action = MM_RECEIVE, .peer = peer, .to = to});
+    add(schedule, &(struct mm_step){MM_RECEIVE, peer, schedule->transfers, .to = to});
+    return schedule->transfers++;
 }
 
-void mm_schedule_await(struct mm_schedule *schedule, size_t first, size_t end)
+void mm_schedule_await(struct mm_schedule *schedule, size_t *arrival)
 {
-    for (size_t i = first; i < end && !schedule->failed; i++)
-        if (schedule->steps[i].action == MM_SEND || schedule->steps[i].action == MM_RECEIVE)
-            add(schedule, &(struct mm_step){.action = MM_AWAIT, .awaited = i});
+    if (*arrival != MM_AT_HAND)
+        add(schedule, &(struct mm_step){MM_AWAIT, .transfer = *arrival});
+    *arrival = MM_AT_HAND;
+}
+
+void mm_schedule_await_all(struct mm_schedule *schedule, size_t first)
+{
+    for (size_t transfer = first; transfer < schedule->transfers; transfer++)
+        add(schedule, &(struct mm_step){MM_AWAIT, .transfer = transfer});
 }
 
 void mm_schedule_copy(struct mm_schedule *schedule, struct mm_span from, struct mm_span to)
 {
-    if (from.base != to.base || from.offset != to.offset)
-        add(schedule, &(struct mm_step){.action = MM_COPY, .from = from, .to = to});
+    if (from.size > 0 && !mm_span_is_at(&from, &to))
+        add(schedule, &(struct mm_step){MM_COPY, .from = from, .to = to});
 }
 
 void mm_schedule_combine(struct mm_schedule *schedule, struct mm_span from, struct mm_span to)
 {
-    add(schedule, &(struct mm_step){.action = MM_COMBINE, .from = from, .to = to});
+    add(schedule, &(struct mm_step){MM_COMBINE, .from = from, .to = to});
 }
 
 void mm_schedule_compute(const struct mm_schedule *schedule, const struct mm_step *step)
@@ -88,6 +132,25 @@ void mm_schedule_compute(const struct mm_schedule *schedule, const struct mm_ste
     if (step->action == MM_COPY)
         mm_span_copy(&step->from, &step->to);
     else
-        schedule->kernel(mm_span_start(&step->from), mm_span_start(&step->to),
-                         mm_span_count(&step->to));
+        mm_operation_apply(&schedule->operation, &step->from, &step->to);
+}
+
+void mm_schedule_hold_types(const struct mm_schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->count; i++) {
+        if (schedule->steps[i].from.type)
+            mm_type_hold(schedule->steps[i].from.type);
+        if (schedule->steps[i].to.type)
+            mm_type_hold(schedule->steps[i].to.type);
+    }
+}
+
+void mm_schedule_release_types(const struct mm_schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->count; i++) {
+        if (schedule->steps[i].from.type)
+            mm_type_release(schedule->steps[i].from.type);
+        if (schedule->steps[i].to.type)
+            mm_type_release(schedule->steps[i].to.type);
+    }
 }

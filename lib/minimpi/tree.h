@@ -1,50 +1,86 @@
-/* The shape that the collectives share. The ranks are cut into a few nearly equal parts of
- * consecutive ranks, each part again, and so on down to single ranks. One level of this is one
- * round of messages, and as parts are consecutive, reductions keep the order of the ranks. */
+/* The tree that most collectives share. All positions are cut into a few parts, each part again,
+ * and so on down to single ranks: first between sites, then between hosts, then within a host. One
+ * such cut is a *level*, and one round of messages between the *heads* of its parts. */
 #ifndef DESKGRID_MINIMPI_TREE_H
 #define DESKGRID_MINIMPI_TREE_H
 
 #include "minimpi/schedule.h"
+#include "minimpi/shape.h"
 
 enum {
-    MM_DEPTH_LIMIT = 31,
-    /* As a root: all ranks take part at every level, which makes the tree a butterfly. */
-    MM_EVERYONE = -1,
+    MM_NO_ROOT = -1,
 };
 
-struct mm_range {
-    int first, size;
+/* Says which rank heads a part: the root if it is in it, and otherwise the one whose turn it is. */
+struct mm_focus {
+    int root, turn;
 };
 
 struct mm_level {
-    struct mm_range range;
+    const struct mm_tier *tier;
     int parts, own_part;
+    int *bounds; /* for each part and the end: its first unit */
+    /* The parts tell each other, rather than one head, so nothing has to come back down. */
+    bool is_mutual;
 };
 
 /* The levels that one rank is in, from all ranks downwards. */
 struct mm_tree {
+    struct mm_schedule *schedule;
+    struct mm_shape shape;
     int depth;
-    struct mm_level levels[MM_DEPTH_LIMIT];
+    struct mm_level *levels;
 };
 
-/* To how many ranks it pays to send that much at once, rather than in more rounds. */
-int mm_fan_out(size_t bytes);
+/* A mutual tree is for a focus without root or turn. Returns false if out of memory. */
+bool mm_tree_init(struct mm_tree *tree, struct mm_schedule *schedule, struct mm_shape shape,
+                  bool is_mutual);
 
-/* Has as few levels as the fan-out for messages of that size allows. */
-void mm_tree_init(struct mm_tree *tree, const struct mm_schedule *schedule, size_t bytes);
+/* The positions of the parts from `first` up to, but not including, `end`. */
+static inline struct mm_range mm_level_positions(const struct mm_level *level, int first, int end)
+{
+    return mm_tier_positions(level->tier,
+                             (struct mm_range){level->bounds[first], level->bounds[end]});
+}
 
-struct mm_range mm_level_part(const struct mm_level *level, int part);
+/* The head of all ranks. */
+int mm_tree_head(const struct mm_tree *tree, struct mm_focus focus);
 
-/* The rank that stands for a range: the root if it is in it, and otherwise the first. */
-int mm_range_head(struct mm_range range, int root);
+/* What this rank does at a level. */
+struct mm_role {
+    enum {
+        MM_ABSENT,   /* another rank stands for its part */
+        MM_FOLLOWER, /* it talks to the head */
+        MM_HEAD,     /* it talks to all other parts */
+        MM_EQUAL,    /* the same, at a mutual level */
+    } kind;
+    int head; /* of a follower */
+};
 
-/* The rank of another part that this rank hears from: its head, or in a butterfly its counterpart.
- * Where parts differ in size some ranks serve two, and the parts take different ones. */
-int mm_level_source(const struct mm_schedule *schedule, const struct mm_level *level, int part,
-                    int root);
+struct mm_role mm_level_role(const struct mm_tree *tree, const struct mm_level *level,
+                             struct mm_focus focus);
 
-/* In a butterfly: sends to all ranks of the other parts that have this rank as their source. */
-void mm_level_share(struct mm_schedule *schedule, const struct mm_level *level,
-                    struct mm_span data);
+static inline bool mm_role_collects(struct mm_role role)
+{
+    return role.kind == MM_HEAD || role.kind == MM_EQUAL;
+}
+
+/* For a role that collects: the rank that it hears from in another part. */
+int mm_level_contact(const struct mm_tree *tree, const struct mm_level *level, int part,
+                     struct mm_focus focus);
+
+/* Sends to every rank that hears from this one at the level. */
+void mm_level_report(const struct mm_tree *tree, const struct mm_level *level, struct mm_role role,
+                     struct mm_span data);
+
+/* Data that goes down the tree from the head of its focus. */
+struct mm_news {
+    struct mm_span data;
+    struct mm_focus focus;
+    size_t arrival;
+};
+
+/* Passes each down all levels that are not mutual. */
+void mm_tree_spread(const struct mm_tree *tree, struct mm_news *news, int count);
 
 #endif

@@ -1,4 +1,4 @@
-add_library(minimpi_rehearsal STATIC rehearsal.c)
+add_library(minimpi_rehearsal STATIC rehearsal.c rehearsal_grid.c rehearsal_scenes.c)
 target_include_directories(minimpi_rehearsal PRIVATE ${CMOCKA_INCLUDE} ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(minimpi_rehearsal PUBLIC dg_minimpi)
 dg_add_tests(USES minimpi_rehearsal)

@@ -1,315 +1,242 @@
 #include "testing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/macros.h"
 #include "base/prng.h"
 #include "minimpi/plan.h"
-#include "rehearsal.h"
+#include "rehearsal_scenes.h"
+
+#define LAN_US 100
+#define WIFI_US 4000
+#define WAN_US 40000
 
 enum {
-    RANK_LIMIT = 300,
+    LARGE = 20000, /* elements */
+    LARGE_SIZE = LARGE * ELEMENT_SIZE,
 };
 
-/* The elements are maps x -> value * x + index, in a type with padding. Composing them is
- * associative but not commutative, so only rank order gives the right result. */
-typedef struct mm_long_int element;
-
-struct scene {
-    int ranks, root;
-    size_t count; /* of elements, in all or in a block */
-    bool in_place;
-    element *inputs[RANK_LIMIT], *outputs[RANK_LIMIT];
-    struct mm_schedule schedules[RANK_LIMIT];
-};
-
-static element composed(element a, element b)
+static uint64_t number_from(const char *variable, uint64_t otherwise)
 {
-    const unsigned long factor = a.value;
-
-    return (element){(long)(factor * b.value), (int)(factor * b.index + a.index)};
+    return getenv(variable) ? strtoull(getenv(variable), NULL, 10) : otherwise;
 }
 
-static void compose(const void *in, void *inout, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        ((element *)inout)[i] = composed(((const element *)in)[i], ((element *)inout)[i]);
-}
+static uint64_t current_seed;
 
-static element value_of(int rank, size_t i)
-{
-    uint64_t seed = (uint64_t)rank << 32 | i;
-    const uint64_t bits = dg_prng_next(&seed);
-
-    return (element){(long)(bits | 1), (int)(bits >> 32)};
-}
-
-static void expect(element actual, element expected)
-{
-    if (actual.value != expected.value || actual.index != expected.index)
-        fail_msg("an element is wrong");
-}
-
-static struct mm_span span(element *base, size_t first, size_t count)
-{
-    return mm_span_of(base + first, count, mm_type_find(MPI_LONG_INT));
-}
-
-static void set_up(struct scene *scene, size_t elements)
-{
-    for (int rank = 0; rank < scene->ranks; rank++) {
-        scene->inputs[rank] = calloc(elements + 1, sizeof(element));
-        scene->outputs[rank] =
-            scene->in_place ? scene->inputs[rank] : calloc(elements + 1, sizeof(element));
-        for (size_t i = 0; i < elements; i++)
-            scene->inputs[rank][i] = value_of(rank, i);
-        scene->schedules[rank] =
-            (struct mm_schedule){.rank = rank, .size = scene->ranks, .kernel = compose};
-    }
-}
-
-static struct rehearsal_cost perform(struct scene *scene)
-{
-    return rehearse(scene->schedules, scene->ranks, scene->count + scene->ranks + scene->root);
-}
-
-static void tear_down(struct scene *scene)
-{
-    for (int rank = 0; rank < scene->ranks; rank++) {
-        free(scene->inputs[rank]);
-        if (!scene->in_place)
-            free(scene->outputs[rank]);
-    }
-}
-
-static struct mm_span input_of(struct scene *scene, int rank)
-{
-    return span(scene->inputs[rank], 0, scene->count);
-}
-
-static struct mm_span output_of(struct scene *scene, int rank)
-{
-    return span(scene->outputs[rank], 0, scene->count);
-}
-
-static struct mm_span *blocks_of(struct scene *scene, int rank, element *base)
-{
-    struct mm_span *blocks =
-        mm_schedule_allocate(&scene->schedules[rank], scene->ranks, sizeof *blocks);
-
-    for (int i = 0; i < scene->ranks; i++)
-        blocks[i] = span(base, i * scene->count, scene->count);
-    return blocks;
-}
-
-static element reduction_of(int ranks, size_t i)
-{
-    element total = value_of(0, i);
-
-    for (int rank = 1; rank < ranks; rank++)
-        total = composed(total, value_of(rank, i));
-    return total;
-}
-
-static struct rehearsal_cost broadcast(struct scene *scene)
-{
-    set_up(scene, scene->count);
-    for (int rank = 0; rank < scene->ranks; rank++)
-        mm_plan_broadcast(&scene->schedules[rank], input_of(scene, rank), scene->root);
-
-    const struct rehearsal_cost cost = perform(scene);
-    for (int rank = 0; rank < scene->ranks; rank++)
-        for (size_t i = 0; i < scene->count; i++)
-            expect(scene->inputs[rank][i], value_of(scene->root, i));
-    tear_down(scene);
-    return cost;
-}
-
-static struct rehearsal_cost reduce(struct scene *scene)
-{
-    set_up(scene, scene->count);
-    for (int rank = 0; rank < scene->ranks; rank++) {
-        struct mm_span output = output_of(scene, rank);
-
-        if (rank != scene->root)
-            output.base = NULL;
-        mm_plan_reduce(&scene->schedules[rank], input_of(scene, rank), output, scene->root);
-    }
-
-    const struct rehearsal_cost cost = perform(scene);
-    for (size_t i = 0; i < scene->count; i++)
-        expect(scene->outputs[scene->root][i], reduction_of(scene->ranks, i));
-    tear_down(scene);
-    return cost;
-}
-
-static struct rehearsal_cost allreduce(struct scene *scene)
-{
-    set_up(scene, scene->count);
-    for (int rank = 0; rank < scene->ranks; rank++)
-        mm_plan_allreduce(&scene->schedules[rank], input_of(scene, rank), output_of(scene, rank));
-
-    const struct rehearsal_cost cost = perform(scene);
-    for (size_t i = 0; i < scene->count; i++) {
-        const element total = reduction_of(scene->ranks, i);
-
-        for (int rank = 0; rank < scene->ranks; rank++)
-            expect(scene->outputs[rank][i], total);
-    }
-    tear_down(scene);
-    return cost;
-}
-
-/* Exclusive if the root is odd. */
-static struct rehearsal_cost scan(struct scene *scene)
-{
-    const int shift = scene->root % 2;
-
-    set_up(scene, scene->count);
-    for (int rank = 0; rank < scene->ranks; rank++)
-        mm_plan_scan(&scene->schedules[rank], input_of(scene, rank), output_of(scene, rank), shift);
-
-    const struct rehearsal_cost cost = perform(scene);
-    for (size_t i = 0; i < scene->count; i++) {
-        element prefix = value_of(0, i);
-
-        if (shift)
-            expect(scene->outputs[0][i], scene->in_place ? prefix : (element){0});
-        for (int rank = shift; rank < scene->ranks; rank++) {
-            expect(scene->outputs[rank][i], prefix);
-            prefix = composed(prefix, value_of(rank + 1 - shift, i));
-        }
-    }
-    tear_down(scene);
-    return cost;
-}
-
-/* With adjacent blocks if the root is even. */
-static struct rehearsal_cost allgather(struct scene *scene)
-{
-    set_up(scene, scene->count * scene->ranks);
-    for (int rank = 0; rank < scene->ranks; rank++)
-        mm_plan_allgather(&scene->schedules[rank],
-                          blocks_of(scene, rank, scene->inputs[rank])[rank],
-                          blocks_of(scene, rank, scene->outputs[rank]), scene->root % 2 == 0);
-
-    const struct rehearsal_cost cost = perform(scene);
-    for (int rank = 0; rank < scene->ranks; rank++)
-        for (size_t i = 0; i < scene->count * scene->ranks; i++)
-            expect(scene->outputs[rank][i], value_of((int)(i / scene->count), i));
-    tear_down(scene);
-    return cost;
-}
-
-static struct rehearsal_cost alltoall(struct scene *scene)
-{
-    set_up(scene, scene->count * scene->ranks);
-    for (int rank = 0; rank < scene->ranks; rank++) {
-        const struct mm_span *outputs = blocks_of(scene, rank, scene->outputs[rank]);
-
-        mm_plan_alltoall(&scene->schedules[rank],
-                         scene->in_place ? outputs : blocks_of(scene, rank, scene->inputs[rank]),
-                         outputs);
-    }
-
-    const struct rehearsal_cost cost = perform(scene);
-    for (int rank = 0; rank < scene->ranks; rank++)
-        for (size_t i = 0; i < scene->count * scene->ranks; i++)
-            expect(scene->outputs[rank][i],
-                   value_of((int)(i / scene->count), rank * scene->count + i % scene->count));
-    tear_down(scene);
-    return cost;
-}
-
-typedef struct rehearsal_cost collective(struct scene *scene);
-
-static struct rehearsal_cost cost_of(collective *run, int ranks, size_t count)
-{
-    return run(&(struct scene){.ranks = ranks, .count = count});
-}
-
-/* Counts that get the widest tree, narrow trees, and the algorithm for large data. */
-static const size_t all_counts[] = {0, 1, 7, 1001, 6001}, block_counts[] = {0, 1, 7};
-
-static void try_shapes(collective *run, const size_t *counts, size_t count_of_counts)
-{
-    static const int sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 10, 16, 17, 18, 33, 100};
-
-    for (const int *ranks = sizes; ranks < sizes + DG_LENGTH(sizes); ranks++) {
-        for (const size_t *count = counts; count < counts + count_of_counts; count++) {
-            const bool is_cheap = *count * *ranks < 1000 && *ranks < 20;
-            const int stride =
-                is_cheap ? 1 : DG_MAX(*ranks - 2, 1) | 1; /* an even and an odd root */
-
-            if (*count * *ranks > 62000)
-                continue;
-            for (int root = 0; root < *ranks; root += stride)
-                for (int in_place = 0; in_place < 2; in_place++)
-                    run(&(struct scene){
-                        .ranks = *ranks, .root = root, .count = *count, .in_place = in_place});
-        }
-    }
-}
-
-static void broadcast_is_right_for_all_shapes(void **state)
+static int name_the_seed(void **state)
 {
     (void)state;
-    try_shapes(broadcast, all_counts, DG_LENGTH(all_counts));
-    cost_of(broadcast, 100, 2000);
-    cost_of(broadcast, 18, 30001);
+    if (current_seed)
+        print_error("DESKGRID_SEED=%llu replays this\n", (unsigned long long)current_seed);
+    current_seed = 0;
+    return 0;
 }
 
-static void reductions_keep_rank_order_for_all_shapes(void **state)
+/* The scene of a seed. Narrow links make small data large, so it meets every algorithm. */
+static void play_at_random(scene_player *play, bool has_blocks, bool is_between_groups)
 {
-    (void)state;
-    try_shapes(reduce, all_counts, DG_LENGTH(all_counts));
-    try_shapes(allreduce, all_counts, DG_LENGTH(all_counts));
-    try_shapes(scan, all_counts, DG_LENGTH(all_counts));
-    cost_of(allreduce, 17, 2001); /* sliced, with an allgather of two rounds */
+    uint64_t seed = current_seed;
+    const int ranks = 1 + is_between_groups + (int)dg_prng_below(&seed, seed % 16 ? 14 : 80);
+    const uint64_t most =
+        1 + (40000 >> dg_prng_below(&seed, 12)) / (has_blocks ? ranks * ranks : ranks);
+    struct grid grid = grid_random(ranks, &seed);
+    const uint64_t flags = dg_prng_next(&seed);
+
+    play(&(struct scene){
+        .grid = &grid,
+        .count = dg_prng_below(&seed, most + 1),
+        .root = (int)dg_prng_below(&seed, ranks),
+        .in_place = flags & 1 && !is_between_groups,
+        .is_exact = flags & 2 && flags & 4,
+        .varies = flags & 8,
+        .split = is_between_groups ? 1 + (int)dg_prng_below(&seed, ranks - 1) : 0,
+    });
+    grid_free(&grid);
 }
 
-static void exchanges_are_right_for_all_shapes(void **state)
+static void try_seeds(scene_player *play, bool has_blocks, bool is_between_groups)
 {
-    (void)state;
-    try_shapes(allgather, block_counts, DG_LENGTH(block_counts));
-    try_shapes(alltoall, block_counts, DG_LENGTH(block_counts));
+    const uint64_t first = number_from("DESKGRID_SEED", 1);
+    const uint64_t end = first + number_from("DESKGRID_RUNS", getenv("DESKGRID_SEED") ? 1 : 100);
+
+    for (current_seed = first; current_seed < end; current_seed++)
+        play_at_random(play, has_blocks, is_between_groups);
+    current_seed = 0;
 }
 
-static void small_data_takes_one_round_up_to_16_ranks_and_two_up_to_256(void **state)
+static void data_arrives_on_any_grid(void **state)
 {
-    collective *const runs[] = {broadcast, reduce, allreduce, scan, allgather};
+    (void)state;
+    try_seeds(play_barrier, false, false);
+    try_seeds(play_broadcast, false, false);
+    try_seeds(play_gather, true, false);
+    try_seeds(play_scatter, true, false);
+    try_seeds(play_allgather, true, false);
+    try_seeds(play_alltoall, true, false);
+}
+
+static void reductions_keep_one_formula_on_any_grid(void **state)
+{
+    (void)state;
+    try_seeds(play_reduce, false, false);
+    try_seeds(play_allreduce, false, false);
+    try_seeds(play_reduce_scatter, true, false);
+    try_seeds(play_scan, false, false);
+    try_seeds(play_exscan, false, false);
+}
+
+static void two_groups_meet_on_any_grid(void **state)
+{
+    (void)state;
+    try_seeds(play_inter_barrier, false, true);
+    try_seeds(play_inter_allgather, true, true);
+    try_seeds(play_inter_allreduce, false, true);
+}
+
+static struct rehearsal_cost cost_of(scene_player *play, struct grid_plan plan, struct scene scene)
+{
+    struct grid grid = grid_regular(plan);
+
+    scene.grid = &grid;
+    scene.side_of = plan.sites > 1 ? grid.site_of : grid.host_of;
+
+    const struct rehearsal_cost cost = play(&scene);
+    grid_free(&grid);
+    return cost;
+}
+
+static struct grid_plan hosts(int count, float rtt_us)
+{
+    return (struct grid_plan){1, count, 1, .near_rtt_us = rtt_us};
+}
+
+static void small_data_takes_one_round_up_to_32_distant_hosts_and_then_two(void **state)
+{
+    scene_player *const plays[] = {play_barrier,   play_broadcast, play_reduce,
+                                   play_allreduce, play_scan,      play_allgather};
+    const struct scene small = {.count = 1};
 
     (void)state;
-    for (size_t i = 0; i < DG_LENGTH(runs); i++) {
-        assert_int_equal(cost_of(runs[i], 16, 1).rounds, 1);
-        assert_int_equal(cost_of(runs[i], 256, 1).rounds, 2);
-        assert_in_range(cost_of(runs[i], 257, 1).most_peers, 1, 30);
+    for (size_t i = 0; i < DG_LENGTH(plays); i++) {
+        const struct rehearsal_cost many = cost_of(plays[i], hosts(131, WIFI_US), small);
+
+        assert_int_equal(cost_of(plays[i], hosts(32, WIFI_US), small).rounds, 1);
+        assert_int_equal(many.rounds, 2);
+        assert_in_range(many.most_peers, 1, 40);
     }
+}
+
+static void a_hop_is_saved_where_even_the_sites_are_slow(void **state)
+{
+    const struct scene small = {.count = 1};
+
+    (void)state;
+    assert_int_equal(
+        cost_of(play_allreduce, (struct grid_plan){2, 4, 1, WIFI_US, WAN_US, false}, small).rounds,
+        1);
+}
+
+static void the_same_data_is_sent_whole_on_long_links_and_in_pieces_on_short_ones(void **state)
+{
+    const struct scene middling = {.count = 5000};
+    const size_t size = middling.count * ELEMENT_SIZE;
+
+    (void)state;
+    assert_int_equal(cost_of(play_broadcast, hosts(4, WAN_US), middling).rounds, 1);
+    assert_int_equal(cost_of(play_allreduce, hosts(4, WAN_US), middling).rounds, 1);
+    assert_int_equal(cost_of(play_broadcast, hosts(4, LAN_US), middling).most_bytes, size);
+    assert_int_equal(cost_of(play_allreduce, hosts(4, LAN_US), middling).most_bytes, size * 3 / 2);
 }
 
 /* Some rank must send the data once in a broadcast, and nearly twice in an allreduce. */
-static void large_data_crosses_each_link_about_as_often_as_it_must(void **state)
+static void no_host_sends_large_data_much_more_often_than_it_must(void **state)
 {
-    const size_t count = 30000, bytes = count * (sizeof(long) + sizeof(int));
+    const struct scene large = {.count = LARGE};
 
     (void)state;
-    assert_int_equal(cost_of(broadcast, 4, count).most_bytes, bytes);
-    assert_int_equal(cost_of(broadcast, 9, count).most_bytes, bytes);
-    assert_in_range(cost_of(broadcast, 32, count).most_bytes, bytes, bytes * 6 / 5);
-    assert_int_equal(cost_of(allreduce, 4, count).most_bytes, bytes * 3 / 2);
-    assert_int_equal(cost_of(allreduce, 4, count).rounds, 2);
-    assert_in_range(cost_of(allreduce, 32, count).most_bytes, bytes, bytes * 21 / 10);
+    assert_int_equal(cost_of(play_broadcast, hosts(9, LAN_US), large).most_bytes, LARGE_SIZE);
+    assert_in_range(cost_of(play_broadcast, hosts(32, LAN_US), large).most_bytes, LARGE_SIZE,
+                    LARGE_SIZE * 6 / 5);
+    assert_int_equal(
+        cost_of(play_broadcast, (struct grid_plan){2, 3, 1, LAN_US, WIFI_US, false}, large)
+            .most_bytes,
+        LARGE_SIZE);
+    assert_in_range(cost_of(play_allreduce, hosts(32, LAN_US), large).most_bytes, LARGE_SIZE,
+                    LARGE_SIZE * 2);
+    assert_in_range(cost_of(play_allgather, hosts(8, LAN_US),
+                            (struct scene){.count = LARGE / 20, .root = 1, .varies = true})
+                        .most_bytes,
+                    LARGE_SIZE, LARGE_SIZE * 3 / 2);
+}
+
+static void expect_one_crossing(struct grid_plan plan, bool is_exact)
+{
+    const int ranks = plan.sites * plan.hosts_each * plan.ranks_each;
+    const struct scene all = {.count = LARGE, .root = 5, .is_exact = is_exact};
+    const struct scene blocks = {.count = LARGE / ranks, .is_exact = is_exact};
+
+    assert_int_equal(cost_of(play_broadcast, plan, all).bytes_across, LARGE_SIZE);
+    assert_int_equal(cost_of(play_allgather, plan, blocks).bytes_across, LARGE_SIZE);
+    assert_int_equal(cost_of(play_reduce_scatter, plan, blocks).bytes_across, LARGE_SIZE);
+    /* Once in each direction, at most. */
+    assert_int_equal(cost_of(play_allreduce, plan, all).bytes_across, 2 * LARGE_SIZE);
+    assert_in_range(cost_of(play_reduce, plan, all).bytes_across, LARGE_SIZE, LARGE_SIZE * 3 / 2);
+}
+
+static void data_crosses_between_two_sites_or_hosts_once(void **state)
+{
+    (void)state;
+    expect_one_crossing((struct grid_plan){2, 4, 2, LAN_US, WAN_US, false}, false);
+    expect_one_crossing((struct grid_plan){2, 4, 2, LAN_US, WAN_US, true}, true);
+    expect_one_crossing((struct grid_plan){1, 2, 8, WIFI_US, 0, false}, false);
+    expect_one_crossing((struct grid_plan){1, 2, 8, WIFI_US, 0, true}, true);
+}
+
+static void small_data_leaves_a_host_in_one_message_for_each_other(void **state)
+{
+    const struct grid_plan plan = {1, 4, 8, WIFI_US, 0, false};
+    const struct scene small = {.count = 1, .root = 13};
+
+    (void)state;
+    assert_int_equal(cost_of(play_broadcast, plan, small).messages_across, 3);
+    assert_int_equal(cost_of(play_reduce, plan, small).messages_across, 3);
+    assert_int_equal(cost_of(play_barrier, plan, small).messages_across, 12);
+    assert_int_equal(cost_of(play_allreduce, plan, small).messages_across, 12);
+    assert_int_equal(cost_of(play_allgather, plan, small).messages_across, 12);
+    assert_int_equal(cost_of(play_alltoall, plan, small).messages_across, 12);
+    assert_int_equal(cost_of(play_gather, plan, small).messages_across, 3);
+    assert_int_equal(cost_of(play_scatter, plan, small).messages_across, 3);
+}
+
+static void a_small_plan_stays_short_among_thousands_of_ranks(void **state)
+{
+    struct grid grid = grid_regular((struct grid_plan){4, 64, 16, LAN_US, WAN_US, false});
+    double input = 0, output;
+    const struct mm_type *type = mm_type_find(MPI_DOUBLE);
+
+    (void)state;
+    for (int rank = 0; rank < grid.ranks; rank++) {
+        struct mm_schedule schedule = {.rank = rank, .size = grid.ranks, .layout = grid.layout};
+
+        mm_plan_allreduce(&schedule, mm_span_of(&input, 1, type), mm_span_of(&output, 1, type));
+        assert_in_range(schedule.count, 2, 160);
+        mm_schedule_free(&schedule);
+    }
+    grid_free(&grid);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(broadcast_is_right_for_all_shapes),
-        cmocka_unit_test(reductions_keep_rank_order_for_all_shapes),
-        cmocka_unit_test(exchanges_are_right_for_all_shapes),
-        cmocka_unit_test(small_data_takes_one_round_up_to_16_ranks_and_two_up_to_256),
-        cmocka_unit_test(large_data_crosses_each_link_about_as_often_as_it_must),
+        cmocka_unit_test_teardown(data_arrives_on_any_grid, name_the_seed),
+        cmocka_unit_test_teardown(reductions_keep_one_formula_on_any_grid, name_the_seed),
+        cmocka_unit_test_teardown(two_groups_meet_on_any_grid, name_the_seed),
+        cmocka_unit_test(small_data_takes_one_round_up_to_32_distant_hosts_and_then_two),
+        cmocka_unit_test(a_hop_is_saved_where_even_the_sites_are_slow),
+        cmocka_unit_test(the_same_data_is_sent_whole_on_long_links_and_in_pieces_on_short_ones),
+        cmocka_unit_test(no_host_sends_large_data_much_more_often_than_it_must),
+        cmocka_unit_test(data_crosses_between_two_sites_or_hosts_once),
+        cmocka_unit_test(small_data_leaves_a_host_in_one_message_for_each_other),
+        cmocka_unit_test(a_small_plan_stays_short_among_thousands_of_ranks),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,12 +37,12 @@ static void create(struct mm_collective *collective, struct mm_group *group,
     if (group->rank == MPI_UNDEFINED)
         return;
 
-    uint64_t id = propose_id();
-    collective->schedule.rank = group->rank;
-    collective->schedule.size = group->size;
-    mm_plan_broadcast(&collective->schedule, mm_span_of_bytes(&id, sizeof id), 0);
-    if (mm_collective_finish_in(collective, group, channel, tag) == MPI_SUCCESS)
-        publish(&collective->call, group, id, newcomm);
+    const uint64_t id = propose_id();
+    uint64_t *ids = calloc(group->size, sizeof *ids);
+    if (mm_check_memory(&collective->call, ids) &&
+        mm_share(&collective->call, group, channel, tag, &id, ids, sizeof id))
+        publish(&collective->call, group, ids[0], newcomm);
+    free(ids);
 }
 
 static bool check_subgroup(struct mm_call *call, MPI_Group handle, struct mm_group **group)
@@ -61,11 +61,11 @@ static bool check_subgroup(struct mm_call *call, MPI_Group handle, struct mm_gro
 
 int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
 {
-    struct mm_collective collective = MM_COLLECTIVE;
+    struct mm_collective collective = {.call = MM_CALL};
     struct mm_call *call = &collective.call;
 
     if (begin_creation(&collective, comm, newcomm))
-        create(&collective, call->comm->group, MM_COLLECTIVE_CHANNEL, mm_collective_tag(call->comm),
+        create(&collective, call->comm->group, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(call->comm),
                newcomm);
     return call->error;
 }
@@ -73,19 +73,19 @@ MM_ALIAS(Comm_dup);
 
 int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
 {
-    struct mm_collective collective = MM_COLLECTIVE;
+    struct mm_collective collective = {.call = MM_CALL};
     struct mm_call *call = &collective.call;
     struct mm_group *members;
 
     if (begin_creation(&collective, comm, newcomm) && check_subgroup(call, group, &members))
-        create(&collective, members, MM_COLLECTIVE_CHANNEL, mm_collective_tag(call->comm), newcomm);
+        create(&collective, members, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(call->comm), newcomm);
     return call->error;
 }
 MM_ALIAS(Comm_create);
 
 int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)
 {
-    struct mm_collective collective = MM_COLLECTIVE;
+    struct mm_collective collective = {.call = MM_CALL};
     struct mm_call *call = &collective.call;
     struct mm_group *members;
 
@@ -112,15 +112,10 @@ static int by_key_then_rank(const void *left, const void *right)
 static bool gather_wishes(struct mm_collective *collective, const struct wish *own,
                           struct wish *wishes)
 {
-    struct mm_schedule *schedule = &collective->schedule;
-    struct mm_span *blocks = mm_schedule_allocate(schedule, schedule->size, sizeof *blocks);
+    struct mm_comm *comm = collective->call.comm;
 
-    if (blocks) {
-        for (int rank = 0; rank < schedule->size; rank++)
-            blocks[rank] = mm_span_of_bytes(&wishes[rank], sizeof *wishes);
-        mm_plan_allgather(schedule, mm_span_of_bytes(own, sizeof *own), blocks, true);
-    }
-    return mm_collective_finish(collective) == MPI_SUCCESS;
+    return mm_share(&collective->call, comm->group, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(comm),
+                    own, wishes, sizeof *own);
 }
 
 static void join_color(struct mm_call *call, struct wish *wishes, int color, MPI_Comm *newcomm)
@@ -144,7 +139,7 @@ static void join_color(struct mm_call *call, struct wish *wishes, int color, MPI
 
 int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 {
-    struct mm_collective collective = MM_COLLECTIVE;
+    struct mm_collective collective = {.call = MM_CALL};
     struct mm_call *call = &collective.call;
 
     if (!begin_creation(&collective, comm, newcomm) ||

@@ -1,161 +1,142 @@
 /* The collectives that combine data. */
-#include "minimpi/api/collective.h"
+#include "minimpi/api/collective_blocks.h"
+#include "minimpi/api/operations.h"
 
 /* The program's arguments, and what they come to. */
 struct reduction {
     const void *sendbuf;
     void *recvbuf;
     MPI_Count count;
+    const char *count_name;
     MPI_Datatype datatype;
     MPI_Op op;
     struct mm_span input, output;
 };
 
-#define REDUCTION(elements)                   \
-    ((struct reduction){.sendbuf = sendbuf,   \
-                        .recvbuf = recvbuf,   \
-                        .count = (elements),  \
-                        .datatype = datatype, \
-                        .op = op})
+#define REDUCTION(elements, name) \
+    (&(struct reduction){sendbuf, recvbuf, elements, name, datatype, .op = op})
 
-static const struct mm_names input_names = {"sendbuf", "count", "datatype"};
-static const struct mm_names output_names = {"recvbuf", "count", "datatype"};
-
-static bool check_op(struct mm_collective *collective, MPI_Op handle, const struct mm_type *type)
+static bool check_buffer(struct mm_collective *collective, const struct reduction *reduction,
+                         bool is_recvbuf, MPI_Count count, struct mm_span *data)
 {
-    const struct mm_op *op = mm_op_find(handle);
+    struct mm_operation *operation = &collective->schedule.operation;
+    const struct mm_names names = {is_recvbuf ? "recvbuf" : "sendbuf", reduction->count_name,
+                                   "datatype"};
 
-    if (!MM_REQUIRE(&collective->call, op, MPI_ERR_OP, "op is %s",
-                    handle == MPI_OP_NULL ? "MPI_OP_NULL"
-                                          : "none of the predefined operations for reductions"))
+    if (!mm_check_data(&collective->call, &names,
+                       is_recvbuf ? reduction->recvbuf : reduction->sendbuf, count,
+                       reduction->datatype, data) ||
+        (!operation->kernel &&
+         !mm_check_op(&collective->call, reduction->op, data->type, operation)))
         return false;
-    collective->schedule.kernel = op->kernels[type->number];
-    return MM_REQUIRE(&collective->call, collective->schedule.kernel, MPI_ERR_OP,
-                      "op is %s, which is not defined for the datatype %s", op->name, type->name);
+    *data = mm_operand(operation, *data);
+    return true;
 }
 
-static bool check_input(struct mm_collective *collective, struct reduction *reduction,
-                        bool in_place)
+static bool is_in_place(const struct mm_collective *collective, const struct reduction *reduction)
 {
-    return mm_check_data(&collective->call, in_place ? &output_names : &input_names,
-                         in_place ? reduction->recvbuf : reduction->sendbuf, reduction->count,
-                         reduction->datatype, &reduction->input) &&
-           check_op(collective, reduction->op, reduction->input.type);
+    return reduction->sendbuf == MPI_IN_PLACE && !mm_collective_is_inter(collective);
 }
 
 static bool check_reduction(struct mm_collective *collective, struct reduction *reduction,
-                            bool has_output)
+                            bool has_input, bool has_output)
 {
-    if (!check_input(collective, reduction, has_output && reduction->sendbuf == MPI_IN_PLACE))
-        return false;
-    reduction->output = reduction->input;
-    reduction->output.base = NULL;
-    return !has_output || mm_check_data(&collective->call, &output_names, reduction->recvbuf,
-                                        reduction->count, reduction->datatype, &reduction->output);
+    const bool in_place = has_output && is_in_place(collective, reduction);
+
+    return (!has_input ||
+            check_buffer(collective, reduction, in_place, reduction->count, &reduction->input)) &&
+           (!has_output ||
+            check_buffer(collective, reduction, true, reduction->count, &reduction->output));
 }
 
-int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-                int root, MPI_Comm comm)
+static void reduce(struct mm_collective *collective, struct reduction *reduction, int root)
 {
-    struct mm_collective collective = MM_COLLECTIVE;
-    struct reduction reduction = REDUCTION(count);
+    const struct mm_duties duties = mm_check_root(collective, root);
 
-    if (mm_collective_begin_rooted(&collective, comm, root) &&
-        check_reduction(&collective, &reduction, collective.schedule.rank == root))
-        mm_plan_reduce(&collective.schedule, reduction.input, reduction.output, root);
-    return mm_collective_finish(&collective);
+    if ((duties.as_root || duties.as_member) &&
+        check_reduction(collective, reduction, duties.as_member, duties.as_root))
+        (mm_collective_is_inter(collective) ? mm_plan_inter_reduce : mm_plan_reduce)(
+            &collective->schedule, reduction->input, reduction->output, root);
 }
-MM_ALIAS(Reduce);
 
-int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-                   MPI_Comm comm)
+static void allreduce(struct mm_collective *collective, struct reduction *reduction)
 {
-    struct mm_collective collective = MM_COLLECTIVE;
-    struct reduction reduction = REDUCTION(count);
-
-    if (mm_collective_begin(&collective, comm) && check_reduction(&collective, &reduction, true))
-        mm_plan_allreduce(&collective.schedule, reduction.input, reduction.output);
-    return mm_collective_finish(&collective);
+    if (check_reduction(collective, reduction, true, true))
+        (mm_collective_is_inter(collective) ? mm_plan_inter_allreduce : mm_plan_allreduce)(
+            &collective->schedule, reduction->input, reduction->output);
 }
-MM_ALIAS(Allreduce);
 
-static int scan(struct mm_collective *collective, struct reduction *reduction, MPI_Comm comm,
-                bool exclusive)
+static void scan(struct mm_collective *collective, struct reduction *reduction, bool exclusive)
 {
-    if (!mm_collective_begin(collective, comm))
-        return collective->call.error;
-
     const bool has_output =
-        !exclusive || collective->schedule.rank > 0 || reduction->sendbuf == MPI_IN_PLACE;
-    if (check_reduction(collective, reduction, has_output))
+        !exclusive || collective->schedule.rank > 0 || is_in_place(collective, reduction);
+
+    if (mm_check_intra(&collective->call) &&
+        check_reduction(collective, reduction, true, has_output))
         mm_plan_scan(&collective->schedule, reduction->input, reduction->output, exclusive);
-    return mm_collective_finish(collective);
 }
 
-int PMPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-              MPI_Comm comm)
+static MPI_Count share_of(const struct reduction *reduction, const struct mm_numbers *counts,
+                          int rank)
 {
-    return scan(&MM_COLLECTIVE, &REDUCTION(count), comm, false);
+    return counts ? mm_number_at(counts, rank) : reduction->count;
 }
-MM_ALIAS(Scan);
 
-int PMPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-                MPI_Comm comm)
+static bool check_shares(struct mm_collective *collective, const struct reduction *reduction,
+                         const struct mm_numbers *counts, MPI_Count *total)
 {
-    return scan(&MM_COLLECTIVE, &REDUCTION(count), comm, true);
+    struct mm_call *call = &collective->call;
+    bool valid = !counts || mm_check_pointer(call, counts->values, counts->name);
+
+    *total = 0;
+    for (int rank = 0; valid && rank < collective->schedule.size; rank++) {
+        const MPI_Count count = share_of(reduction, counts, rank);
+
+        valid = MM_REQUIRE(call, count >= 0 && !__builtin_add_overflow(*total, count, total),
+                           MPI_ERR_COUNT, "%s is %" PRId64 ", which is %s", reduction->count_name,
+                           count, count < 0 ? "negative" : "too large");
+    }
+    return valid;
 }
-MM_ALIAS(Exscan);
 
 /* Without `counts`, each rank gets reduction->count elements. */
-static void plan_reduce_scatter(struct mm_collective *collective, struct reduction *reduction,
-                                const int *counts)
+static void reduce_scatter(struct mm_collective *collective, struct reduction *reduction,
+                           const struct mm_numbers *counts)
 {
     struct mm_schedule *schedule = &collective->schedule;
-    struct mm_call *call = &collective->call;
     struct mm_span *blocks = mm_schedule_allocate(schedule, schedule->size, sizeof *blocks);
-    const struct mm_names names = {"recvbuf", counts ? "an entry of recvcounts" : "recvcount",
-                                   "datatype"};
-    const MPI_Count own = counts ? counts[schedule->rank] : reduction->count;
+    MPI_Count total;
 
-    if (!mm_check_memory(call, blocks) || !mm_check_data(call, &names, reduction->recvbuf, own,
-                                                         reduction->datatype, &reduction->output))
+    if (!mm_check_memory(&collective->call, blocks) ||
+        !check_shares(collective, reduction, counts, &total) ||
+        !check_buffer(collective, reduction, is_in_place(collective, reduction), total,
+                      &reduction->input) ||
+        !check_buffer(collective, reduction, true, share_of(reduction, counts, schedule->rank),
+                      &reduction->output))
         return;
 
-    reduction->count = 0;
-    for (int rank = 0; rank < schedule->size; rank++) {
-        const MPI_Count count = counts ? counts[rank] : own;
-
-        if (!MM_REQUIRE(call, count >= 0, MPI_ERR_COUNT, "%s is negative", names.count))
-            return;
-        reduction->count += count;
-        blocks[rank].size = count * reduction->output.type->size;
-    }
-    if (!check_input(collective, reduction, reduction->sendbuf == MPI_IN_PLACE))
-        return;
+    const size_t element_size = total > 0 ? reduction->input.size / total : 0;
     for (size_t rank = 0, offset = 0; rank < (size_t)schedule->size; offset += blocks[rank++].size)
-        blocks[rank] = mm_span_cut(reduction->input, offset, blocks[rank].size);
-    mm_plan_reduce_scatter(schedule, blocks, reduction->output);
+        blocks[rank] = mm_span_cut(reduction->input, offset,
+                                   share_of(reduction, counts, (int)rank) * element_size);
+    (mm_collective_is_inter(collective) ? mm_plan_inter_reduce_scatter : mm_plan_reduce_scatter)(
+        schedule, blocks, reduction->output);
 }
 
-int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[],
-                        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
-{
-    struct mm_collective collective = MM_COLLECTIVE;
+#define ALLREDUCE(Count, Displacement) \
+    const void *sendbuf, void *recvbuf, Count count, MPI_Datatype datatype, MPI_Op op
+#define REDUCE(Count, Displacement) ALLREDUCE(Count, Displacement), int root
+#define REDUCE_SCATTER(Count, Displacement) \
+    const void *sendbuf, void *recvbuf, const Count recvcounts[], MPI_Datatype datatype, MPI_Op op
+#define REDUCE_SCATTER_BLOCK(Count, Displacement) \
+    const void *sendbuf, void *recvbuf, Count recvcount, MPI_Datatype datatype, MPI_Op op
 
-    if (mm_collective_begin(&collective, comm) &&
-        mm_check_pointer(&collective.call, recvcounts, "recvcounts"))
-        plan_reduce_scatter(&collective, &REDUCTION(0), recvcounts);
-    return mm_collective_finish(&collective);
-}
-MM_ALIAS(Reduce_scatter);
-
-int PMPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount,
-                              MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
-{
-    struct mm_collective collective = MM_COLLECTIVE;
-
-    if (mm_collective_begin(&collective, comm))
-        plan_reduce_scatter(&collective, &REDUCTION(recvcount), NULL);
-    return mm_collective_finish(&collective);
-}
-MM_ALIAS(Reduce_scatter_block);
+MM_SIX_FORMS(Reduce, Ireduce, REDUCE, reduce(&collective, REDUCTION(count, "count"), root));
+MM_SIX_FORMS(Allreduce, Iallreduce, ALLREDUCE, allreduce(&collective, REDUCTION(count, "count")));
+MM_SIX_FORMS(Scan, Iscan, ALLREDUCE, scan(&collective, REDUCTION(count, "count"), false));
+MM_SIX_FORMS(Exscan, Iexscan, ALLREDUCE, scan(&collective, REDUCTION(count, "count"), true));
+MM_SIX_FORMS(Reduce_scatter, Ireduce_scatter, REDUCE_SCATTER,
+             reduce_scatter(&collective, REDUCTION(0, "an entry of recvcounts"),
+                            &MM_NUMBERS(recvcounts)));
+MM_SIX_FORMS(Reduce_scatter_block, Ireduce_scatter_block, REDUCE_SCATTER_BLOCK,
+             reduce_scatter(&collective, REDUCTION(recvcount, "recvcount"), NULL));

@@ -19,6 +19,7 @@ const struct dg_schema dg_condition_schema = SCHEMA(dg_condition,
 static const struct dg_schema held_job = SCHEMA(dg_held_job,
     NUMBER(dg_held_job, job),
     SPARSE_NUMBER(dg_held_job, attempt),
+    SPARSE_NUMBER(dg_held_job, seats),
     RECORDS(dg_held_job, units, "unit", dg_unit_schema));
 
 const struct dg_schema dg_hello_schema = SCHEMA(dg_hello,

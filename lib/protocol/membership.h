@@ -24,6 +24,7 @@ struct dg_condition {
 struct dg_held_job {
     uint64_t job;
     unsigned attempt;      /* of a gang; 0 for a bag */
+    unsigned seats;        /* of a bag: as last granted */
     struct dg_units units; /* of a bag: all whose results are not yet <stored> */
 };
 

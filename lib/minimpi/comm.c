@@ -1,6 +1,7 @@
 #include "minimpi/comm.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct mm_group *mm_group_new(int capacity)
 {
@@ -43,6 +44,41 @@ int *mm_group_invert(const struct mm_group *group, int world_size)
     for (int rank = 0; rank < group->size; rank++)
         ranks[group->world_ranks[rank]] = rank;
     return ranks;
+}
+
+struct mm_group *mm_group_join(const struct mm_group *first, const struct mm_group *second,
+                               int own_world_rank)
+{
+    struct mm_group *both = mm_group_new(first->size + second->size);
+
+    for (int rank = 0; both && rank < first->size; rank++)
+        mm_group_add(both, first->world_ranks[rank], own_world_rank);
+    for (int rank = 0; both && rank < second->size; rank++)
+        mm_group_add(both, second->world_ranks[rank], own_world_rank);
+    return both;
+}
+
+int mm_group_compare(const struct mm_group *one, const struct mm_group *other, int world_size)
+{
+    if (one->size != other->size)
+        return MPI_UNEQUAL;
+    if (memcmp(one->world_ranks, other->world_ranks, one->size * sizeof(int)) == 0)
+        return MPI_IDENT;
+
+    int *ranks = mm_group_invert(other, world_size);
+    int likeness = ranks ? MPI_SIMILAR : 0;
+    for (int rank = 0; ranks && rank < one->size; rank++)
+        if (ranks[one->world_ranks[rank]] == MPI_UNDEFINED)
+            likeness = MPI_UNEQUAL;
+    free(ranks);
+    return likeness;
+}
+
+struct mm_topology *mm_topology_hold(struct mm_topology *topology)
+{
+    if (topology)
+        mm_count_up(&topology->references);
+    return topology;
 }
 
 void mm_topology_release(struct mm_topology *topology)

@@ -27,6 +27,13 @@ void mm_group_release(struct mm_group *group);
 /* Makes a table from world ranks to the group's ranks or MPI_UNDEFINED; NULL if out of memory. */
 int *mm_group_invert(const struct mm_group *group, int world_size);
 
+/* The members of one and then of the other; NULL if out of memory. */
+struct mm_group *mm_group_join(const struct mm_group *first, const struct mm_group *second,
+                               int own_world_rank);
+
+/* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL; 0 if out of memory. */
+int mm_group_compare(const struct mm_group *one, const struct mm_group *other, int world_size);
+
 /* A communicator has a context for each kind of traffic, so that no wildcard catches another's. */
 enum mm_channel {
     MM_MESSAGE_CHANNEL,
@@ -61,14 +68,15 @@ struct mm_topology {
     int numbers[];
 };
 
-/* Accepts NULL. */
+/* Both accept NULL. */
+struct mm_topology *mm_topology_hold(struct mm_topology *topology);
 void mm_topology_release(struct mm_topology *topology);
 
 struct mm_errhandler {
     mm_references references;
     MPI_Errhandler handle;                  /* valid for as long as it lives */
     MPI_Comm_errhandler_function *function; /* NULL if it is predefined, and so not counted */
-    unsigned handles_out;
+    mm_references handles_out;
 };
 
 struct mm_errhandler *mm_errhandler_hold(struct mm_errhandler *handler);

@@ -96,7 +96,7 @@ struct mm_type {
     const char *name; /* of a predefined type, and otherwise "a derived datatype" */
     mm_references references;
     struct mm_recipe *recipe;
-    unsigned handles_out;
+    mm_references handles_out;
     char *given_name;
     struct mm_attribute *attributes;
 };

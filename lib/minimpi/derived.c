@@ -89,6 +89,7 @@ static bool take_blocks(struct mm_type *type, struct mm_block *blocks, const str
     for (size_t i = 0; i < shape->block_count && shape->repeats > 0; i++) {
         struct mm_block block = shape->blocks[i];
 
+        type->depth = DG_MAX(type->depth, block.type->depth + 1);
         if (block.length == 0 || block.type->size == 0)
             continue;
         block.packed_offset = size;
@@ -96,7 +97,6 @@ static bool take_blocks(struct mm_type *type, struct mm_block *blocks, const str
                    multiply(&overflow, (ptrdiff_t)block.length, (ptrdiff_t)block.type->size));
         type->items += shape->repeats * block.length * block.type->items;
         type->alignment = DG_MAX(type->alignment, block.type->alignment);
-        type->depth = DG_MAX(type->depth, block.type->depth + 1);
         type->basic =
             type->block_count == 0 || type->basic == block.type->basic ? block.type->basic : NULL;
         mm_type_hold(block.type);
@@ -221,7 +221,7 @@ int mm_type_derive(const struct mm_shape *shape, struct mm_type **out)
 void mm_recipe_free(struct mm_recipe *recipe)
 {
     for (size_t i = 0; recipe && i < recipe->type_count; i++)
-        mm_type_release(recipe->types[i]);
+        mm_type_release(mm_type_find(recipe->types[i]));
     free(recipe);
 }
 

@@ -15,7 +15,7 @@ struct mm_recipe {
     int *integers;
     MPI_Aint *addresses;
     MPI_Count *large_counts;
-    const struct mm_type **types;
+    MPI_Datatype *types;
 };
 
 /* Accepts NULL. */

@@ -15,7 +15,10 @@ _Static_assert((int)MM_ENVELOPE_LIMIT <= (int)DG_DIRECT_HEAD_LIMIT, "an envelope
 
 int mm_engine_init(struct mm_engine *engine, int rank, int size)
 {
-    *engine = (struct mm_engine){.rank = rank, .size = size};
+    *engine = (struct mm_engine){.rank = rank,
+                                 .size = size,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .changed = PTHREAD_COND_INITIALIZER};
     engine->full_credit = DG_MIN(PEER_CREDIT_LIMIT, TOTAL_CREDIT / DG_MAX(size - 1, 1));
     mm_matcher_init(&engine->matcher);
     dg_list_init(&engine->chores);
@@ -26,7 +29,11 @@ int mm_engine_init(struct mm_engine *engine, int rank, int size)
     for (struct mm_peer *peer = engine->peers; peer < engine->peers + size; peer++) {
         peer->engine = engine;
         peer->credit = engine->full_credit;
-        dg_list_init(&peer->awaiting_data);
+        dg_list_init(&peer->recalls);
+        for (int lane = 0; lane < MM_LANES_WITH_DATA; lane++) {
+            dg_list_init(&peer->inflows[lane]);
+            dg_list_init(&peer->outflows[lane]);
+        }
     }
     return 0;
 }
@@ -40,11 +47,34 @@ void mm_engine_free(struct mm_engine *engine)
     free(engine->peers);
 }
 
+void mm_engine_share(struct mm_engine *engine)
+{
+    if (engine->office)
+        dg_direct_lock(engine->office);
+    engine->is_shared = true;
+    if (engine->office)
+        dg_direct_unlock(engine->office);
+}
+
 static bool drive(struct mm_engine *engine, bool (*done)(void *context), void *context)
 {
     if (done(context))
         return true;
+    if (!engine->office && engine->is_shared) {
+        do
+            pthread_cond_wait(&engine->changed, &engine->lock);
+        while (!done(context));
+        return true;
+    }
     return engine->office && dg_direct_wait(engine->office, done, context, DG_NEVER) == 0;
+}
+
+void mm_engine_wake(struct mm_engine *engine)
+{
+    if (engine->is_shared && engine->office)
+        dg_direct_wake(engine->office);
+    else if (engine->is_shared)
+        pthread_cond_broadcast(&engine->changed);
 }
 
 static void loop_back(struct mm_peer *self, unsigned lane, const struct dg_parcel *parcel)
@@ -61,6 +91,7 @@ static void loop_back(struct mm_peer *self, unsigned lane, const struct dg_parce
     mm_peer_deliver(self, &whole);
     if (parcel->completion)
         parcel->completion->call(parcel->completion, 0);
+    mm_engine_wake(self->engine);
 }
 
 void mm_peer_post(struct mm_peer *peer, struct mm_envelope *envelope, const void *body, size_t size,

@@ -1,11 +1,12 @@
 /* Sends and receives between the ranks of a job, which it knows by their rank in MPI_COMM_WORLD.
  *
- * The engine has no lock or thread of its own: it hangs on those of the office. Hold the lock for
+ * The engine hangs on the lock and the thread of the office, if there is one. Hold the lock for
  * all but _init, _free and _lock. Running out of memory here ends the job, since a message that
  * has arrived cannot be refused. */
 #ifndef DESKGRID_MINIMPI_ENGINE_H
 #define DESKGRID_MINIMPI_ENGINE_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/map.h"
@@ -19,6 +20,16 @@ enum mm_mode {
     MM_SYNCHRONOUS,
 };
 
+/* The data of a message that comes in parts. */
+struct mm_inflow {
+    struct dg_list in_peer;
+    uint64_t filled, size;
+    bool is_early; /* it belongs to an arrival, and not yet to a receive */
+};
+
+/* A message that came before its receive. */
+struct mm_arrival;
+
 /* One send or receive. Fill in the first three fields, and keep it in place until it is done. */
 struct mm_transfer {
     struct mm_span data;
@@ -28,19 +39,24 @@ struct mm_transfer {
     void (*finished)(struct mm_transfer *transfer);
 
     atomic_bool done;
+    bool cancelled;
     uint64_t message_size; /* of a receive; more than data.size if the message was truncated */
 
     union {
         struct {
             struct dg_completion completion;
-            unsigned awaited; /* events: the transport's completion, the receiver's answer */
-            bool offered, may_lend, lent;
-            void *packed; /* a copy of data with holes */
+            struct mm_peer *peer;
+            uint64_t ticket;
+            unsigned awaited; /* events: the end of the data, the receiver's answers */
+            bool offered;     /* and not yet matched */
+            bool may_lend, lent, was_recalled;
+            size_t posted; /* of data that goes in parts */
+            struct dg_list in_outflow, in_recalls;
         } send;
         struct {
             struct mm_posted posted;
             bool unmatched;
-            struct dg_list in_peer;
+            struct mm_inflow inflow;
         } receive;
     };
 };
@@ -64,10 +80,14 @@ struct mm_engine {
     struct dg_list chores;
     int rank, size;
     size_t full_credit;
-    uint64_t next_ticket;
-    struct dg_map unanswered; /* sends that wait for MM_MATCHED, by ticket */
+    struct dg_map unanswered; /* sends that wait for MM_MATCHED, by rank and ticket */
     struct mm_pool arrivals;
     struct mm_matcher matcher;
+    /* Whether several of the program's threads may call at once. The other two
+     * then stand in for a missing office. */
+    bool is_shared;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
 };
 
 /* Returns 0 or -ENOMEM. */
@@ -75,16 +95,23 @@ int mm_engine_init(struct mm_engine *engine, int rank, int size);
 /* After the office is closed. */
 void mm_engine_free(struct mm_engine *engine);
 
+/* Lets several of the program's threads call at once. Call it first, without the lock. */
+void mm_engine_share(struct mm_engine *engine);
+
 static inline void mm_engine_lock(struct mm_engine *engine)
 {
     if (engine->office)
         dg_direct_lock(engine->office);
+    else if (engine->is_shared)
+        pthread_mutex_lock(&engine->lock);
 }
 
 static inline void mm_engine_unlock(struct mm_engine *engine)
 {
     if (engine->office)
         dg_direct_unlock(engine->office);
+    else if (engine->is_shared)
+        pthread_mutex_unlock(&engine->lock);
 }
 
 void mm_engine_add_chore(struct mm_engine *engine, struct mm_chore *chore);
@@ -99,8 +126,11 @@ static inline void mm_engine_poll(struct mm_engine *engine)
 }
 
 /* Makes progress until done(context). Returns false if that can never come, because the job has
- * no other rank. */
+ * no other rank and the program no other thread. */
 bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void *context);
+
+/* Has the program's other threads look again, after a change that no other rank brought. */
+void mm_engine_wake(struct mm_engine *engine);
 
 void mm_send(struct mm_engine *engine, struct mm_transfer *send, int to, enum mm_mode mode);
 
@@ -109,16 +139,27 @@ void mm_send(struct mm_engine *engine, struct mm_transfer *send, int to, enum mm
  * waits until a loan is back, and prevents a later one. */
 void mm_send_stop_lending(struct mm_engine *engine, struct mm_transfer *send);
 
+/* Makes a send that is done, and by which the message of another can be cancelled. */
+void mm_send_stand_in(struct mm_transfer *stand_in, const struct mm_transfer *send);
+
+/* Asks the receiver to drop the message. Even a send that was done is pending until the answer,
+ * which sets `cancelled` unless a receive was first. */
+void mm_cancel_send(struct mm_transfer *send);
+
 /* Whether a message of that size would leave now, without waiting for its receive. */
 bool mm_has_credit(const struct mm_engine *engine, int to, size_t size);
 
 void mm_receive(struct mm_engine *engine, struct mm_transfer *receive);
 
-/* Finishes a receive that no message has matched yet. Returns whether it was one. */
-bool mm_cancel_receive(struct mm_engine *engine, struct mm_transfer *receive);
+/* Finishes the receive as `cancelled`, if no message has matched it yet. */
+void mm_cancel_receive(struct mm_engine *engine, struct mm_transfer *receive);
 
-/* Describes the message that a receive with this pattern would get now, if there is one. */
-bool mm_probe(struct mm_engine *engine, struct mm_label pattern, struct mm_label *label,
-              uint64_t *size);
+/* Finds and describes the message that a receive with this pattern would get now, or gives NULL. */
+struct mm_arrival *mm_probe(struct mm_engine *engine, struct mm_label pattern,
+                            struct mm_label *label, uint64_t *size);
+
+/* Hides a message that was just found from all receives but mm_receive_claimed. */
+void mm_claim(struct mm_arrival *arrival);
+void mm_receive_claimed(struct mm_arrival *arrival, struct mm_transfer *receive);
 
 #endif

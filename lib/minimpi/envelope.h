@@ -8,26 +8,35 @@
 #include "base/wire.h"
 #include "minimpi/index.h"
 
-#define MM_WIRE_NAME "minimpi/1"
+#define MM_WIRE_NAME "minimpi/2"
 
+/* The first five begin a message. Its ticket is the number of those that went before it between the
+ * same two ranks, which both count. */
 enum mm_kind {
-    MM_EAGER,      /* a message with its data */
-    MM_EAGER_SYNC, /* the same, and the sender waits for MM_MATCHED */
-    MM_OFFER,      /* a message whose data waits for MM_MATCHED */
-    MM_MATCHED,    /* a receive has taken the message with this ticket */
-    MM_DATA,       /* of the oldest matched offer */
-    MM_CREDIT,     /* nothing but credit */
+    MM_EAGER,       /* a message with its data */
+    MM_EAGER_SYNC,  /* the same, and the sender waits for MM_MATCHED */
+    MM_NOTICE,      /* a message whose data follows as MM_PART */
+    MM_NOTICE_SYNC, /* the same, and the sender waits for MM_MATCHED */
+    MM_OFFER,       /* a message whose data waits for MM_MATCHED, and then follows as MM_DATA */
+    MM_PART,        /* the next bytes of the oldest incomplete notice */
+    MM_RECALL,      /* asks to drop the message with this ticket, unless a receive has it */
+    MM_DATA,        /* the next bytes of the oldest incomplete offer that was matched */
+    MM_MATCHED,     /* a receive has taken the message with this ticket */
+    MM_RECALLED,    /* the oldest unanswered recall has worked */
+    MM_KEPT,        /* it came too late */
+    MM_CREDIT,      /* nothing but credit */
 };
 
 enum {
     MM_MESSAGE_LANE,
     MM_DATA_LANE,
     MM_ANSWER_LANE,
+    MM_LANES_WITH_DATA = MM_ANSWER_LANE,
 };
 
 enum {
-    /* The kind, three 32-bit numbers and three 64-bit ones. */
-    MM_ENVELOPE_LIMIT = 1 + 3 * 5 + 3 * DG_VARINT_MAX_SIZE,
+    /* The kind, three 32-bit numbers and two 64-bit ones. */
+    MM_ENVELOPE_LIMIT = 1 + 3 * 5 + 2 * DG_VARINT_MAX_SIZE,
 };
 
 struct mm_envelope {
@@ -35,19 +44,29 @@ struct mm_envelope {
     uint32_t credit; /* returned to the recipient */
     struct mm_label label;
     uint64_t ticket;
-    uint64_t size; /* of the message's data; only an offer carries it */
+    uint64_t size; /* of the message's data; only notices and offers carry it */
 };
 
 static inline unsigned mm_kind_lane(enum mm_kind kind)
 {
-    if (kind <= MM_OFFER)
+    if (kind <= MM_RECALL)
         return MM_MESSAGE_LANE;
     return kind == MM_DATA ? MM_DATA_LANE : MM_ANSWER_LANE;
 }
 
+static inline bool mm_kind_has_label(enum mm_kind kind)
+{
+    return kind <= MM_OFFER;
+}
+
+static inline bool mm_kind_has_size(enum mm_kind kind)
+{
+    return kind >= MM_NOTICE && kind <= MM_OFFER;
+}
+
 static inline bool mm_kind_has_ticket(enum mm_kind kind)
 {
-    return kind == MM_EAGER_SYNC || kind == MM_OFFER || kind == MM_MATCHED;
+    return kind == MM_RECALL || kind == MM_MATCHED;
 }
 
 /* Returns the size. */
@@ -57,14 +76,14 @@ static inline size_t mm_envelope_write(const struct mm_envelope *envelope,
     uint8_t *at = dg_put_fixed(out, envelope->kind, 1);
 
     at = dg_put_varint(at, envelope->credit);
-    if (mm_kind_lane(envelope->kind) == MM_MESSAGE_LANE) {
+    if (mm_kind_has_label(envelope->kind)) {
         at = dg_put_varint(at, envelope->label.context);
         at = dg_put_varint(at, (uint32_t)envelope->label.source);
         at = dg_put_varint(at, (uint32_t)envelope->label.tag);
     }
     if (mm_kind_has_ticket(envelope->kind))
         at = dg_put_varint(at, envelope->ticket);
-    if (envelope->kind == MM_OFFER)
+    if (mm_kind_has_size(envelope->kind))
         at = dg_put_varint(at, envelope->size);
     return (size_t)(at - out);
 }
@@ -94,14 +113,14 @@ static inline bool mm_envelope_read(struct mm_envelope *envelope, const uint8_t 
     struct dg_reader reader = dg_reader_of(head + 1, size - 1);
     *envelope = (struct mm_envelope){.kind = (enum mm_kind)head[0]};
     envelope->credit = (uint32_t)mm_get_natural(&reader);
-    if (mm_kind_lane(envelope->kind) == MM_MESSAGE_LANE) {
+    if (mm_kind_has_label(envelope->kind)) {
         envelope->label.context = mm_get_number(&reader);
         envelope->label.source = mm_get_natural(&reader);
         envelope->label.tag = mm_get_natural(&reader);
     }
     if (mm_kind_has_ticket(envelope->kind))
         envelope->ticket = mm_get_number(&reader);
-    if (envelope->kind == MM_OFFER)
+    if (mm_kind_has_size(envelope->kind))
         envelope->size = mm_get_number(&reader);
     return !reader.failed && dg_reader_left(&reader) == 0;
 }

@@ -13,7 +13,12 @@ struct mm_peer {
     /* Where the rest of the current eager message goes: one of these. */
     struct mm_transfer *receiving;
     struct mm_arrival *arriving;
-    struct dg_list awaiting_data; /* receives that matched its offers, oldest first */
+    uint64_t sent, received; /* messages, and so the next tickets */
+    /* By lane and oldest first, the messages whose data travels apart from their labels. */
+    struct dg_list inflows[MM_LANES_WITH_DATA], outflows[MM_LANES_WITH_DATA];
+    size_t lent_parts;
+    bool is_pouring;
+    struct dg_list recalls; /* sends that wait for the answer to one, oldest first */
 };
 
 static inline int mm_peer_rank(const struct mm_peer *peer)
@@ -45,6 +50,9 @@ void mm_peer_deliver(struct mm_peer *peer, const struct dg_piece *piece);
 
 /* Acts on MM_MATCHED. Returns false if no send has the ticket. */
 bool mm_send_matched(struct mm_peer *peer, uint64_t ticket);
+
+/* Acts on MM_RECALLED or MM_KEPT. Returns false if nothing was asked. */
+bool mm_recall_answered(struct mm_peer *peer, bool has_worked);
 
 /* Frees the messages that were never received. */
 void mm_drop_arrivals(struct mm_engine *engine);

@@ -3,12 +3,12 @@
 #include "minimpi/launcher.h"
 #include "minimpi/peer.h"
 
-/* A message that came before its receive. */
 struct mm_arrival {
     struct mm_peer *peer;
     struct mm_envelope envelope;
     char *data;
-    size_t filled;
+    struct mm_inflow inflow; /* on the peer's list only while a notice is incomplete */
+    bool is_recalled;        /* it is kept only to take its remaining parts */
     char small_data[32];
     struct mm_waiting waiting;
 };
@@ -30,92 +30,134 @@ static struct mm_arrival *add_arrival(struct mm_peer *peer, const struct mm_enve
         mm_fail_job("out of memory for a message from rank %d", mm_peer_rank(peer));
     arrival->peer = peer;
     arrival->envelope = *envelope;
-    arrival->filled = 0;
+    arrival->inflow.filled = 0;
+    arrival->is_recalled = false;
     mm_match_add_message(&engine->matcher, &arrival->waiting, &envelope->label);
     return arrival;
 }
 
-static void remove_arrival(struct mm_engine *engine, struct mm_arrival *arrival)
+static void free_arrival(struct mm_arrival *arrival)
 {
-    mm_match_remove_message(&engine->matcher, &arrival->waiting);
     if (arrival->data != arrival->small_data)
         free(arrival->data);
-    mm_pool_give(&engine->arrivals, arrival);
+    mm_pool_give(&arrival->peer->engine->arrivals, arrival);
+}
+
+void mm_claim(struct mm_arrival *arrival)
+{
+    mm_match_remove_message(&arrival->peer->engine->matcher, &arrival->waiting);
 }
 
 void mm_drop_arrivals(struct mm_engine *engine)
 {
-    DG_LIST_EACH (node, &engine->matcher.waiting.in_order)
-        remove_arrival(engine, arrival_of(DG_OWNER(node, struct mm_waiting, in_order)));
+    DG_LIST_EACH (node, &engine->matcher.waiting.in_order) {
+        struct mm_arrival *arrival = arrival_of(DG_OWNER(node, struct mm_waiting, in_order));
+
+        mm_claim(arrival);
+        free_arrival(arrival);
+    }
+}
+
+static bool is_notice(const struct mm_envelope *message)
+{
+    return message->kind == MM_NOTICE || message->kind == MM_NOTICE_SYNC;
+}
+
+static bool awaits_parts(const struct mm_arrival *arrival)
+{
+    return is_notice(&arrival->envelope) && arrival->inflow.filled < arrival->envelope.size;
+}
+
+/* Puts it at the end of a list, or before a node. */
+static void begin_inflow(struct dg_list *place, struct mm_inflow *inflow, uint64_t filled,
+                         uint64_t size, bool is_early)
+{
+    *inflow = (struct mm_inflow){.filled = filled, .size = size, .is_early = is_early};
+    dg_list_append(place, &inflow->in_peer);
 }
 
 /* Gives a message to a receive, and tells the sender whatever it needs to know of that. */
-static void match(struct mm_peer *peer, struct mm_transfer *receive,
-                  const struct mm_envelope *message)
+static inline void match(struct mm_peer *peer, struct mm_transfer *receive,
+                         const struct mm_envelope *message)
 {
     receive->receive.unmatched = false;
     receive->label = message->label;
     receive->message_size = message->size;
 
     if (message->kind == MM_OFFER)
-        dg_list_append(&peer->awaiting_data, &receive->receive.in_peer);
+        begin_inflow(&peer->inflows[MM_DATA_LANE], &receive->receive.inflow, 0, message->size,
+                     false);
     else if (peer->contact)
         peer->owed += mm_eager_cost(message->size);
 
-    if (message->kind != MM_EAGER)
+    if (message->kind != MM_EAGER && message->kind != MM_NOTICE)
         mm_peer_post(peer, &(struct mm_envelope){.kind = MM_MATCHED, .ticket = message->ticket},
                      NULL, 0, NULL);
     else if (peer->owed > peer->engine->full_credit / 4)
         mm_peer_post(peer, &(struct mm_envelope){.kind = MM_CREDIT}, NULL, 0, NULL);
 }
 
+void mm_receive_claimed(struct mm_arrival *arrival, struct mm_transfer *receive)
+{
+    struct mm_peer *peer = arrival->peer;
+    const struct mm_envelope envelope = arrival->envelope;
+    struct mm_inflow *inflow = &arrival->inflow;
+    const bool is_whole =
+        envelope.kind != MM_OFFER && peer->arriving != arrival && !awaits_parts(arrival);
+
+    atomic_init(&receive->done, false);
+    receive->cancelled = false;
+    mm_span_store(&receive->data, 0, arrival->data, inflow->filled);
+    if (peer->arriving == arrival) {
+        peer->arriving = NULL;
+        peer->receiving = receive;
+    } else if (awaits_parts(arrival)) {
+        begin_inflow(&inflow->in_peer, &receive->receive.inflow, inflow->filled, inflow->size,
+                     false);
+        dg_list_remove(&inflow->in_peer);
+    }
+    free_arrival(arrival);
+    match(peer, receive, &envelope);
+    if (is_whole)
+        mm_transfer_finish(receive);
+}
+
 void mm_receive(struct mm_engine *engine, struct mm_transfer *receive)
 {
     struct mm_waiting *waiting = mm_match_find_message(&engine->matcher, &receive->label);
 
-    atomic_init(&receive->done, false);
-    if (!waiting) {
-        receive->receive.unmatched = true;
-        mm_match_add_receive(&engine->matcher, &receive->receive.posted, &receive->label);
+    if (waiting) {
+        mm_claim(arrival_of(waiting));
+        mm_receive_claimed(arrival_of(waiting), receive);
         return;
     }
-
-    struct mm_arrival *arrival = arrival_of(waiting);
-    struct mm_peer *peer = arrival->peer;
-    const struct mm_envelope envelope = arrival->envelope;
-    const bool unfinished = peer->arriving == arrival;
-
-    mm_span_store(&receive->data, 0, arrival->data, arrival->filled);
-    remove_arrival(engine, arrival);
-    if (unfinished) {
-        peer->arriving = NULL;
-        peer->receiving = receive;
-    }
-    match(peer, receive, &envelope);
-    if (!unfinished && envelope.kind != MM_OFFER)
-        mm_transfer_finish(receive);
+    atomic_init(&receive->done, false);
+    receive->cancelled = false;
+    receive->receive.unmatched = true;
+    mm_match_add_receive(&engine->matcher, &receive->receive.posted, &receive->label);
 }
 
-bool mm_cancel_receive(struct mm_engine *engine, struct mm_transfer *receive)
+void mm_cancel_receive(struct mm_engine *engine, struct mm_transfer *receive)
 {
     if (mm_transfer_is_done(receive) || !receive->receive.unmatched)
-        return false;
+        return;
     mm_match_remove_receive(&engine->matcher, &receive->receive.posted);
     receive->message_size = 0;
+    receive->cancelled = true;
     mm_transfer_finish(receive);
-    return true;
+    mm_engine_wake(engine);
 }
 
-bool mm_probe(struct mm_engine *engine, struct mm_label pattern, struct mm_label *label,
-              uint64_t *size)
+struct mm_arrival *mm_probe(struct mm_engine *engine, struct mm_label pattern,
+                            struct mm_label *label, uint64_t *size)
 {
     struct mm_waiting *waiting = mm_match_find_message(&engine->matcher, &pattern);
 
-    if (waiting) {
-        *label = arrival_of(waiting)->envelope.label;
-        *size = arrival_of(waiting)->envelope.size;
-    }
-    return waiting != NULL;
+    if (!waiting)
+        return NULL;
+    *label = arrival_of(waiting)->envelope.label;
+    *size = arrival_of(waiting)->envelope.size;
+    return arrival_of(waiting);
 }
 
 static void begin_message(struct mm_peer *peer, const struct mm_envelope *envelope)
@@ -132,10 +174,49 @@ static void begin_message(struct mm_peer *peer, const struct mm_envelope *envelo
     } else {
         arrival = add_arrival(peer, envelope);
     }
-    if (envelope->kind != MM_OFFER) {
+    if (envelope->kind <= MM_EAGER_SYNC) {
         peer->receiving = receive;
         peer->arriving = arrival;
+    } else if (is_notice(envelope)) {
+        begin_inflow(&peer->inflows[MM_MESSAGE_LANE],
+                     receive ? &receive->receive.inflow : &arrival->inflow, 0, envelope->size,
+                     !receive);
     }
+}
+
+/* Programs seldom cancel, and then what they sent last, so a search from the newest will do. */
+static bool recall(struct mm_peer *peer, uint64_t ticket)
+{
+    struct dg_list *list = &peer->engine->matcher.waiting.in_order;
+
+    for (struct dg_list *node = list->previous; node != list; node = node->previous) {
+        struct mm_arrival *arrival = arrival_of(DG_OWNER(node, struct mm_waiting, in_order));
+
+        if (arrival->peer != peer || arrival->envelope.ticket != ticket)
+            continue;
+        if (peer->contact && arrival->envelope.kind != MM_OFFER)
+            peer->owed += mm_eager_cost(arrival->envelope.size);
+        mm_claim(arrival);
+        arrival->is_recalled = true;
+        if (!awaits_parts(arrival))
+            free_arrival(arrival);
+        return true;
+    }
+    return false;
+}
+
+static struct mm_inflow *oldest_inflow(struct mm_peer *peer, unsigned lane)
+{
+    struct dg_list *list = &peer->inflows[lane];
+
+    return dg_list_is_empty(list) ? NULL : DG_OWNER(list->next, struct mm_inflow, in_peer);
+}
+
+static bool is_expected_part(struct mm_peer *peer, const struct dg_piece *piece)
+{
+    const struct mm_inflow *inflow = oldest_inflow(peer, piece->lane);
+
+    return inflow && piece->body_size <= inflow->size - inflow->filled;
 }
 
 /* Acts on the head of a message. Returns whether it keeps to the protocol. */
@@ -148,22 +229,26 @@ static bool open_envelope(struct mm_peer *peer, const struct dg_piece *piece)
         return false;
     peer->credit += envelope.credit;
 
-    switch (envelope.kind) {
-    case MM_EAGER:
-    case MM_EAGER_SYNC:
+    if (envelope.kind <= MM_EAGER_SYNC)
         envelope.size = piece->body_size;
-        /* fall through */
-    case MM_OFFER:
+    else if (envelope.kind == MM_PART || envelope.kind == MM_DATA)
+        return is_expected_part(peer, piece);
+    else if (piece->body_size > 0)
+        return false;
+
+    if (mm_kind_has_label(envelope.kind)) {
+        envelope.ticket = peer->received++;
         begin_message(peer, &envelope);
-        return true;
-    case MM_MATCHED:
+    } else if (envelope.kind == MM_MATCHED) {
         return mm_send_matched(peer, envelope.ticket);
-    case MM_DATA:
-        return !dg_list_is_empty(&peer->awaiting_data);
-    case MM_CREDIT:
-        return true;
+    } else if (envelope.kind == MM_RECALL) {
+        const enum mm_kind answer = recall(peer, envelope.ticket) ? MM_RECALLED : MM_KEPT;
+
+        mm_peer_post(peer, &(struct mm_envelope){.kind = answer}, NULL, 0, NULL);
+    } else if (envelope.kind != MM_CREDIT) {
+        return mm_recall_answered(peer, envelope.kind == MM_RECALLED);
     }
-    return false;
+    return true;
 }
 
 static void store_eager_data(struct mm_peer *peer, const struct dg_piece *piece)
@@ -173,9 +258,9 @@ static void store_eager_data(struct mm_peer *peer, const struct dg_piece *piece)
 
     if (receive) {
         mm_span_store(&receive->data, piece->offset, piece->data, piece->size);
-    } else if (arrival && piece->size > 0) {
+    } else if (piece->size > 0) {
         memcpy(arrival->data + piece->offset, piece->data, piece->size);
-        arrival->filled += piece->size;
+        arrival->inflow.filled += piece->size;
     }
     if (dg_piece_is_last(piece)) {
         peer->receiving = NULL;
@@ -185,15 +270,26 @@ static void store_eager_data(struct mm_peer *peer, const struct dg_piece *piece)
     }
 }
 
-static void store_offered_data(struct mm_peer *peer, const struct dg_piece *piece)
+static void store_part(struct mm_inflow *inflow, const struct dg_piece *piece)
 {
-    struct mm_transfer *receive =
-        DG_OWNER(peer->awaiting_data.next, struct mm_transfer, receive.in_peer);
+    const uint64_t offset = inflow->filled;
+    const bool is_last = offset + piece->size == inflow->size;
 
-    mm_span_store(&receive->data, piece->offset, piece->data, piece->size);
-    if (dg_piece_is_last(piece)) {
-        dg_list_remove(&receive->receive.in_peer);
-        mm_transfer_finish(receive);
+    inflow->filled += piece->size;
+    if (is_last)
+        dg_list_remove(&inflow->in_peer);
+    if (inflow->is_early) {
+        struct mm_arrival *arrival = DG_OWNER(inflow, struct mm_arrival, inflow);
+
+        memcpy(arrival->data + offset, piece->data, piece->size);
+        if (is_last && arrival->is_recalled)
+            free_arrival(arrival);
+    } else {
+        struct mm_transfer *receive = DG_OWNER(inflow, struct mm_transfer, receive.inflow);
+
+        mm_span_store(&receive->data, offset, piece->data, piece->size);
+        if (is_last)
+            mm_transfer_finish(receive);
     }
 }
 
@@ -201,8 +297,8 @@ void mm_peer_deliver(struct mm_peer *peer, const struct dg_piece *piece)
 {
     if (piece->offset == 0 && !open_envelope(peer, piece))
         mm_fail_job("rank %d sent a message that is not of " MM_WIRE_NAME, mm_peer_rank(peer));
-    if (piece->lane == MM_MESSAGE_LANE)
+    if (piece->lane == MM_MESSAGE_LANE && (peer->receiving || peer->arriving))
         store_eager_data(peer, piece);
-    else if (piece->lane == MM_DATA_LANE)
-        store_offered_data(peer, piece);
+    else if (piece->lane == MM_DATA_LANE || piece->size > 0)
+        store_part(oldest_inflow(peer, piece->lane), piece);
 }

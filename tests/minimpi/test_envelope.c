@@ -6,11 +6,11 @@
 static void the_bytes_are_those_of_the_manual(void **state)
 {
     const struct mm_envelope offer = {MM_OFFER, 72, {3, 1, 300}, 9, UINT64_C(1) << 32};
-    const uint8_t expected[] = {2, 72, 3, 1, 0xac, 0x02, 9, 0x80, 0x80, 0x80, 0x80, 0x10};
+    const uint8_t expected[] = {4, 72, 3, 1, 0xac, 0x02, 0x80, 0x80, 0x80, 0x80, 0x10};
     uint8_t head[MM_ENVELOPE_LIMIT];
 
     (void)state;
-    assert_string_equal(MM_WIRE_NAME, "minimpi/1");
+    assert_string_equal(MM_WIRE_NAME, "minimpi/2");
     assert_int_equal(mm_envelope_write(&offer, head), sizeof expected);
     assert_memory_equal(head, expected, sizeof expected);
 }
@@ -35,7 +35,7 @@ static void the_largest_of_each_kind_is_read_back_and_only_whole(void **state)
         if (kind <= MM_OFFER)
             assert_memory_equal(&got.label, &sent.label, sizeof got.label);
         assert_int_equal(got.ticket, mm_kind_has_ticket(kind) ? sent.ticket : 0);
-        assert_int_equal(got.size, kind == MM_OFFER ? sent.size : 0);
+        assert_int_equal(got.size, mm_kind_has_size(kind) ? sent.size : 0);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "minimpi/api/call.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 static pthread_mutex_t objects_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -67,6 +68,40 @@ int mm_answer(struct mm_call *call, int *out, const char *name, int value)
     if (call->error == MPI_SUCCESS && mm_check_pointer(call, out, name))
         *out = value;
     return call->error;
+}
+
+int mm_give(struct mm_call *call, struct mm_result result, MPI_Count value)
+{
+    if (result.width == sizeof(int))
+        return mm_answer(call, result.at, result.name,
+                         value > INT_MAX ? MPI_UNDEFINED : (int)value);
+    if (call->error == MPI_SUCCESS && mm_check_pointer(call, result.at, result.name))
+        memcpy(result.at, &value, sizeof value);
+    return call->error;
+}
+
+int mm_answer_text(struct mm_call *call, char *out, const char *name, size_t capacity,
+                   int *resultlen, const char *text)
+{
+    if (!mm_check_pointer(call, out, name))
+        return call->error;
+    snprintf(out, capacity, "%s", text);
+    return mm_answer(call, resultlen, "resultlen", (int)strlen(out));
+}
+
+bool mm_check_array(struct mm_call *call, MPI_Count count, const char *count_name,
+                    const void *array, const char *name)
+{
+    /* The standard's MPI_ERR_COUNT is for arguments of that name. */
+    if (count < 0)
+        return mm_check_natural(call, count, count_name,
+                                strcmp(count_name, "count") == 0 ? MPI_ERR_COUNT : MPI_ERR_ARG);
+    return count == 0 || mm_check_pointer(call, array, name);
+}
+
+bool mm_check_callback(struct mm_call *call, int code, const char *name)
+{
+    return MM_REQUIRE(call, code == MPI_SUCCESS, code, "the program's %s returned %d", name, code);
 }
 
 void mm_lock_objects(void)

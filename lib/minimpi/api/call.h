@@ -14,6 +14,11 @@
 #define MM_ALIAS(name) \
     extern __typeof__(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name)))
 
+/* Defines a function and its large-count twin by define(name, type of the count, ...). */
+#define MM_BOTH_SIZES(define, name, ...)           \
+    define(name, int, __VA_ARGS__) MM_ALIAS(name); \
+    define(name##_c, MPI_Count, __VA_ARGS__) MM_ALIAS(name##_c)
+
 struct mm_call {
     const char *name;
     struct mm_comm *comm; /* whose error handler applies; NULL until it is known */
@@ -23,7 +28,7 @@ struct mm_call {
 /* In PMPI_Name: a call that goes by MPI_Name. */
 #define MM_CALL ((struct mm_call){.name = &__func__[1]})
 
-/* Ends the job, unless the error handler lets the error be returned. */
+/* Calls the error handler, which may end the job or be the program's own. Hold no lock. */
 __attribute__((cold)) void mm_raise(struct mm_call *call, int class, const char *format, ...)
     DG_PRINTF(3, 4);
 
@@ -133,6 +138,32 @@ bool mm_check_natural(struct mm_call *call, MPI_Count value, const char *name, i
 
 /* Stores a result through a pointer of the program's, and returns the call's error. */
 int mm_answer(struct mm_call *call, int *out, const char *name, int value);
+
+/* The same for a result that is an int, an MPI_Aint or an MPI_Count. A value that does not fit
+ * becomes MPI_UNDEFINED. */
+struct mm_result {
+    void *at;
+    size_t width;
+    const char *name;
+};
+
+#define MM_RESULT(pointer) ((struct mm_result){pointer, sizeof *(pointer), #pointer})
+
+int mm_give(struct mm_call *call, struct mm_result result, MPI_Count value);
+
+/* Copies a string to a buffer of the program's, cut to its capacity, and gives the length. */
+int mm_answer_text(struct mm_call *call, char *out, const char *name, size_t capacity,
+                   int *resultlen, const char *text);
+
+/* The array may be NULL if it is empty. */
+bool mm_check_array(struct mm_call *call, MPI_Count count, const char *count_name,
+                    const void *array, const char *name);
+
+/* Raises the code that a function of the program's has returned, unless it is MPI_SUCCESS. */
+bool mm_check_callback(struct mm_call *call, int code, const char *name);
+
+/* Whose error handler gets the errors that concern no communicator. MPI must be running. */
+struct mm_comm *mm_default_comm(void);
 
 /* Guards attributes, names, info, error handlers and error codes. Hold it only briefly: take no
  * other lock, raise no error and call no function of the program's meanwhile. */

@@ -1,184 +1,13 @@
-/* Making and freeing communicators. A new one takes the id that its rank 0 proposes. */
-#include "minimpi/api/collective.h"
-
-/* No other rank ever proposes the same, so ids need no negotiation and never run out. */
-static uint64_t propose_id(void)
-{
-    return MM_FIRST_NEW_ID + mm_process.ids_proposed++ * mm_engine()->size + mm_engine()->rank;
-}
-
-static bool begin_creation(struct mm_collective *collective, MPI_Comm comm, MPI_Comm *newcomm)
-{
-    if (!mm_collective_begin(collective, comm) ||
-        !mm_check_pointer(&collective->call, newcomm, "newcomm"))
-        return false;
-    *newcomm = MPI_COMM_NULL;
-    return true;
-}
-
-static void publish(struct mm_call *call, struct mm_group *group, uint64_t id, MPI_Comm *newcomm)
-{
-    struct mm_comm *comm = mm_comm_new(group, group, id, call->comm->errhandler);
-
-    if (!mm_check_memory(call, comm))
-        return;
-
-    MPI_Comm handle = mm_handle_new(MM_COMM_HANDLE, comm);
-    if (mm_check_memory(call, handle))
-        *newcomm = handle;
-    else
-        mm_comm_release(comm);
-}
-
-/* Only the group's members take part. */
-static void create(struct mm_collective *collective, struct mm_group *group,
-                   enum mm_channel channel, int tag, MPI_Comm *newcomm)
-{
-    if (group->rank == MPI_UNDEFINED)
-        return;
-
-    const uint64_t id = propose_id();
-    uint64_t *ids = calloc(group->size, sizeof *ids);
-    if (mm_check_memory(&collective->call, ids) &&
-        mm_share(&collective->call, group, channel, tag, &id, ids, sizeof id))
-        publish(&collective->call, group, ids[0], newcomm);
-    free(ids);
-}
-
-static bool check_subgroup(struct mm_call *call, MPI_Group handle, struct mm_group **group)
-{
-    if (!mm_check_group(call, handle, "group", group))
-        return false;
-
-    int *ranks = mm_group_invert(call->comm->group, mm_engine()->size);
-    bool valid = mm_check_memory(call, ranks);
-    for (int i = 0; valid && i < (*group)->size; i++)
-        valid = MM_REQUIRE(call, ranks[(*group)->world_ranks[i]] != MPI_UNDEFINED, MPI_ERR_GROUP,
-                           "rank %d of group is not in comm", i);
-    free(ranks);
-    return valid;
-}
-
-int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
-{
-    struct mm_collective collective = {.call = MM_CALL};
-    struct mm_call *call = &collective.call;
-
-    if (begin_creation(&collective, comm, newcomm))
-        create(&collective, call->comm->group, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(call->comm),
-               newcomm);
-    return call->error;
-}
-MM_ALIAS(Comm_dup);
-
-int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
-{
-    struct mm_collective collective = {.call = MM_CALL};
-    struct mm_call *call = &collective.call;
-    struct mm_group *members;
-
-    if (begin_creation(&collective, comm, newcomm) && check_subgroup(call, group, &members))
-        create(&collective, members, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(call->comm), newcomm);
-    return call->error;
-}
-MM_ALIAS(Comm_create);
-
-int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)
-{
-    struct mm_collective collective = {.call = MM_CALL};
-    struct mm_call *call = &collective.call;
-    struct mm_group *members;
-
-    if (begin_creation(&collective, comm, newcomm) && check_subgroup(call, group, &members) &&
-        mm_check_tag(call, tag, "tag"))
-        create(&collective, members, MM_CREATION_CHANNEL, tag, newcomm);
-    return call->error;
-}
-MM_ALIAS(Comm_create_group);
-
-/* What each rank tells the others in a split. */
-struct wish {
-    int64_t color, key, rank;
-    uint64_t id;
-};
-
-static int by_key_then_rank(const void *left, const void *right)
-{
-    const struct wish *a = left, *b = right;
-
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : (int)(a->rank - b->rank);
-}
-
-static bool gather_wishes(struct mm_collective *collective, const struct wish *own,
-                          struct wish *wishes)
-{
-    struct mm_comm *comm = collective->call.comm;
-
-    return mm_share(&collective->call, comm->group, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(comm),
-                    own, wishes, sizeof *own);
-}
-
-static void join_color(struct mm_call *call, struct wish *wishes, int color, MPI_Comm *newcomm)
-{
-    const struct mm_group *parent = call->comm->group;
-    int size = 0;
-
-    for (int rank = 0; rank < parent->size; rank++)
-        if (wishes[rank].color == color)
-            wishes[size++] = wishes[rank];
-    qsort(wishes, size, sizeof *wishes, by_key_then_rank);
-
-    struct mm_group *group = mm_group_new(size);
-    if (!mm_check_memory(call, group))
-        return;
-    for (int rank = 0; rank < size; rank++)
-        mm_group_add(group, parent->world_ranks[wishes[rank].rank], mm_engine()->rank);
-    publish(call, group, wishes[0].id, newcomm);
-    mm_group_release(group);
-}
-
-int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
-{
-    struct mm_collective collective = {.call = MM_CALL};
-    struct mm_call *call = &collective.call;
-
-    if (!begin_creation(&collective, comm, newcomm) ||
-        !MM_REQUIRE(call, color >= 0 || color == MPI_UNDEFINED, MPI_ERR_ARG,
-                    "color is %d, which is negative and not MPI_UNDEFINED", color))
-        return call->error;
-
-    const struct wish own = {color, key, collective.schedule.rank, propose_id()};
-    struct wish *wishes = calloc(collective.schedule.size, sizeof *wishes);
-    if (mm_check_memory(call, wishes) && gather_wishes(&collective, &own, wishes) &&
-        color != MPI_UNDEFINED)
-        join_color(call, wishes, color, newcomm);
-    free(wishes);
-    return call->error;
-}
-MM_ALIAS(Comm_split);
-
-int PMPI_Comm_free(MPI_Comm *comm)
-{
-    struct mm_call call = MM_CALL;
-
-    if (!mm_check_pointer(&call, comm, "comm") || !mm_check_comm(&call, *comm) ||
-        !MM_REQUIRE(&call, call.comm->id >= MM_FIRST_NEW_ID, MPI_ERR_COMM,
-                    "comm is predefined, and cannot be freed"))
-        return call.error;
-    mm_handle_free(*comm);
-    mm_comm_release(call.comm);
-    *comm = MPI_COMM_NULL;
-    return MPI_SUCCESS;
-}
-MM_ALIAS(Comm_free);
+/* Questions about communicators, their names and hints, and freeing them. */
+#include "minimpi/api/message.h"
+#include "minimpi/api/objects.h"
 
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
     struct mm_call call = MM_CALL;
 
-    if (mm_check_comm(&call, comm) && mm_check_pointer(&call, rank, "rank"))
-        *rank = call.comm->group->rank;
-    return call.error;
+    return mm_check_comm(&call, comm) ? mm_answer(&call, rank, "rank", call.comm->group->rank)
+                                      : call.error;
 }
 MM_ALIAS(Comm_rank);
 
@@ -186,8 +15,166 @@ int PMPI_Comm_size(MPI_Comm comm, int *size)
 {
     struct mm_call call = MM_CALL;
 
-    if (mm_check_comm(&call, comm) && mm_check_pointer(&call, size, "size"))
-        *size = call.comm->group->size;
-    return call.error;
+    return mm_check_comm(&call, comm) ? mm_answer(&call, size, "size", call.comm->group->size)
+                                      : call.error;
 }
 MM_ALIAS(Comm_size);
+
+int PMPI_Comm_test_inter(MPI_Comm comm, int *flag)
+{
+    struct mm_call call = MM_CALL;
+
+    return mm_check_comm(&call, comm) ? mm_answer(&call, flag, "flag", mm_comm_is_inter(call.comm))
+                                      : call.error;
+}
+MM_ALIAS(Comm_test_inter);
+
+int PMPI_Comm_remote_size(MPI_Comm comm, int *size)
+{
+    struct mm_call call = MM_CALL;
+
+    if (mm_check_comm(&call, comm) && mm_check_inter(&call))
+        mm_answer(&call, size, "size", call.comm->peers->size);
+    return call.error;
+}
+MM_ALIAS(Comm_remote_size);
+
+int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group)
+{
+    struct mm_call call = MM_CALL;
+
+    if (mm_check_comm(&call, comm) && mm_check_pointer(&call, group, "group"))
+        mm_publish_group(&call, mm_group_hold(call.comm->group), group);
+    return call.error;
+}
+MM_ALIAS(Comm_group);
+
+int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *group)
+{
+    struct mm_call call = MM_CALL;
+
+    if (mm_check_comm(&call, comm) && mm_check_inter(&call) &&
+        mm_check_pointer(&call, group, "group"))
+        mm_publish_group(&call, mm_group_hold(call.comm->peers), group);
+    return call.error;
+}
+MM_ALIAS(Comm_remote_group);
+
+/* 0 if out of memory. */
+static int compare(const struct mm_comm *one, const struct mm_comm *other)
+{
+    if (one == other)
+        return MPI_IDENT;
+
+    const int local = mm_group_compare(one->group, other->group, mm_engine()->size);
+    const int remote = mm_group_compare(one->peers, other->peers, mm_engine()->size);
+    return local && remote ? DG_MAX(DG_MAX(local, remote), MPI_CONGRUENT) : 0;
+}
+
+int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result)
+{
+    struct mm_call call = MM_CALL, second = MM_CALL;
+
+    if (!mm_check_comm(&call, comm1) || !mm_check_comm(&second, comm2))
+        return call.error ? call.error : second.error;
+
+    const int likeness = compare(call.comm, second.comm);
+    if (MM_REQUIRE(&call, likeness, MPI_ERR_NO_MEM, "out of memory"))
+        mm_answer(&call, result, "result", likeness);
+    return call.error;
+}
+MM_ALIAS(Comm_compare);
+
+/* No process is ever spawned. */
+int PMPI_Comm_get_parent(MPI_Comm *parent)
+{
+    struct mm_call call = MM_CALL;
+
+    if (mm_check_running(&call) && mm_check_pointer(&call, parent, "parent"))
+        *parent = MPI_COMM_NULL;
+    return call.error;
+}
+MM_ALIAS(Comm_get_parent);
+
+int PMPI_Comm_set_name(MPI_Comm comm, const char *comm_name)
+{
+    struct mm_call call = MM_CALL;
+
+    return mm_check_comm(&call, comm) ? mm_set_name(&call, &call.comm->name, comm_name, "comm_name")
+                                      : call.error;
+}
+MM_ALIAS(Comm_set_name);
+
+int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen)
+{
+    struct mm_call call = MM_CALL;
+    const char *fallback = "";
+
+    if (comm == MPI_COMM_NULL)
+        return mm_answer_text(&call, comm_name, "comm_name", MPI_MAX_OBJECT_NAME, resultlen,
+                              "MPI_COMM_NULL");
+    if (!mm_check_comm(&call, comm))
+        return call.error;
+    if (comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF)
+        fallback = comm == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF";
+    return mm_get_name(&call, &call.comm->name, fallback, comm_name, "comm_name", resultlen);
+}
+MM_ALIAS(Comm_get_name);
+
+/* No hint changes what we do, and the standard has those left out that are ignored. */
+int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info)
+{
+    struct mm_call call = MM_CALL;
+
+    if (mm_check_comm(&call, comm))
+        mm_check_hints(&call, info);
+    return call.error;
+}
+MM_ALIAS(Comm_set_info);
+
+int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used)
+{
+    static const char *const pairs[] = {"mpi_memory_alloc_kinds", "mpi,system", NULL};
+    struct mm_call call = MM_CALL;
+
+    return mm_check_comm(&call, comm) ? mm_info_make(&call, pairs, info_used, "info_used")
+                                      : call.error;
+}
+MM_ALIAS(Comm_get_info);
+
+static bool check_freeable(struct mm_call *call, const MPI_Comm *comm)
+{
+    return mm_check_pointer(call, comm, "comm") && mm_check_comm(call, *comm) &&
+           MM_REQUIRE(call, call->comm->id >= MM_FIRST_NEW_ID, MPI_ERR_COMM,
+                      "comm is predefined, and cannot be freed");
+}
+
+static void free_comm(struct mm_call *call, MPI_Comm *comm)
+{
+    if (!mm_delete_attributes(call, mm_comm_bearer(call->comm)))
+        return;
+    mm_drop_send_buffer(call);
+    mm_handle_free(call->comm->handle);
+    mm_comm_release(call->comm);
+    *comm = MPI_COMM_NULL;
+}
+
+int PMPI_Comm_free(MPI_Comm *comm)
+{
+    struct mm_call call = MM_CALL;
+
+    if (check_freeable(&call, comm))
+        free_comm(&call, comm);
+    return call.error;
+}
+MM_ALIAS(Comm_free);
+
+int PMPI_Comm_disconnect(MPI_Comm *comm)
+{
+    struct mm_call call = MM_CALL;
+
+    if (check_freeable(&call, comm) && (call.error = PMPI_Barrier(*comm)) == MPI_SUCCESS)
+        free_comm(&call, comm);
+    return call.error;
+}
+MM_ALIAS(Comm_disconnect);

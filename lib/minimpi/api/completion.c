@@ -1,9 +1,10 @@
-/* Waiting for requests, testing them, and giving them up. A request that is done needs no lock. */
+/* Waiting for requests and testing them. A request that is done needs no lock. */
 #include "minimpi/api/request.h"
 
 enum patience {
     TEST,
     WAIT,
+    PEEK, /* a test that leaves the requests as they are */
 };
 
 struct request_set {
@@ -12,37 +13,30 @@ struct request_set {
     int at; /* where the last look stopped */
 };
 
-static bool check_request(struct mm_call *call, MPI_Request request, const char *name)
-{
-    return MM_REQUIRE(call,
-                      request == MPI_REQUEST_NULL ||
-                          ((uintptr_t)request >= MM_FIRST_HANDLE &&
-                           (request->kind == MM_SEND_REQUEST || request->kind == MM_TASK_REQUEST ||
-                            request->kind == MM_RECEIVE_REQUEST)),
-                      MPI_ERR_REQUEST, "%s is no request, or was completed or freed", name);
-}
-
 static bool check_one(struct mm_call *call, const MPI_Request *request)
 {
     return mm_check_running(call) && mm_check_pointer(call, request, "request") &&
-           check_request(call, *request, "request");
+           mm_check_request(call, *request, "request");
 }
 
 static bool check_set(struct mm_call *call, const struct request_set *set)
 {
     bool valid = mm_check_running(call) &&
-                 MM_REQUIRE(call, set->count >= 0, MPI_ERR_COUNT, "count is %d, which is negative",
-                            set->count) &&
-                 (set->count == 0 || mm_check_pointer(call, set->requests, "array_of_requests"));
+                 mm_check_array(call, set->count, "count", set->requests, "array_of_requests");
 
     for (int i = 0; valid && i < set->count; i++)
-        valid = check_request(call, set->requests[i], "an entry of array_of_requests");
+        valid = mm_check_request(call, set->requests[i], "an entry of array_of_requests");
     return valid;
+}
+
+static bool is_inactive(MPI_Request request)
+{
+    return request == MPI_REQUEST_NULL || request->is_idle;
 }
 
 static bool is_finished(MPI_Request request)
 {
-    return request != MPI_REQUEST_NULL && mm_transfer_is_done(&request->transfer);
+    return !is_inactive(request) && mm_request_is_done(request);
 }
 
 static bool all_are_done(void *context)
@@ -50,23 +44,23 @@ static bool all_are_done(void *context)
     struct request_set *set = context;
 
     while (set->at < set->count &&
-           (set->requests[set->at] == MPI_REQUEST_NULL || is_finished(set->requests[set->at])))
+           (is_inactive(set->requests[set->at]) || is_finished(set->requests[set->at])))
         set->at++;
     return set->at == set->count;
 }
 
-/* Also true, with `at` past the end, if all are null. */
+/* Also true, with `at` past the end, if all are inactive. */
 static bool any_is_done(void *context)
 {
     struct request_set *set = context;
-    bool all_null = true;
+    bool all_inactive = true;
 
     for (set->at = 0; set->at < set->count; set->at++) {
         if (is_finished(set->requests[set->at]))
             return true;
-        all_null &= set->requests[set->at] == MPI_REQUEST_NULL;
+        all_inactive &= is_inactive(set->requests[set->at]);
     }
-    return all_null;
+    return all_inactive;
 }
 
 /* Returns whether the condition holds in the end. */
@@ -80,8 +74,10 @@ static inline bool progress(const struct mm_call *call, enum patience patience,
         mm_call_wait(call, done, context);
     else
         mm_engine_poll(mm_engine());
+
+    const bool holds = patience == WAIT || done(context);
     mm_engine_unlock(mm_engine());
-    return done(context);
+    return holds;
 }
 
 static void set_empty(MPI_Status *status)
@@ -91,25 +87,33 @@ static void set_empty(MPI_Status *status)
         status->MPI_ERROR = MPI_SUCCESS;
 }
 
-/* For a request that is done or null. */
-static inline void retire(struct mm_call *call, MPI_Request *request, MPI_Status *status)
+/* For a request that is done or inactive. */
+static inline void retire(struct mm_call *call, enum patience patience, MPI_Request *request,
+                          MPI_Status *status)
 {
-    if (*request == MPI_REQUEST_NULL) {
+    if (is_inactive(*request)) {
         set_empty(status);
         return;
     }
     mm_request_report(call, *request, status);
-    mm_request_delete(*request);
-    *request = MPI_REQUEST_NULL;
+    if (patience == PEEK)
+        return;
+    if ((*request)->is_persistent) {
+        (*request)->is_idle = true;
+    } else {
+        mm_request_dismiss(call, *request);
+        *request = MPI_REQUEST_NULL;
+    }
 }
 
 /* The same for one of several. MPI_ERROR is set only once there is an error, and then in all. */
-static void retire_among(struct mm_call *call, MPI_Request *request, MPI_Status *statuses,
-                         int index)
+static void retire_among(struct mm_call *call, enum patience patience, MPI_Request *request,
+                         MPI_Status *statuses, int index)
 {
     struct mm_call own = {.name = call->name};
 
-    retire(&own, request, statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index]);
+    retire(&own, patience, request,
+           statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index]);
     if (statuses != MPI_STATUSES_IGNORE && (own.error || call->error)) {
         for (int earlier = 0; earlier < index && !call->error; earlier++)
             statuses[earlier].MPI_ERROR = MPI_SUCCESS;
@@ -124,9 +128,9 @@ static inline int complete_one(struct mm_call *call, enum patience patience, MPI
 {
     if (!check_one(call, request) || !mm_check_pointer(call, flag, "flag"))
         return call->error;
-    *flag = *request == MPI_REQUEST_NULL || progress(call, patience, mm_request_is_done, *request);
+    *flag = is_inactive(*request) || progress(call, patience, mm_request_is_done, *request);
     if (*flag)
-        retire(call, request, status);
+        retire(call, patience, request, status);
     return call->error;
 }
 
@@ -137,7 +141,7 @@ static int complete_all(struct mm_call *call, enum patience patience, struct req
         return call->error;
     *flag = progress(call, patience, all_are_done, &set);
     for (int i = 0; *flag && i < set.count; i++)
-        retire_among(call, &set.requests[i], statuses, i);
+        retire_among(call, patience, &set.requests[i], statuses, i);
     return call->error;
 }
 
@@ -150,7 +154,7 @@ static int complete_any(struct mm_call *call, enum patience patience, struct req
     *flag = progress(call, patience, any_is_done, &set);
     *index = set.at < set.count ? set.at : MPI_UNDEFINED;
     if (set.at < set.count)
-        retire(call, &set.requests[set.at], status);
+        retire(call, patience, &set.requests[set.at], status);
     else if (*flag)
         set_empty(status);
     return call->error;
@@ -163,12 +167,12 @@ static int complete_some(struct mm_call *call, enum patience patience, struct re
         (set.count > 0 && !mm_check_pointer(call, indices, "array_of_indices")))
         return call->error;
 
-    const bool all_null = progress(call, patience, any_is_done, &set) && set.at == set.count;
-    *outcount = all_null ? MPI_UNDEFINED : 0;
+    const bool all_inactive = progress(call, patience, any_is_done, &set) && set.at == set.count;
+    *outcount = all_inactive ? MPI_UNDEFINED : 0;
     for (int i = set.at; i < set.count; i++) {
         if (is_finished(set.requests[i])) {
             indices[*outcount] = i;
-            retire_among(call, &set.requests[i], statuses, (*outcount)++);
+            retire_among(call, patience, &set.requests[i], statuses, (*outcount)++);
         }
     }
     return call->error;
@@ -186,93 +190,81 @@ int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 }
 MM_ALIAS(Test);
 
-int PMPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses)
+int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses)
 {
-    return complete_all(&MM_CALL, WAIT, (struct request_set){requests, count, 0}, &(int){0},
-                        statuses);
+    return complete_all(&MM_CALL, WAIT, (struct request_set){array_of_requests, count, 0},
+                        &(int){0}, array_of_statuses);
 }
 MM_ALIAS(Waitall);
 
-int PMPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses)
+int PMPI_Testall(int count, MPI_Request array_of_requests[], int *flag,
+                 MPI_Status *array_of_statuses)
 {
-    return complete_all(&MM_CALL, TEST, (struct request_set){requests, count, 0}, flag, statuses);
+    return complete_all(&MM_CALL, TEST, (struct request_set){array_of_requests, count, 0}, flag,
+                        array_of_statuses);
 }
 MM_ALIAS(Testall);
 
-int PMPI_Waitany(int count, MPI_Request requests[], int *indx, MPI_Status *status)
+int PMPI_Waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)
 {
-    return complete_any(&MM_CALL, WAIT, (struct request_set){requests, count, 0}, indx, &(int){0},
-                        status);
+    return complete_any(&MM_CALL, WAIT, (struct request_set){array_of_requests, count, 0}, indx,
+                        &(int){0}, status);
 }
 MM_ALIAS(Waitany);
 
-int PMPI_Testany(int count, MPI_Request requests[], int *indx, int *flag, MPI_Status *status)
+int PMPI_Testany(int count, MPI_Request array_of_requests[], int *indx, int *flag,
+                 MPI_Status *status)
 {
-    return complete_any(&MM_CALL, TEST, (struct request_set){requests, count, 0}, indx, flag,
-                        status);
+    return complete_any(&MM_CALL, TEST, (struct request_set){array_of_requests, count, 0}, indx,
+                        flag, status);
 }
 MM_ALIAS(Testany);
 
-int PMPI_Waitsome(int incount, MPI_Request requests[], int *outcount, int indices[],
-                  MPI_Status *statuses)
+int PMPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount,
+                  int array_of_indices[], MPI_Status *array_of_statuses)
 {
-    return complete_some(&MM_CALL, WAIT, (struct request_set){requests, incount, 0}, outcount,
-                         indices, statuses);
+    return complete_some(&MM_CALL, WAIT, (struct request_set){array_of_requests, incount, 0},
+                         outcount, array_of_indices, array_of_statuses);
 }
 MM_ALIAS(Waitsome);
 
-int PMPI_Testsome(int incount, MPI_Request requests[], int *outcount, int indices[],
-                  MPI_Status *statuses)
+int PMPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount,
+                  int array_of_indices[], MPI_Status *array_of_statuses)
 {
-    return complete_some(&MM_CALL, TEST, (struct request_set){requests, incount, 0}, outcount,
-                         indices, statuses);
+    return complete_some(&MM_CALL, TEST, (struct request_set){array_of_requests, incount, 0},
+                         outcount, array_of_indices, array_of_statuses);
 }
 MM_ALIAS(Testsome);
 
-static bool check_active(struct mm_call *call, const MPI_Request *request)
+int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
 {
-    return check_one(call, request) && MM_REQUIRE(call, *request != MPI_REQUEST_NULL,
-                                                  MPI_ERR_REQUEST, "request is MPI_REQUEST_NULL");
+    return complete_one(&MM_CALL, PEEK, &request, flag, status);
 }
+MM_ALIAS(Request_get_status);
 
-/* A send is never cancelled, which the standard allows: it completes as usual. */
-int PMPI_Cancel(MPI_Request *request)
+int PMPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag,
+                                MPI_Status *array_of_statuses)
 {
-    struct mm_call call = MM_CALL;
-
-    if (check_active(&call, request) && (*request)->kind == MM_RECEIVE_REQUEST) {
-        mm_engine_lock(mm_engine());
-        (*request)->cancelled |= mm_cancel_receive(mm_engine(), &(*request)->transfer);
-        mm_engine_unlock(mm_engine());
-    }
-    return call.error;
+    return complete_all(&MM_CALL, PEEK,
+                        (struct request_set){(MPI_Request *)array_of_requests, count, 0}, flag,
+                        array_of_statuses);
 }
-MM_ALIAS(Cancel);
+MM_ALIAS(Request_get_status_all);
 
-/* Not to the pool, which is not for the office's thread. */
-static void free_orphan(struct mm_transfer *transfer)
+int PMPI_Request_get_status_any(int count, const MPI_Request array_of_requests[], int *indx,
+                                int *flag, MPI_Status *status)
 {
-    free(DG_OWNER(transfer, struct MPI_ABI_Request, transfer));
+    return complete_any(&MM_CALL, PEEK,
+                        (struct request_set){(MPI_Request *)array_of_requests, count, 0}, indx,
+                        flag, status);
 }
+MM_ALIAS(Request_get_status_any);
 
-int PMPI_Request_free(MPI_Request *request)
+int PMPI_Request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount,
+                                 int array_of_indices[], MPI_Status *array_of_statuses)
 {
-    struct mm_call call = MM_CALL;
-
-    if (!check_active(&call, request))
-        return call.error;
-    mm_engine_lock(mm_engine());
-    if ((*request)->kind == MM_SEND_REQUEST && !is_finished(*request))
-        mm_send_stop_lending(mm_engine(), &(*request)->transfer);
-    if (is_finished(*request)) {
-        mm_request_delete(*request);
-    } else {
-        mm_comm_release((*request)->comm);
-        (*request)->kind = MM_NO_REQUEST;
-        (*request)->transfer.finished = free_orphan;
-    }
-    mm_engine_unlock(mm_engine());
-    *request = MPI_REQUEST_NULL;
-    return MPI_SUCCESS;
+    return complete_some(&MM_CALL, PEEK,
+                         (struct request_set){(MPI_Request *)array_of_requests, incount, 0},
+                         outcount, array_of_indices, array_of_statuses);
 }
-MM_ALIAS(Request_free);
+MM_ALIAS(Request_get_status_some);

@@ -1,8 +1,7 @@
-/* Error classes and error handlers. */
-#include <stdarg.h>
+/* Error classes and codes, ours and the program's, and their texts. */
 #include <stdio.h>
 
-#include "minimpi/api/call.h"
+#include "minimpi/api/objects.h"
 
 #define CLASS(name, meaning) [name] = {#name, meaning}
 
@@ -74,53 +73,71 @@ static const struct {
     CLASS(MPI_ERR_ABI, "error in the ABI"),
 };
 
-/* Error codes are just the classes, which programs like to compare them with. The details of a
+/* Our error codes are just the classes, which programs like to compare them with. The details of a
  * thread's latest error wait here for MPI_Error_string. */
 static _Thread_local struct dg_error latest;
 
-struct mm_errhandler mm_errors_are_fatal = {.handle = MPI_ERRORS_ARE_FATAL};
-static struct mm_errhandler errors_return = {.handle = MPI_ERRORS_RETURN};
+/* A class or code that the program has added. All of it is under mm_lock_objects. */
+struct added {
+    int class; /* a class is its own */
+    char text[MPI_MAX_ERROR_STRING];
+};
 
-static MPI_Errhandler errhandler_of(const struct mm_call *call)
+static struct dg_map added_codes;
+static int last_added = MPI_ERR_LASTCODE;
+int mm_last_used_code = MPI_ERR_LASTCODE;
+
+static bool is_predefined(int code)
 {
-    if (call->comm)
-        return call->comm->errhandler->handle;
-    if (mm_process.phase != MM_RUNNING)
-        return MPI_ERRORS_ARE_FATAL;
-    /* MPI 4 moved these errors from the world to self; older programs set only the former. */
-    return (mm_process.self_has_errhandler ? mm_process.self : mm_process.world)
-        ->errhandler->handle;
+    return code >= 0 && code < (int)DG_LENGTH(classes);
 }
 
-void mm_raise(struct mm_call *call, int class, const char *format, ...)
+/* Returns false if it is no error code. */
+static bool describe(int code, struct added *description)
 {
-    char detail[sizeof latest.text];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(detail, sizeof detail, format, arguments);
-    va_end(arguments);
-
-    call->error =
-        dg_error_set(&latest, class, "%s: %s (%s)", call->name, detail, classes[class].name);
-    if (errhandler_of(call) != MPI_ERRORS_RETURN) {
-        fflush(NULL);
-        mm_abort_job(class, latest.text);
+    if (is_predefined(code)) {
+        description->class = code;
+        snprintf(description->text, sizeof description->text, "%s (%s)", classes[code].meaning,
+                 classes[code].name);
+        return true;
     }
+    if (code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC) {
+        *description = (struct added){code, "minimpi does not support the tool interface"};
+        return true;
+    }
+    mm_lock_objects();
+    const struct added *added = dg_map_get(&added_codes, code);
+    if (added)
+        *description = *added;
+    mm_unlock_objects();
+    return added;
 }
 
-static bool check_code(struct mm_call *call, int code)
+const char *mm_note_error(struct mm_call *call, int code, const char *detail)
 {
-    return MM_REQUIRE(call, code >= 0 && code < (int)DG_LENGTH(classes), MPI_ERR_ARG,
+    struct added description;
+
+    if (!describe(code, &description) || !description.text[0])
+        snprintf(description.text, sizeof description.text, "error code %d", code);
+    dg_error_set(&latest, code, "%s: %s (%s)", call->name, detail,
+                 is_predefined(code) ? classes[code].name : description.text);
+    call->error = code;
+    return latest.text;
+}
+
+static bool check_code(struct mm_call *call, int code, struct added *description)
+{
+    return MM_REQUIRE(call, describe(code, description), MPI_ERR_ARG,
                       "errorcode is %d, which is no error code", code);
 }
 
 int PMPI_Error_class(int errorcode, int *errorclass)
 {
     struct mm_call call = MM_CALL;
+    struct added description;
 
-    if (check_code(&call, errorcode) && mm_check_pointer(&call, errorclass, "errorclass"))
-        *errorclass = errorcode;
+    if (check_code(&call, errorcode, &description))
+        mm_answer(&call, errorclass, "errorclass", description.class);
     return call.error;
 }
 MM_ALIAS(Error_class);
@@ -128,56 +145,124 @@ MM_ALIAS(Error_class);
 int PMPI_Error_string(int errorcode, char *string, int *resultlen)
 {
     struct mm_call call = MM_CALL;
+    struct added description;
+    const bool is_latest =
+        errorcode != MPI_SUCCESS && errorcode == latest.code && is_predefined(errorcode);
 
-    if (!check_code(&call, errorcode) || !mm_check_pointer(&call, string, "string") ||
-        !mm_check_pointer(&call, resultlen, "resultlen"))
-        return call.error;
-    if (errorcode != MPI_SUCCESS && errorcode == latest.code)
-        *resultlen = snprintf(string, MPI_MAX_ERROR_STRING, "%s", latest.text);
-    else
-        *resultlen = snprintf(string, MPI_MAX_ERROR_STRING, "%s (%s)", classes[errorcode].meaning,
-                              classes[errorcode].name);
-    return MPI_SUCCESS;
+    if (check_code(&call, errorcode, &description))
+        mm_answer_text(&call, string, "string", MPI_MAX_ERROR_STRING, resultlen,
+                       is_latest ? latest.text : description.text);
+    return call.error;
 }
 MM_ALIAS(Error_string);
 
-static bool check_errhandler(struct mm_call *call, MPI_Errhandler handler)
+/* Adds a class if there is none to add a code to. */
+static int add(struct mm_call *call, const int *class, int *code, const char *name)
 {
-    return MM_REQUIRE(call,
-                      handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRORS_ABORT ||
-                          handler == MPI_ERRORS_RETURN,
-                      MPI_ERR_ERRHANDLER, "errhandler is none of the predefined error handlers");
-}
+    if (!mm_check_pointer(call, code, name))
+        return call->error;
 
-int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
-{
-    struct mm_call call = MM_CALL;
-
-    if (mm_check_comm(&call, comm) && check_errhandler(&call, errhandler)) {
-        call.comm->errhandler =
-            errhandler == MPI_ERRORS_RETURN ? &errors_return : &mm_errors_are_fatal;
-        mm_process.self_has_errhandler |= comm == MPI_COMM_SELF;
+    struct added *added = calloc(1, sizeof *added);
+    mm_lock_objects();
+    const bool is_stored = added && dg_map_put(&added_codes, last_added + 1, added) == 0;
+    if (is_stored) {
+        *code = ++last_added;
+        added->class = class ? *class : *code;
+        mm_last_used_code = DG_MAX(mm_last_used_code, added->class);
+    } else {
+        free(added);
     }
-    return call.error;
+    mm_unlock_objects();
+    mm_check_memory(call, is_stored ? code : NULL);
+    return call->error;
 }
-MM_ALIAS(Comm_set_errhandler);
 
-int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler)
+int PMPI_Add_error_class(int *errorclass)
+{
+    return add(&MM_CALL, NULL, errorclass, "errorclass");
+}
+MM_ALIAS(Add_error_class);
+
+int PMPI_Add_error_code(int errorclass, int *errorcode)
 {
     struct mm_call call = MM_CALL;
+    struct added description;
 
-    if (mm_check_comm(&call, comm) && mm_check_pointer(&call, errhandler, "errhandler"))
-        *errhandler = call.comm->errhandler->handle;
+    if (MM_REQUIRE(&call, describe(errorclass, &description) && description.class == errorclass,
+                   MPI_ERR_ARG, "errorclass is %d, which is no error class", errorclass))
+        add(&call, &errorclass, errorcode, "errorcode");
     return call.error;
 }
-MM_ALIAS(Comm_get_errhandler);
+MM_ALIAS(Add_error_code);
 
-int PMPI_Errhandler_free(MPI_Errhandler *errhandler)
+static int set_text(struct mm_call *call, int code, const char *text)
 {
-    struct mm_call call = MM_CALL;
-
-    if (mm_check_pointer(&call, errhandler, "errhandler") && check_errhandler(&call, *errhandler))
-        *errhandler = MPI_ERRHANDLER_NULL;
-    return call.error;
+    if (!mm_check_pointer(call, text, "string") ||
+        !MM_REQUIRE(call, strlen(text) < MPI_MAX_ERROR_STRING, MPI_ERR_ARG,
+                    "string is longer than %d characters", MPI_MAX_ERROR_STRING - 1))
+        return call->error;
+    mm_lock_objects();
+    struct added *added = dg_map_get(&added_codes, code);
+    if (added)
+        snprintf(added->text, sizeof added->text, "%s", text);
+    mm_unlock_objects();
+    if (!added)
+        mm_raise(call, MPI_ERR_ARG, "errorcode is %d, which the program has not added", code);
+    return call->error;
 }
-MM_ALIAS(Errhandler_free);
+
+int PMPI_Add_error_string(int errorcode, const char *string)
+{
+    return set_text(&MM_CALL, errorcode, string);
+}
+MM_ALIAS(Add_error_string);
+
+int PMPI_Remove_error_string(int errorcode)
+{
+    return set_text(&MM_CALL, errorcode, "");
+}
+MM_ALIAS(Remove_error_string);
+
+/* With the lock. Returns what is in the way, or NULL. */
+static const char *try_to_remove(int code, bool is_class)
+{
+    const struct added *added = dg_map_get(&added_codes, code), *other;
+    int largest_class = MPI_ERR_LASTCODE;
+
+    if (!added || (added->class == code) != is_class)
+        return "the program has not added";
+    if (added->text[0])
+        return "still has a string";
+    for (size_t cursor = 0; (other = dg_map_next(&added_codes, &cursor));) {
+        if (other != added && other->class == code)
+            return "still has codes";
+        if (other != added)
+            largest_class = DG_MAX(largest_class, other->class);
+    }
+    mm_last_used_code = largest_class;
+    free(dg_map_remove(&added_codes, code));
+    return NULL;
+}
+
+static int remove_added(struct mm_call *call, int code, bool is_class)
+{
+    mm_lock_objects();
+    const char *obstacle = try_to_remove(code, is_class);
+    mm_unlock_objects();
+    if (obstacle)
+        mm_raise(call, MPI_ERR_ARG, "%s is %d, which %s", is_class ? "errorclass" : "errorcode",
+                 code, obstacle);
+    return call->error;
+}
+
+int PMPI_Remove_error_class(int errorclass)
+{
+    return remove_added(&MM_CALL, errorclass, true);
+}
+MM_ALIAS(Remove_error_class);
+
+int PMPI_Remove_error_code(int errorcode)
+{
+    return remove_added(&MM_CALL, errorcode, false);
+}
+MM_ALIAS(Remove_error_code);

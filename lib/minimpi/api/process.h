@@ -16,7 +16,7 @@ struct mm_process {
     int thread_level;
     struct mm_comm *world, *self;
     struct mm_group *empty_group;
-    bool self_has_errhandler;
+    pthread_t main_thread;
     _Atomic uint64_t ids_proposed;
     struct mm_pool requests;
     struct mm_job job;

@@ -1,25 +1,13 @@
-/* Single requests, and statuses. */
-#include "minimpi/api/request.h"
-
-#include <inttypes.h>
-#include <limits.h>
-
+/* Single requests: tasks, reports, starting, cancelling and giving up. */
+#include "minimpi/api/message.h"
 #include "minimpi/peer.h"
 
-/* Places in MPI_Status.MPI_internal. */
-enum {
-    BYTES_AT = 0, /* 64 bits, not aligned */
-    CANCELLED_AT = 2,
-};
-
-void mm_status_set(MPI_Status *status, struct mm_label label, uint64_t bytes, bool cancelled)
+static void start_task(MPI_Request request)
 {
-    if (status == MPI_STATUS_IGNORE)
-        return;
-    status->MPI_SOURCE = label.source;
-    status->MPI_TAG = label.tag;
-    memcpy(&status->MPI_internal[BYTES_AT], &bytes, sizeof bytes);
-    status->MPI_internal[CANCELLED_AT] = cancelled;
+    atomic_init(&request->transfer.done, false);
+    mm_engine_lock(mm_engine());
+    request->methods->start(request);
+    mm_engine_unlock(mm_engine());
 }
 
 bool mm_request_for_task(struct mm_call *call, const struct mm_task_methods *methods, void *task,
@@ -27,16 +15,19 @@ bool mm_request_for_task(struct mm_call *call, const struct mm_task_methods *met
 {
     MPI_Request request;
 
-    if (!MM_REQUIRE(call, !persistent, MPI_ERR_UNSUPPORTED_OPERATION, "it is not supported") ||
-        !mm_request_new(call, handle, &request)) {
+    if (!call->comm)
+        call->comm = mm_default_comm();
+    if (!mm_request_new(call, handle, &request)) {
         methods->free(task);
         return false;
     }
-    *request = (struct MPI_ABI_Request){
-        .kind = MM_TASK_REQUEST, .comm = call->comm, .methods = methods, .task = task};
-    mm_engine_lock(mm_engine());
-    methods->start(request);
-    mm_engine_unlock(mm_engine());
+    request->kind = MM_TASK_REQUEST;
+    request->is_persistent = request->is_idle = persistent;
+    request->transfer.finished = NULL;
+    request->methods = methods;
+    request->task = task;
+    if (!persistent)
+        start_task(request);
     *handle = request;
     return true;
 }
@@ -44,58 +35,234 @@ bool mm_request_for_task(struct mm_call *call, const struct mm_task_methods *met
 void mm_request_finish(MPI_Request request)
 {
     mm_transfer_finish(&request->transfer);
+    mm_engine_wake(mm_engine());
+}
+
+static void describe_receive(struct mm_call *call, const struct mm_transfer *receive,
+                             MPI_Status *status)
+{
+    mm_status_set(status, receive->label, DG_MIN(receive->message_size, receive->data.size), false);
+    if (receive->message_size > receive->data.size)
+        mm_raise(call, MPI_ERR_TRUNCATE,
+                 "the message from rank %d with tag %d has %" PRIu64
+                 " bytes, but the receive's count allows only %zu",
+                 receive->label.source, receive->label.tag, receive->message_size,
+                 receive->data.size);
 }
 
 void mm_request_describe(struct mm_call *call, MPI_Request request, MPI_Status *status)
 {
-    const struct mm_transfer *transfer = &request->transfer;
+    const bool is_task = request->kind == MM_TASK_REQUEST;
 
-    if (request->kind != MM_RECEIVE_REQUEST || request->cancelled) {
+    call->comm = request->comm;
+    if (request->kind == MM_RECEIVE_REQUEST && !request->transfer.cancelled)
+        describe_receive(call, &request->transfer, status);
+    else
         mm_status_set(status, (struct mm_label){0, MPI_ANY_SOURCE, MPI_ANY_TAG}, 0,
-                      request->cancelled);
-        if (request->kind == MM_TASK_REQUEST && request->methods->report) {
-            call->comm = request->comm;
-            request->methods->report(call, request, status);
-            call->comm = NULL;
-        }
-        return;
-    }
-    mm_status_set(status, transfer->label, DG_MIN(transfer->message_size, transfer->data.size),
-                  false);
-    if (transfer->message_size > transfer->data.size) {
-        call->comm = request->comm;
-        mm_raise(call, MPI_ERR_TRUNCATE,
-                 "the message from rank %d with tag %d has %" PRIu64
-                 " bytes, but the receive's count allows only %zu",
-                 transfer->label.source, transfer->label.tag, transfer->message_size,
-                 transfer->data.size);
-        call->comm = NULL; /* it may go with the request */
-    }
+                      !is_task && request->transfer.cancelled);
+    if (is_task && request->methods->report)
+        request->methods->report(call, request, status);
+    call->comm = NULL; /* it may go with the request */
 }
 
-int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count)
+void mm_request_conclude(struct mm_call *call, MPI_Request request, MPI_Status *status)
 {
-    struct mm_call call = MM_CALL;
-    const struct mm_type *type;
-    uint64_t bytes;
-
-    if (!mm_check_pointer(&call, status, "status") ||
-        !mm_check_type(&call, datatype, "datatype", &type) ||
-        !mm_check_pointer(&call, count, "count"))
-        return call.error;
-    memcpy(&bytes, &status->MPI_internal[BYTES_AT], sizeof bytes);
-    *count = bytes % type->size == 0 && bytes / type->size <= INT_MAX ? (int)(bytes / type->size)
-                                                                      : MPI_UNDEFINED;
-    return MPI_SUCCESS;
+    mm_engine_lock(mm_engine());
+    mm_request_await(call, request);
+    mm_engine_unlock(mm_engine());
+    mm_request_report(call, request, status);
+    mm_request_delete(request);
 }
-MM_ALIAS(Get_count);
 
-int PMPI_Test_cancelled(const MPI_Status *status, int *flag)
+/* Also sets call->comm. */
+static bool check_real(struct mm_call *call, const MPI_Request *request, const char *name)
+{
+    call->comm = NULL;
+    if (!mm_check_running(call) || !mm_check_pointer(call, request, name) ||
+        !mm_check_request(call, *request, name) ||
+        !MM_REQUIRE(call, *request != MPI_REQUEST_NULL, MPI_ERR_REQUEST, "%s is MPI_REQUEST_NULL",
+                    name))
+        return false;
+    call->comm = (*request)->comm;
+    return true;
+}
+
+static bool start(struct mm_call *call, const MPI_Request *handle, const char *name)
+{
+    if (!check_real(call, handle, name) ||
+        !MM_REQUIRE(call, (*handle)->is_idle, MPI_ERR_REQUEST, "%s is %s", name,
+                    (*handle)->is_persistent ? "active already" : "not persistent"))
+        return false;
+
+    MPI_Request request = *handle;
+    if (request->kind == MM_TASK_REQUEST)
+        start_task(request);
+    else if (!mm_start_message(call, request))
+        return false;
+    request->is_idle = false;
+    return true;
+}
+
+int PMPI_Start(MPI_Request *request)
 {
     struct mm_call call = MM_CALL;
 
-    if (mm_check_pointer(&call, status, "status") && mm_check_pointer(&call, flag, "flag"))
-        *flag = status->MPI_internal[CANCELLED_AT];
+    start(&call, request, "request");
     return call.error;
 }
-MM_ALIAS(Test_cancelled);
+MM_ALIAS(Start);
+
+int PMPI_Startall(int count, MPI_Request array_of_requests[])
+{
+    struct mm_call call = MM_CALL;
+    bool valid = mm_check_array(&call, count, "count", array_of_requests, "array_of_requests");
+
+    for (int i = 0; valid && i < count; i++)
+        valid = start(&call, &array_of_requests[i], "an entry of array_of_requests");
+    return call.error;
+}
+MM_ALIAS(Startall);
+
+static void cancel(struct mm_call *call, MPI_Request request)
+{
+    if (request->kind == MM_TASK_REQUEST) {
+        if (MM_REQUIRE(call, request->methods->cancel, MPI_ERR_REQUEST,
+                       "request is no single send or receive, and cannot be cancelled"))
+            request->methods->cancel(call, request);
+    } else if (request->peer != MPI_PROC_NULL) {
+        mm_engine_lock(mm_engine());
+        if (request->kind == MM_SEND_REQUEST)
+            mm_cancel_send(&request->transfer);
+        else
+            mm_cancel_receive(mm_engine(), &request->transfer);
+        mm_engine_unlock(mm_engine());
+    }
+}
+
+int PMPI_Cancel(MPI_Request *request)
+{
+    struct mm_call call = MM_CALL;
+
+    if (check_real(&call, request, "request") &&
+        MM_REQUIRE(&call, !(*request)->is_idle, MPI_ERR_REQUEST, "request has not been started"))
+        cancel(&call, *request);
+    return call.error;
+}
+MM_ALIAS(Cancel);
+
+/* Not to the pool, which is not for the office's thread. */
+static void free_orphan(struct mm_transfer *transfer)
+{
+    MPI_Request request = DG_OWNER(transfer, struct MPI_ABI_Request, transfer);
+
+    mm_request_empty(request);
+    free(request);
+}
+
+/* Returns false if it is done already. */
+static bool leave_to_finish(MPI_Request request)
+{
+    mm_engine_lock(mm_engine());
+    if (request->kind == MM_SEND_REQUEST && !mm_request_is_done(request))
+        mm_send_stop_lending(mm_engine(), &request->transfer);
+
+    const bool is_pending = !mm_request_is_done(request);
+    if (is_pending)
+        request->transfer.finished = free_orphan;
+    mm_engine_unlock(mm_engine());
+    return is_pending;
+}
+
+int PMPI_Request_free(MPI_Request *request)
+{
+    struct mm_call call = MM_CALL;
+
+    if (!check_real(&call, request, "request"))
+        return call.error;
+    if ((*request)->is_idle || !leave_to_finish(*request))
+        mm_request_dismiss(&call, *request);
+    *request = MPI_REQUEST_NULL;
+    return call.error;
+}
+MM_ALIAS(Request_free);
+
+/* A generalised request: a task that the program carries out itself. */
+struct errand {
+    MPI_Grequest_query_function *query;
+    MPI_Grequest_free_function *free;
+    MPI_Grequest_cancel_function *cancel;
+    void *state;
+};
+
+static void start_errand(MPI_Request request)
+{
+    (void)request;
+}
+
+static void report_errand(struct mm_call *call, MPI_Request request, MPI_Status *status)
+{
+    const struct errand *errand = request->task;
+    MPI_Status ignored = {0};
+
+    if (errand->query)
+        mm_check_callback(call, errand->query(errand->state, status ? status : &ignored),
+                          "query_fn");
+}
+
+static void cancel_errand(struct mm_call *call, MPI_Request request)
+{
+    const struct errand *errand = request->task;
+
+    if (errand->cancel)
+        mm_check_callback(call, errand->cancel(errand->state, mm_request_is_done(request)),
+                          "cancel_fn");
+}
+
+static void dismiss_errand(struct mm_call *call, MPI_Request request)
+{
+    const struct errand *errand = request->task;
+
+    if (errand->free)
+        mm_check_callback(call, errand->free(errand->state), "free_fn");
+}
+
+static const struct mm_task_methods errand_methods = {start_errand, report_errand, free,
+                                                      cancel_errand, dismiss_errand};
+
+int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
+                        MPI_Grequest_cancel_function *cancel_fn, void *extra_state,
+                        MPI_Request *request)
+{
+    struct mm_call call = MM_CALL;
+    struct errand *errand;
+
+    if (!mm_check_running(&call))
+        return call.error;
+    errand = malloc(sizeof *errand);
+    if (mm_check_memory(&call, errand)) {
+        *errand = (struct errand){query_fn, free_fn, cancel_fn, extra_state};
+        mm_request_for_task(&call, &errand_methods, errand, false, request);
+    }
+    return call.error;
+}
+MM_ALIAS(Grequest_start);
+
+int PMPI_Grequest_complete(MPI_Request request)
+{
+    struct mm_call call = MM_CALL;
+
+    if (!check_real(&call, &request, "request") ||
+        !MM_REQUIRE(&call, request->kind == MM_TASK_REQUEST && request->methods == &errand_methods,
+                    MPI_ERR_REQUEST, "request was not made by MPI_Grequest_start"))
+        return call.error;
+    mm_engine_lock(mm_engine());
+    const bool was_freed = request->transfer.finished;
+    if (!was_freed)
+        mm_request_finish(request);
+    mm_engine_unlock(mm_engine());
+    /* Not by free_orphan, since the program's function must run without the lock. */
+    if (was_freed)
+        mm_request_dismiss(&call, request);
+    return call.error;
+}
+MM_ALIAS(Grequest_complete);

@@ -1,0 +1,22 @@
+/* What the calls for grids and for graphs share. */
+#ifndef DESKGRID_MINIMPI_API_TOPOLOGIES_H
+#define DESKGRID_MINIMPI_API_TOPOLOGIES_H
+
+#include "minimpi/api/creation.h"
+#include "minimpi/topology.h"
+
+/* Also checks the communicator. */
+bool mm_check_topology(struct mm_call *call, MPI_Comm comm, int kind,
+                       const struct mm_topology **topology);
+
+/* These take over a grid or graph over call->comm, or NULL if there was no memory for it. They
+ * return the call's error. */
+int mm_create_with_topology(struct mm_call *call, struct mm_topology *topology, bool reorder,
+                            MPI_Comm *newcomm);
+int mm_map_topology(struct mm_call *call, struct mm_topology *topology, int *newrank);
+
+/* Copies as many numbers as an array of the program's has room for. */
+bool mm_answer_list(struct mm_call *call, int *out, const char *name, int capacity,
+                    const char *capacity_name, const int *numbers, int count);
+
+#endif

@@ -3,5 +3,4 @@ dg_add_layer(client USES dg_protocol dg_placement)
 add_executable(deskgrid main.c)
 target_link_libraries(deskgrid PRIVATE dg_client)
 
-add_executable(minimpiexec minimpiexec/main.c)
-target_link_libraries(minimpiexec PRIVATE dg_client dg_master dg_slave)
+add_subdirectory(minimpiexec)

@@ -13,6 +13,9 @@ struct dg_master_options {
     /* "ADDRESS:PORT". NULL, or a port of 0, takes what the last start had, if there was one. */
     const char *listen;
     unsigned cache_mib;
+    /* For a private master: its slaves are on other hosts, so they may fall silent or need a relay.
+     */
+    bool spans_hosts;
 };
 
 int dg_master_open(struct dg_master **out, struct dg_loop *loop,

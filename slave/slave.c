@@ -275,6 +275,11 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
     return 0;
 }
 
+bool dg_slave_is_welcome(const struct dg_slave *slave)
+{
+    return slave->is_welcome;
+}
+
 const struct dg_error *dg_slave_failure(const struct dg_slave *slave)
 {
     return slave->failure.code < 0 ? &slave->failure : NULL;

@@ -21,6 +21,7 @@ struct dg_slave_options {
     unsigned slots, cache_mib;
     unsigned first_port, last_port;
     bool dedicated;
+    bool spans_hosts; /* for a private slave: as in dg_master_options */
     unsigned grace_s; /* how long frozen work waits for the owner to leave; may be 0 */
     struct dg_machine_options machine;
     struct dg_owner_options owner;
@@ -29,6 +30,9 @@ struct dg_slave_options {
 
 int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
                   const struct dg_slave_options *options, struct dg_error *error);
+
+/* Whether it is connected to its master now. */
+bool dg_slave_is_welcome(const struct dg_slave *slave);
 
 /* Why the slave has given up and stopped its loop, or NULL. */
 const struct dg_error *dg_slave_failure(const struct dg_slave *slave);

@@ -1,9 +1,7 @@
-/* A whole pool in one process: a private master and slave share a thread, and the client has the
- * main one, where it may wait for the reader of its output. Nothing is written to disk, and the
- * job's keeper ends the ranks however this process dies. */
+/* A whole pool for one run. On one machine, master, slave and client are this process. Otherwise
+ * each host's slave is an envoy. A job's keepers end its ranks however these processes die. */
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,157 +9,239 @@
 
 #include "base/log.h"
 #include "base/signals.h"
-#include "client/launch.h"
-#include "master/master.h"
+#include "minimpiexec/delegation.h"
+#include "minimpiexec/envoy.h"
+#include "minimpiexec/pool.h"
+#include "minimpiexec/request.h"
+#include "minimpiexec/ssh.h"
 #include "protocol/rules.h"
 #include "slave/keeper.h"
-#include "slave/slave.h"
 
-#define ONE_MACHINE "runs minimpiexec on one machine only; 'deskgrid run' spans several"
+#define DEFAULT_SSH "ssh -x -T"
+#define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
 
-struct private_pool {
-    struct dg_loop loop;
-    struct dg_master *master;
-    struct dg_slave *slave;
-    struct dg_token token;
-    int stop_fds[2]; /* closing the second stops the pool */
+enum {
+    DEFAULT_SSH_TIMEOUT_S = 30,
+    KILLED_BY_SIGNAL = 128,
 };
 
-static void close_pool(struct private_pool *pool)
+struct outing {
+    struct dg_launch_request request;
+    struct dg_mapping mapping;
+    size_t local_hosts;
+    const char *start;  /* the current folder */
+    const char *folder; /* the ranks', from the root */
+    const char *search_path;
+    struct dg_delegation *delegation;
+    struct dg_private_pool pool;
+    struct dg_client client;
+};
+
+static bool stays_here(const struct outing *outing)
 {
-    dg_slave_close(pool->slave);
-    dg_master_close(pool->master);
-    dg_loop_free(&pool->loop);
+    return outing->local_hosts == outing->mapping.host_count && outing->mapping.host_count == 1;
 }
 
-static int open_pool(struct private_pool *pool, unsigned slots, struct dg_error *error)
+static int map_ranks(struct outing *outing, struct dg_error *error)
 {
-    const struct dg_master_options master = {.listen = "127.0.0.1:0"};
-    const struct dg_slave_options slave = {
-        .token = &pool->token, .slots = slots, .dedicated = true};
-    int rc;
+    struct dg_launch_request *request = &outing->request;
+    int rc = 0;
 
-    dg_loop_init(&pool->loop);
-    if (pipe2(pool->stop_fds, O_CLOEXEC) < 0)
-        return dg_error_errno(error, "cannot make a pipe");
-    if ((rc = dg_master_open(&pool->master, &pool->loop, &master, error)) < 0 ||
-        (rc = dg_master_invite(pool->master, DG_ROLE_SLAVE, NULL, &pool->token, error)) < 0)
+    if (request->roster.count == 0)
+        rc = dg_roster_read(&request->roster, "localhost", strlen("localhost"), &request->arena,
+                            error);
+    if (rc < 0 || (rc = dg_roster_map(&request->roster, request->order.spec.mpi.ranks,
+                                      &outing->mapping, &request->arena, error)) < 0)
         return rc;
-    return dg_slave_open(&pool->slave, &pool->loop, &slave, error);
+    request->order.spec.mpi.ranks = outing->mapping.ranks;
+    for (size_t i = 0; i < outing->mapping.host_count; i++)
+        outing->local_hosts += dg_is_this_host(outing->mapping.hosts[i].name);
+    return 0;
 }
 
-static void *serve(void *context)
+static const char *path_from(struct outing *outing, const char *folder, const char *path)
 {
-    struct private_pool *pool = context;
-    struct dg_error error;
+    const char *joined = dg_arena_printf(&outing->request.arena, "%s/%s", folder, path);
 
-    if (dg_loop_run_until(&pool->loop, pool->stop_fds[0], &error) < 0)
-        dg_log_error(&error);
-    else if (dg_slave_failure(pool->slave))
-        dg_log_error(dg_slave_failure(pool->slave));
-    close_pool(pool);
-    return NULL;
+    return *path == '/' || !joined ? path : joined;
 }
 
-static int start_serving(struct private_pool *pool, struct dg_client *client, pthread_t *thread,
-                         struct dg_error *error)
+/* The current folder goes by the name that the user knows, which is the likeliest on other hosts.
+ */
+static int find_folders(struct outing *outing, struct dg_error *error)
 {
-    char card[DG_CARD_SIZE];
-    int rc = dg_client_open(client, NULL, pool->token.card, error);
+    struct dg_launch_request *request = &outing->request;
+    const struct dg_texts *settings = &request->order.spec.environment;
+    char *start = get_current_dir_name();
 
-    if (rc < 0)
-        return rc;
-    dg_office_card(client->courier.office, card);
-    if ((rc = dg_master_appoint_admin(pool->master, card, error)) < 0)
-        return rc;
-    errno = pthread_create(thread, NULL, serve, pool);
-    return errno ? dg_error_errno(error, "cannot start a thread") : 0;
-}
-
-static int run(const struct dg_order *order)
-{
-    struct private_pool pool = {0};
-    struct dg_client client = {0};
-    struct dg_error error;
-    pthread_t thread = {0};
-    int status;
-    const int signal_fd = dg_signals_open(0, &error);
-
-    if (signal_fd < 0)
-        return dg_log_error(&error);
-    if (open_pool(&pool, order->spec.mpi.ranks, &error) < 0 ||
-        start_serving(&pool, &client, &thread, &error) < 0) {
-        status = dg_log_error(&error);
-        close_pool(&pool);
-    } else {
-        status = dg_launch(&client, order, signal_fd);
-        close(pool.stop_fds[1]);
-        pthread_join(thread, NULL);
+    outing->start = start ? dg_arena_text(&request->arena, start) : ".";
+    free(start);
+    if (!outing->start)
+        return dg_error_no_memory(error);
+    outing->folder =
+        request->folder ? path_from(outing, outing->start, request->folder) : outing->start;
+    outing->search_path = getenv("PATH") ? getenv("PATH") : DEFAULT_SEARCH_PATH;
+    for (size_t i = 0; i < settings->count; i++)
+        if (strncmp(settings->items[i], "PATH=", strlen("PATH=")) == 0)
+            outing->search_path = settings->items[i] + strlen("PATH=");
+    if (request->folder && outing->local_hosts > 0 &&
+        access(path_from(outing, outing->folder, "."), X_OK) < 0) {
+        dg_error_errno(error, "cannot enter %s", request->folder);
+        return error->code = -EINVAL;
     }
-    dg_client_close(&client);
-    return status;
+    return request->folder
+               ? dg_launch_request_export(
+                     request, dg_arena_printf(&request->arena, "PWD=%s", outing->folder), error)
+               : 0;
 }
 
-static bool is_on_path(const char *name)
+static bool is_on_path(struct outing *outing, const char *name)
 {
-    const char *own = getenv("PATH");
-    const char *folders = own ? own : "/bin:/usr/bin";
     char path[PATH_MAX];
 
-    for (; *(folders += strspn(folders, ":")); folders += strcspn(folders, ":")) {
-        snprintf(path, sizeof path, "%.*s/%s", (int)strcspn(folders, ":"), folders, name);
-        if (dg_check_program(path, NULL) == 0)
+    for (const char *at = outing->search_path; *(at += strspn(at, ":")); at += strcspn(at, ":")) {
+        snprintf(path, sizeof path, "%.*s/%s", (int)strcspn(at, ":"), at, name);
+        if (dg_check_program(path_from(outing, outing->folder, path), NULL) == 0)
             return true;
     }
     return false;
 }
 
-/* Like other MPI launchers, it also finds a bare name in the current folder. */
-static int find_program(struct dg_command *command, char here[PATH_MAX], struct dg_error *error)
+/* A path is from the ranks' folder, as under MPICH, or else from this one, as under Open MPI. Both
+ * also find a bare name there. If only other hosts run the program, they have the last word. */
+static int find_program(struct outing *outing, struct dg_error *error)
 {
-    if (strchr(command->program, '/'))
-        return dg_check_program(command->program, error);
-    if (is_on_path(command->program))
+    const char **program = &outing->request.order.spec.command.program;
+    const char *name = *program;
+    const bool is_bare = !strchr(name, '/');
+
+    if (is_bare && is_on_path(outing, name))
         return 0;
-    if (dg_path_join(here, ".", command->program, NULL) < 0 || access(here, F_OK) < 0)
+
+    const char *path = outing->request.folder ? path_from(outing, outing->folder, name) : name;
+    if (access(path, F_OK) < 0)
+        path = outing->request.folder ? path_from(outing, outing->start, name) : name;
+    if (access(path, F_OK) == 0)
+        *program = strchr(path, '/') ? path : path_from(outing, ".", path);
+    else if (outing->local_hosts == 0)
+        return 0;
+    else if (is_bare)
         return dg_error_set(error, -EINVAL,
                             "cannot run %s: there is no such program on the PATH or in this folder",
-                            command->program);
-    command->program = here;
-    return dg_check_program(here, error);
+                            name);
+    return dg_check_program(strchr(path, '/') ? path : *program, error);
+}
+
+/* Whether the variable describes this machine or this login, and would be wrong on another. */
+static bool is_bound_here(const char *setting)
+{
+    static const char *const patterns[] = {
+        "HOSTNAME=*",    "HOST=*",
+        "DISPLAY=*",     "WAYLAND_DISPLAY=*",
+        "SSH_*",         "XDG_RUNTIME_DIR=*",
+        "XDG_SESSION_*", "DBUS_SESSION_BUS_*",
+        "XAUTHORITY=*",  "KRB5CCNAME=*",
+    };
+
+    for (size_t i = 0; i < DG_LENGTH(patterns); i++)
+        if (fnmatch(patterns[i], setting, 0) == 0)
+            return true;
+    return false;
+}
+
+/* Before the variables of the command line, so that those win. */
+static int export_environment(struct dg_launch_request *request, struct dg_error *error)
+{
+    const struct dg_texts given = request->order.spec.environment;
+    int rc = 0;
+
+    request->order.spec.environment = (struct dg_texts){0};
+    for (char **setting = environ; *setting && rc == 0; setting++)
+        if (**setting != '=' && strchr(*setting, '=') && !is_bound_here(*setting))
+            rc = dg_launch_request_export(request, *setting, error);
+    for (size_t i = 0; i < given.count && rc == 0; i++)
+        rc = dg_launch_request_export(request, given.items[i], error);
+    return rc;
+}
+
+static int name_hosts(struct outing *outing, struct dg_error *error)
+{
+    const struct dg_mapping *mapping = &outing->mapping;
+    const char **names = dg_arena_array(&outing->request.arena, mapping->ranks, sizeof *names);
+
+    if (!names)
+        return dg_error_no_memory(error);
+    for (unsigned rank = 0; rank < mapping->ranks; rank++)
+        names[rank] = dg_delegation_name(outing->delegation, mapping->host_of[rank]);
+    outing->request.order.spec.hosts = (struct dg_texts){names, mapping->ranks};
+    return 0;
+}
+
+static int set_up_hosts(struct outing *outing, int signal_fd, struct dg_error *error)
+{
+    struct dg_launch_request *request = &outing->request;
+    const struct dg_delegation_options options = {
+        .mapping = &outing->mapping,
+        .ssh = request->ssh ? request->ssh : DEFAULT_SSH,
+        .timeout_s = request->ssh_timeout_s ? request->ssh_timeout_s : DEFAULT_SSH_TIMEOUT_S,
+        .folder = outing->folder,
+        .search_path = outing->search_path,
+    };
+    const bool needs_network = outing->local_hosts < outing->mapping.host_count;
+    const char *listen = request->listen || needs_network ? request->listen : "127.0.0.1";
+    int rc;
+
+    if ((rc = export_environment(request, error)) < 0 ||
+        (rc = dg_delegation_open(&outing->delegation, &options, error)) < 0 ||
+        (rc = dg_private_pool_open_to_hosts(&outing->pool, listen, error)) < 0 ||
+        (rc = dg_delegation_gather(outing->delegation, signal_fd, error)) < 0 ||
+        (rc = dg_delegation_enlist(outing->delegation, outing->pool.master, error)) < 0)
+        return rc;
+    return name_hosts(outing, error);
+}
+
+static int set_up_here(struct outing *outing, struct dg_error *error)
+{
+    if (outing->request.folder && chdir(outing->folder) < 0)
+        return dg_error_errno(error, "cannot enter %s", outing->folder);
+    if (outing->search_path != getenv("PATH") && getenv("PATH"))
+        setenv("PATH", outing->search_path, 1);
+    return dg_private_pool_open_here(&outing->pool, outing->mapping.ranks, error);
+}
+
+static int run(struct outing *outing)
+{
+    struct dg_error error;
+    const int signal_fd = dg_signals_open(0, &error);
+    int rc = signal_fd;
+
+    if (rc < 0 || (rc = map_ranks(outing, &error)) < 0 || (rc = find_folders(outing, &error)) < 0 ||
+        (rc = find_program(outing, &error)) < 0 ||
+        (rc = stays_here(outing) ? set_up_here(outing, &error)
+                                 : set_up_hosts(outing, signal_fd, &error)) < 0 ||
+        (rc = dg_private_pool_serve(&outing->pool, &outing->client, &error)) < 0)
+        return rc == -EINTR ? KILLED_BY_SIGNAL + dg_signals_take(signal_fd) : dg_log_error(&error);
+    if (outing->delegation)
+        dg_delegation_watch(outing->delegation, &outing->client);
+    return dg_launch(&outing->client, &outing->request.order, signal_fd);
 }
 
 int main(int argc, char **argv)
 {
-    struct dg_order order = {.spec = {.mpi = {1}}, .is_private = true};
-    const struct dg_option table[] = {
-        dg_ranks_option(&order, DG_SLOT_LIMIT),
-        dg_transport_option(&order),
-        dg_compression_option(&order),
-        {"--hosts", "-hosts", .missing = ONE_MACHINE},
-        {"--hostfile", "-hostfile", .missing = ONE_MACHINE},
-        {"--ssh", .missing = ONE_MACHINE},
-        {0},
-    };
-    const struct dg_usage usage = {
-        "minimpiexec",
-        "[-n N] [OPTION]... PROGRAM [ARG]...",
-        "Runs N ranks of an MPI program on this machine, in this folder and environment, with no\n"
-        "set-up. N may be more than there are cores. In ARG, {task} becomes the rank's number.",
-        table,
-        .operands = 1,
-        .takes_rest = true};
-    char **words = argv + (argc > 0);
-    struct dg_error error;
-    char here[PATH_MAX];
+    struct outing outing = {.request = {.order = {.is_private = true}}};
 
     if (dg_is_keeper(argv))
         return dg_keeper_main();
     dg_process_prepare();
+    if (argc == 2 && strcmp(argv[1], DG_ENVOY_OPTION) == 0)
+        return dg_envoy_main();
 
-    const int status = dg_options_parse(&usage, words);
-    if (status != DG_OPTIONS_GO_ON)
-        return status;
-    dg_order_set_command(&order, words);
-    return find_program(&order.spec.command, here, &error) < 0 ? dg_log_error(&error) : run(&order);
+    int status = dg_launch_request_parse(&outing.request, argv + (argc > 0));
+    if (status == DG_OPTIONS_GO_ON)
+        status = run(&outing);
+    dg_delegation_close(outing.delegation);
+    dg_private_pool_close(&outing.pool);
+    dg_client_close(&outing.client);
+    dg_arena_free(&outing.request.arena);
+    return status;
 }

@@ -1,2 +1,3 @@
 dg_add_tests(USES dg_client)
 add_subdirectory(samples)
+add_subdirectory(minimpiexec)

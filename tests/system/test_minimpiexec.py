@@ -1,12 +1,12 @@
-"""minimpiexec: a private pool on one machine."""
+"""minimpiexec: a private pool on one machine, or on hosts that a stand-in for ssh feigns."""
 
 import os
 import signal
 import unittest
 from typing import Any
 
-from harness import BIN, RANK, Case, Place, Process, Result
-from harness import finish, pids_in, read_lines, wait_until_dead
+from harness import BIN, RANK, Case, Place, Process, Result, Word
+from harness import finish, pids_in, read_lines, wait_until, wait_until_dead
 
 MINIMPIEXEC = BIN / "minimpiexec"
 
@@ -62,8 +62,19 @@ class Minimpiexec(Case):
 
     def test_what_it_cannot_do_gets_one_line(self) -> None:
         self.assert_one_line(self.launch("-n", "2", "absent"), 2, "cannot run absent")
-        self.assert_one_line(self.launch("--hosts", "a,b", "true"), 2, "one machine only")
         self.assert_one_line(self.launch("-n", "513", "true"), 2, "from 1 to 512")
+        self.assert_one_line(self.launch("--nolocal", "true"), 2, "no option --nolocal")
+        self.assert_one_line(self.launch("-genvnone", "true"), 2, "not available")
+        self.assert_one_line(self.launch("-f", "absent", "true"), 2, "absent")
+        self.assert_one_line(self.launch("-wdir", "absent", "true"), 2, "cannot enter absent")
+        self.assert_one_line(self.launch("true", ":", "-n", "2", "false"), 2, "one program")
+
+    def test_variables_and_folder_can_be_chosen(self) -> None:
+        self.place.write("sub/go", '#!/bin/sh\necho "$A $B $C $(pwd -P)" "$@"', 0o755)
+        options = ("-x", "A=1", "-genv", "B", "2=", "-env", "C", "", "-wdir", "sub")
+        for program in "go", "./go", "sub/go":
+            result = self.launch(*options, "-H", "localhost", program, "-genv", "D", "4")
+            self.assertEqual(result.stdout, f"1 2=  {self.place.work}/sub -genv D 4\n", result)
 
 
 if __name__ == "__main__":

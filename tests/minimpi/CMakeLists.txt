@@ -4,7 +4,7 @@ target_link_libraries(minimpi_rehearsal PUBLIC dg_minimpi)
 dg_add_tests(USES minimpi_rehearsal)
 
 add_library(minimpi_cases OBJECT programs/cases.c)
-target_link_libraries(minimpi_cases PUBLIC minimpi)
+target_link_libraries(minimpi_cases PUBLIC minimpi Threads::Threads)
 
 # dg_add_mpi_test(NAME RUN...)
 # Builds programs/NAME.c. A RUN is `bare`, or a number of ranks, which talk through shared memory
@@ -36,9 +36,15 @@ dg_add_mpi_test(requests bare 3 2-udp)
 dg_add_mpi_test(flow 2 2-udp)
 dg_add_mpi_test(collectives bare 2 3-udp 7 19)
 dg_add_mpi_test(communicators bare 3 6-udp)
+dg_add_mpi_test(datatypes bare 2-udp)
+dg_add_mpi_test(modes bare 2 2-udp)
+dg_add_mpi_test(objects bare 5)
+dg_add_mpi_test(threads bare 2 2-udp)
+set_tests_properties(minimpi.threads.bare PROPERTIES LABELS threads)
 dg_add_mpi_test(errors bare 4)
 if(NOT DESKGRID_SANITIZE)
     dg_add_mpi_test(huge_linux 2)
+    dg_add_mpi_test(footprint_linux 2 2-udp)
 endif()
 
 add_test(NAME minimpi.tools

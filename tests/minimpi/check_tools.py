@@ -4,6 +4,7 @@
 Usage: check_tools.py BUILD_FOLDER [UNITTEST_ARGUMENT]...
 """
 
+import fnmatch
 import os
 import re
 import shlex
@@ -23,10 +24,27 @@ CC, CXX, EXEC = (BUILD / "bin" / name for name in ("minimpicc", "minimpicxx", "m
 HYDRA = shutil.which("mpiexec.mpich")
 STRICT = ("-Wall", "-Wextra", "-Werror", "-pedantic-errors")
 FACTS = """minimpi 5.0 abi 1.0 profiled 1
-serialized 1 named 1 ticks 1
+multiple 1 named 1 ticks 1
 initialized 1 finalized 0
 initialized 1 finalized 1
 """
+LACKING_PROGRAM = """#include <mpi.h>
+int main(void) {
+    MPI_File file;
+    MPI_Win window;
+    MPI_Init(0, 0);
+    if (MPI_File_open(MPI_COMM_WORLD, "a", MPI_MODE_RDONLY, MPI_INFO_NULL, &file) != MPI_SUCCESS)
+        MPI_Win_create(0, 0, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    return 0;
+}
+"""
+CMAKE_PROJECT = f"""cmake_minimum_required(VERSION 3.21)
+project(user C)
+find_package(MPI REQUIRED)
+add_executable(lifecycle "{HERE}/lifecycle.c")
+target_link_libraries(lifecycle MPI::MPI_C)
+"""
+SANITIZE = [f"-DCMAKE_C_FLAGS={flag}" for flag in re.findall(r"-fsanitize=\S+", CC.read_text())]
 
 
 def run(*command: object, **variables: str) -> Result:
@@ -46,16 +64,28 @@ def output(*command: object) -> str:
     return result.stdout
 
 
-def declared_functions() -> set[str]:
+def functions(macro: str) -> set[str]:
     header = (BUILD / "include/mpi.h").read_text()
-    return set(re.findall(r"^MINIMPI_DECLARE\(\w+, (\w+),", header, re.M))
+    return set(re.findall(rf"^MINIMPI_{macro}\(\s*(?:\w+,\s+(?=[A-Z]))?(\w+),", header, re.M))
+
+
+def names_in_manual(title: str) -> set[str]:
+    """Those in a section's table, where a + stands for the large-count twin as well."""
+    section = (HERE.parents[1] / "docs/mpi.md").read_text().split(f"\n## {title}\n")[1]
+    rows = "".join(line for line in section.split("\n## ")[0].splitlines() if line.startswith("|"))
+    names = re.findall(r"`([\w*]+)`(\+?)", rows)
+    return {name for name, _ in names} | {name + "_c" for name, twin in names if twin}
+
+
+WORKING, LACKING = functions("DECLARE"), functions("LACKS")
 
 
 class Library(unittest.TestCase):
     def test_it_exports_just_what_the_header_declares(self) -> None:
         symbols = output("nm", "-D", "--defined-only", LIBRARY).splitlines()
-        expected = {kind + name for name in declared_functions() for kind in ("W MPI_", "T PMPI_")}
+        expected = {kind + name for name in WORKING | LACKING for kind in ("W MPI_", "T PMPI_")}
         self.assertEqual({line.split(" ", 1)[1] for line in symbols}, expected)
+        self.assertEqual(len(WORKING) + len(LACKING), 664)
 
     def test_it_needs_only_the_c_library(self) -> None:
         dynamic = output("readelf", "-d", LIBRARY)
@@ -63,11 +93,13 @@ class Library(unittest.TestCase):
         for needed in re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic):
             self.assertRegex(needed, r"^(lib(c|m|dl|pthread|[a-z]+san)\.so|ld-)")
 
-    def test_the_manual_lists_just_those_functions(self) -> None:
-        manual = (HERE.parents[1] / "docs/mpi.md").read_text()
-        section = manual.split("\n## Functions\n")[1].split("\n## ")[0]
-        rows = "".join(line for line in section.splitlines() if line.startswith("|"))
-        self.assertEqual(set(re.findall(r"`(\w+)`", rows)), declared_functions())
+    def test_the_manual_lists_just_the_functions_that_work(self) -> None:
+        self.assertEqual(names_in_manual("Functions"), WORKING)
+
+    def test_the_manual_names_all_that_do_not(self) -> None:
+        patterns = names_in_manual("Unsupported functions")
+        self.assertEqual({name for it in patterns for name in fnmatch.filter(LACKING, it)}, LACKING)
+        self.assertEqual([it for it in patterns if not fnmatch.filter(LACKING, it)], [])
 
 
 class InScratchFolder(unittest.TestCase):
@@ -106,6 +138,25 @@ class Wrappers(InScratchFolder):
         output(CXX, "-std=c++98", *STRICT, source, "-x", "c++", HERE / "lifecycle.c", "-o", program)
         self.assertIn("_Z1fP12MPI_ABI_CommP10MPI_Status", output("nm", program))
         self.assertEqual(output(program), "ranks 1\n" + FACTS)
+
+    def test_an_unsupported_call_compiles_with_a_warning_and_fails_by_name(self) -> None:
+        program, source = self.folder / "lacking", self.folder / "lacking.c"
+        source.write_text(LACKING_PROGRAM)
+        compiled = run(CC, source, "-o", program)
+        self.assertEqual(compiled.returncode, 0)
+        self.assertRegex(compiled.stderr, "MPI_Win_create.* minimpi lacks")
+        result = run(program)
+        self.assertRegex(result.stderr, "MPI_File_open: .*\\n.*MPI_Win_create: .*UNSUPPORTED")
+        self.assertEqual(result.returncode, 55)
+
+    def test_cmake_finds_the_library_through_them(self) -> None:
+        project, build = self.folder / "project", self.folder / "project/build"
+        project.mkdir()
+        (project / "CMakeLists.txt").write_text(CMAKE_PROJECT)
+        found = output("cmake", "-S", project, "-B", build, f"-DMPI_C_COMPILER={CC}", *SANITIZE)
+        self.assertIn('found version "5.0"', found)
+        output("cmake", "--build", build)
+        self.assertEqual(output(build / "lifecycle"), "ranks 1\n" + FACTS)
 
     def test_they_explain_themselves(self) -> None:
         self.assertIn("-show", output(CC, "--help"))

@@ -36,7 +36,7 @@ static void print_facts(int provided)
     MPI_Get_processor_name(name, &length);
     printf("%.7s %d.%d abi %d.%d profiled %d\n", library, version, subversion, major, minor,
            profiled_calls);
-    printf("serialized %d named %d ticks %d\n", level == provided && level == MPI_THREAD_SERIALIZED,
+    printf("multiple %d named %d ticks %d\n", level == provided && level == MPI_THREAD_MULTIPLE,
            length > 0 && length == (int)strlen(name), MPI_Wtick() > 0);
 }
 

@@ -8,6 +8,7 @@ struct allocation {
 };
 
 int rank, ranks, next, previous, last;
+__attribute__((weak)) int thread_level = MPI_THREAD_SINGLE;
 static struct allocation *allocations;
 
 void fail(const char *file, int line, const char *condition)
@@ -86,7 +87,10 @@ static void run(const struct test_case *test)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(NULL, NULL);
+    int provided;
+
+    MPI_Init_thread(NULL, NULL, thread_level, &provided);
+    CHECK(provided == thread_level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     last = ranks - 1;

@@ -19,6 +19,9 @@ struct test_case {
 /* Ends with {0}. */
 extern const struct test_case cases[];
 
+/* What the frame asks for. A program may define it, and otherwise gets MPI_THREAD_SINGLE. */
+extern int thread_level;
+
 /* `next` and `previous` are the neighbours in a ring, which a single rank is itself. */
 extern int rank, ranks, next, previous, last;
 

@@ -126,6 +126,53 @@ static void wrong_communicators_and_groups_are_refused(void)
     MPI_Group_free(&world);
 }
 
+static void wrong_datatypes_are_refused(void)
+{
+    MPI_Datatype type = MPI_INT, stale;
+    int n = 0, position = 0;
+
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    REFUSED(MPI_Type_free(&type), MPI_ERR_TYPE, "predefined");
+    REFUSED(MPI_Type_vector(-1, 1, 1, MPI_INT, &type), MPI_ERR_COUNT, "count is -1");
+    REFUSED(MPI_Type_indexed(1, (int[]){-2}, &n, MPI_INT, &type), MPI_ERR_ARG,
+            "array_of_blocklengths has -2");
+    REFUSED(MPI_Type_contiguous_c(INT64_MAX, MPI_INT, &type), MPI_ERR_VALUE_TOO_LARGE, "newtype");
+    REFUSED(MPI_Type_create_subarray(1, &ranks, &ranks, &ranks, MPI_ORDER_C, MPI_INT, &type),
+            MPI_ERR_ARG, "array_of_subsizes[0]");
+    REFUSED(MPI_Pack(&n, 1, MPI_INT, &n, 3, &position, WORLD), MPI_ERR_TRUNCATE, "outsize is 3");
+
+    MPI_Type_contiguous(1, MPI_INT, &type);
+    REFUSED(MPI_Send(&n, 1, type, 0, 0, WORLD), MPI_ERR_TYPE, "MPI_Type_commit");
+    for (int depth = 1; depth < 1000; depth++) {
+        stale = type;
+        CHECK(MPI_Type_contiguous(1, stale, &type) == MPI_SUCCESS);
+        MPI_Type_free(&stale);
+    }
+    REFUSED(MPI_Type_dup(type, &stale), MPI_ERR_TYPE, "nested more than 1000");
+    stale = type;
+    MPI_Type_free(&type);
+    REFUSED(MPI_Type_size(stale, &n), MPI_ERR_TYPE, "freed");
+}
+
+static void other_wrong_objects_are_refused(void)
+{
+    MPI_Request request;
+    MPI_Comm comm;
+    int n = 0;
+
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    REFUSED(MPI_Bsend(&n, 1, MPI_INT, 0, 0, WORLD), MPI_ERR_BUFFER, "MPI_Buffer_attach");
+    REFUSED(MPI_Comm_set_attr(WORLD, MPI_TAG_UB, &n), MPI_ERR_KEYVAL, "predefined");
+    REFUSED(MPI_Info_set(MPI_INFO_NULL, "a", "b"), MPI_ERR_INFO, "MPI_INFO_NULL");
+    REFUSED(MPI_Cart_shift(WORLD, 0, 1, &n, &n), MPI_ERR_TOPOLOGY, "Cartesian");
+    REFUSED(MPI_Cart_create(WORLD, 1, (int[]){ranks + 1}, &n, 0, &comm), MPI_ERR_ARG, "dims");
+    REFUSED(MPI_Dims_create(7, 2, (int[]){2, 0}), MPI_ERR_DIMS, "nnodes is 7");
+    REFUSED(MPI_Comm_remote_size(WORLD, &n), MPI_ERR_COMM, "intercommunicator");
+    MPI_Isend(&n, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);
+    REFUSED(MPI_Start(&request), MPI_ERR_REQUEST, "not persistent");
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void every_class_has_a_text(void)
 {
     char text[MPI_MAX_ERROR_STRING];
@@ -143,6 +190,8 @@ const struct test_case cases[] = {
     {CASE(wrong_collectives_are_refused)},
     {CASE(counts_that_disagree_are_a_truncation)},
     {CASE(wrong_communicators_and_groups_are_refused)},
+    {CASE(wrong_datatypes_are_refused)},
+    {CASE(other_wrong_objects_are_refused)},
     {CASE(every_class_has_a_text)},
     {0},
 };

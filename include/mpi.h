@@ -2063,6 +2063,32 @@ typedef int MPI_Fint;
 #define MPI_Win_c2f MPI_Win_toint
 #define MPI_Win_f2c MPI_Win_fromint
 
+/* Removed by MPI 3 and not in the ABI, but older programs still use them. */
+typedef MPI_Comm_errhandler_function MPI_Handler_function;
+#define MPI_Address MPI_Get_address
+#define MPI_Errhandler_create MPI_Comm_create_errhandler
+#define MPI_Errhandler_get MPI_Comm_get_errhandler
+#define MPI_Errhandler_set MPI_Comm_set_errhandler
+#define MPI_Type_hindexed MPI_Type_create_hindexed
+#define MPI_Type_hvector MPI_Type_create_hvector
+#define MPI_Type_struct MPI_Type_create_struct
+
+#ifdef __GNUC__
+#define MPI_Type_extent(datatype, extent) minimpi_measure(datatype, 0, 1, extent)
+#define MPI_Type_lb(datatype, displacement) minimpi_measure(datatype, 1, 0, displacement)
+#define MPI_Type_ub(datatype, displacement) minimpi_measure(datatype, 1, 1, displacement)
+
+static __inline__ int minimpi_measure(MPI_Datatype datatype, int with_lb, int with_extent,
+                                      MPI_Aint *result)
+{
+    MPI_Aint lb = 0, extent = 0;
+    const int error = MPI_Type_get_extent(datatype, &lb, &extent);
+
+    *result = with_lb * lb + with_extent * extent;
+    return error;
+}
+#endif
+
 #ifdef __GNUC__
 #pragma GCC visibility pop
 #endif

@@ -26,3 +26,12 @@ endfunction()
 
 dg_add_compiler_wrapper(minimpicc C MINIMPI_CC cc)
 dg_add_compiler_wrapper(minimpicxx C++ MINIMPI_CXX c++)
+
+# The usual names, for build systems that look for them. Not in bin/, where they would hide those of
+# another MPI from everyone who has it on their PATH.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/mpi/bin)
+foreach(names mpicc:minimpicc mpicxx:minimpicxx mpic++:minimpicxx mpiexec:minimpiexec
+        mpirun:minimpiexec)
+    string(REGEX MATCH "(.*):(.*)" _ ${names})
+    file(CREATE_LINK ../../bin/${CMAKE_MATCH_2} ${PROJECT_BINARY_DIR}/mpi/bin/${CMAKE_MATCH_1} SYMBOLIC)
+endforeach()

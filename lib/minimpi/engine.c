@@ -6,6 +6,13 @@
 #include "minimpi/launcher.h"
 #include "minimpi/peer.h"
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define IS_SINGLE_THREADED false
+#endif
+
 /* Asking before sending costs a round trip, so credit is generous. Its total bounds the memory
  * that other ranks can fill with messages which the program has not asked for yet. */
 #define PEER_CREDIT_LIMIT (16 * DG_MIB)
@@ -60,7 +67,7 @@ static bool drive(struct mm_engine *engine, bool (*done)(void *context), void *c
 {
     if (done(context))
         return true;
-    if (!engine->office && engine->is_shared) {
+    if (!engine->office && engine->is_shared && !IS_SINGLE_THREADED) {
         do
             pthread_cond_wait(&engine->changed, &engine->lock);
         while (!done(context));

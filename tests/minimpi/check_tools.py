@@ -153,7 +153,7 @@ class Wrappers(InScratchFolder):
         project, build = self.folder / "project", self.folder / "project/build"
         project.mkdir()
         (project / "CMakeLists.txt").write_text(CMAKE_PROJECT)
-        found = output("cmake", "-S", project, "-B", build, f"-DMPI_C_COMPILER={CC}", *SANITIZE)
+        found = output("cmake", "-S", project, "-B", build, f"-DMPI_HOME={BUILD}/mpi", *SANITIZE)
         self.assertIn('found version "5.0"', found)
         output("cmake", "--build", build)
         self.assertEqual(output(build / "lifecycle"), "ranks 1\n" + FACTS)

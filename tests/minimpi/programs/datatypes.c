@@ -198,7 +198,8 @@ static bool picks(MPI_Datatype type, int count, const int *expected)
         numbers[i] = i;
     MPI_Type_commit(&type);
     MPI_Sendrecv(numbers, 1, type, 0, 0, got, 24, MPI_INT, 0, 0, MPI_COMM_SELF, &status);
-    MPI_Type_get_extent(type, &lb, &extent);
+    MPI_Type_lb(type, &lb);
+    MPI_Type_extent(type, &extent);
     MPI_Type_free(&type);
     return lb == 0 && extent == sizeof numbers && count_of(&status, MPI_INT) == count &&
            memcmp(got, expected, count * sizeof *got) == 0;

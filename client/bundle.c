@@ -33,15 +33,21 @@ char *dg_path_tidy(struct dg_arena *arena, const char *path)
     return tidy;
 }
 
-/* "" for the current folder itself. */
-static const char *path_in_job(struct dg_arena *arena, const char *path)
+const char *dg_source_locate(const struct dg_source *source, struct dg_arena *arena)
 {
-    const char *tidy = dg_path_tidy(arena, path);
+    if (!source->folder || *source->path == '/')
+        return source->path;
+    return dg_arena_printf(arena, "%s%s", source->folder, source->path);
+}
+
+const char *dg_source_name(const struct dg_source *source, struct dg_arena *arena)
+{
+    const char *tidy = dg_path_tidy(arena, source->path);
     char real[PATH_MAX];
 
     if (!tidy || dg_path_is_confined(tidy))
         return tidy;
-    if (strcmp(dg_path_name(tidy), "..") == 0 && realpath(path, real))
+    if (strcmp(dg_path_name(tidy), "..") == 0 && realpath(dg_source_locate(source, arena), real))
         return dg_arena_text(arena, dg_path_name(real));
     return dg_path_name(tidy);
 }
@@ -61,8 +67,8 @@ static int describe(struct dg_bundle *bundle, const char *source, struct dg_file
                                                                      : 0;
 }
 
-static int append(struct dg_bundle *bundle, struct dg_files *files, const struct dg_file *file,
-                  struct dg_error *error)
+int dg_bundle_append(struct dg_bundle *bundle, struct dg_files *files, const struct dg_file *file,
+                     struct dg_error *error)
 {
     struct dg_file *items =
         dg_arena_extend(&bundle->arena, files->items, files->count, sizeof *items);
@@ -74,26 +80,35 @@ static int append(struct dg_bundle *bundle, struct dg_files *files, const struct
     return files->count > DG_FILE_LIMIT ? dg_check_files(files, error) : 0;
 }
 
+static const char *hash_on(const struct dg_shelf *shelf, const char *path)
+{
+    return dg_map_get(&shelf->hashes, dg_hash_key(path));
+}
+
 bool dg_bundle_has(const struct dg_bundle *bundle, const struct dg_file *file)
 {
-    const char *hash = dg_map_get(&bundle->hashes, dg_hash_key(file->path));
+    const char *hash = hash_on(&bundle->common, file->path);
 
     return hash && strcmp(hash, file->hash ? file->hash : "") == 0;
 }
 
-static int add_file(struct dg_bundle *bundle, const struct dg_file *file, struct dg_error *error)
+static int add_file(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct dg_file *file,
+                    struct dg_error *error)
 {
-    const uint64_t key = dg_hash_key(file->path);
+    const char *hash = file->hash ? file->hash : "";
+    const char *known = hash_on(&bundle->common, file->path);
 
-    if (dg_bundle_has(bundle, file))
+    if (!known)
+        known = hash_on(shelf, file->path);
+    if (known && strcmp(known, hash) == 0)
         return 0;
-    if (dg_map_get(&bundle->hashes, key))
+    if (known)
         return dg_error_set(error, -EINVAL,
                             "two different inputs would both be %s in the job's folder: rename one",
                             file->path);
-    if (dg_map_put(&bundle->hashes, key, (char *)(file->hash ? file->hash : "")) < 0)
+    if (dg_map_put(&shelf->hashes, dg_hash_key(file->path), (char *)hash) < 0)
         return dg_error_no_memory(error);
-    return append(bundle, &bundle->files, file, error);
+    return dg_bundle_append(bundle, &shelf->files, file, error);
 }
 
 static const char *why_unfit(const FTSENT *entry)
@@ -114,8 +129,8 @@ static const char *why_unfit(const FTSENT *entry)
     }
 }
 
-static int add_entry(struct dg_bundle *bundle, const FTSENT *entry, const char *base,
-                     const char *below, struct dg_error *error)
+static int add_entry(struct dg_bundle *bundle, struct dg_shelf *shelf, const FTSENT *entry,
+                     const char *base, const char *below, struct dg_error *error)
 {
     struct dg_file file = {0};
     int rc;
@@ -134,13 +149,15 @@ static int add_entry(struct dg_bundle *bundle, const FTSENT *entry, const char *
         if ((rc = describe(bundle, entry->fts_path, &file, error)) < 0)
             return rc;
     }
-    return add_file(bundle, &file, error);
+    return add_file(bundle, shelf, &file, error);
 }
 
-int dg_bundle_add(struct dg_bundle *bundle, const char *path, struct dg_error *error)
+int dg_bundle_add(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct dg_source *source,
+                  struct dg_error *error)
 {
-    char *roots[] = {dg_arena_text(&bundle->arena, path), NULL};
-    const char *base = path_in_job(&bundle->arena, path);
+    const char *path = dg_source_locate(source, &bundle->arena);
+    char *roots[] = {path ? dg_arena_text(&bundle->arena, path) : NULL, NULL};
+    const char *base = dg_source_name(source, &bundle->arena);
     int rc = 0;
 
     if (!roots[0] || !base)
@@ -152,7 +169,7 @@ int dg_bundle_add(struct dg_bundle *bundle, const char *path, struct dg_error *e
     if (!walk)
         return dg_error_set(error, -EINVAL, "cannot send \"%s\": %s", path, strerror(errno));
     for (const FTSENT *entry; rc == 0 && (entry = fts_read(walk));)
-        rc = add_entry(bundle, entry, base, entry->fts_path + strlen(roots[0]), error);
+        rc = add_entry(bundle, shelf, entry, base, entry->fts_path + strlen(roots[0]), error);
     fts_close(walk);
     return rc;
 }
@@ -171,26 +188,13 @@ int dg_check_program(const char *path, struct dg_error *error)
     return 0;
 }
 
-int dg_bundle_add_program(struct dg_bundle *bundle, const char *path, const char **remote,
-                          struct dg_error *error)
-{
-    int rc = dg_check_program(path, error);
-
-    if (rc < 0 || (rc = dg_bundle_add(bundle, path, error)) < 0)
-        return rc;
-
-    const char *inside = path_in_job(&bundle->arena, path);
-    *remote = inside ? dg_arena_printf(&bundle->arena, "./%s", inside) : NULL;
-    return *remote ? 0 : dg_error_no_memory(error);
-}
-
-int dg_bundle_add_library(struct dg_bundle *bundle, const char *path, const char *name,
-                          struct dg_error *error)
+int dg_bundle_add_library(struct dg_bundle *bundle, struct dg_files *libraries, const char *path,
+                          const char *name, struct dg_error *error)
 {
     struct dg_file file = {.path = name};
     const int rc = describe(bundle, path, &file, error);
 
-    return rc < 0 ? rc : append(bundle, &bundle->libraries, &file, error);
+    return rc < 0 ? rc : dg_bundle_append(bundle, libraries, &file, error);
 }
 
 const char *dg_bundle_source(const struct dg_bundle *bundle, const char *hash)
@@ -200,7 +204,7 @@ const char *dg_bundle_source(const struct dg_bundle *bundle, const char *hash)
 
 void dg_bundle_free(struct dg_bundle *bundle)
 {
-    dg_map_free(&bundle->hashes);
+    dg_map_free(&bundle->common.hashes);
     dg_map_free(&bundle->sources);
     dg_arena_free(&bundle->arena);
 }

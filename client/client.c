@@ -1,27 +1,34 @@
 #include "client/client.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "base/file.h"
+#include "base/units.h"
 #include "protocol/home.h"
 
-int dg_client_find_home(char home[PATH_MAX], struct dg_error *error)
+void dg_client_on_notice(struct dg_client *client, void (*notice)(void *context, const char *text),
+                         void *context)
 {
-    const char *own = getenv("DESKGRID_HOME");
-    const char *config = getenv("XDG_CONFIG_HOME");
-    const char *user = getenv("HOME");
+    client->notice = notice;
+    client->notice_context = context;
+}
 
-    if (own && *own) {
-        if (snprintf(home, PATH_MAX, "%s", own) >= PATH_MAX)
-            return dg_error_set(error, -EINVAL, "DESKGRID_HOME is too long");
-        return 0;
-    }
-    if (config && *config == '/')
-        return dg_path_join(home, config, "deskgrid", error);
-    if (user && *user)
-        return dg_path_join(home, user, ".config/deskgrid", error);
-    return dg_error_set(error, -EINVAL, "there is no folder for deskgrid's key: set DESKGRID_HOME");
+void dg_client_notice(const struct dg_client *client, const char *format, ...)
+{
+    char text[2 * sizeof client->failure.text];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (client->notice)
+        client->notice(client->notice_context, text);
 }
 
 void dg_client_fail(struct dg_client *client, const struct dg_error *error)
@@ -31,20 +38,54 @@ void dg_client_fail(struct dg_client *client, const struct dg_error *error)
     dg_loop_stop(&client->loop);
 }
 
+static void trace(const struct dg_client *client, const char *xml, size_t size)
+{
+    if (client->trace_fd > 0)
+        dg_write_all(client->trace_fd, xml, strnlen(xml, size));
+}
+
+void dg_client_send(void *context, const struct dg_message *message)
+{
+    struct dg_client *client = context;
+    struct dg_buffer bytes = {0};
+    struct dg_error error;
+
+    if (client->trace_fd > 0 && dg_message_encode(message, &bytes) == 0)
+        trace(client, bytes.data, bytes.size);
+    dg_buffer_free(&bytes);
+    if (dg_courier_send(&client->courier, client->master, message) == 0)
+        return;
+    dg_error_set(&error, -EINVAL, "the request is over the limit of " DG_MESSAGE_LIMITS);
+    dg_client_fail(client, &error);
+}
+
+static void on_refusal(struct dg_client *client, const struct dg_refusal *refusal)
+{
+    struct dg_error error;
+
+    /* These are the words of every release for a message that came after it. */
+    if (*refusal->text == '<' && strstr(refusal->text, "> is unknown to deskgrid "))
+        dg_error_set(&error, -EPROTONOSUPPORT,
+                     "the master at %s is too old for this: upgrade deskgrid-master there",
+                     dg_card_addresses(client->card));
+    else
+        dg_error_set(&error, refusal->bad_input ? -EINVAL : -EACCES, "%s", refusal->text);
+    dg_client_fail(client, &error);
+}
+
 static void on_message(void *context, dg_peer from, struct dg_message *message,
                        const struct dg_letter *letter)
 {
     struct dg_client *client = context;
-    struct dg_error error;
 
-    (void)from, (void)letter;
-    client->has_heard = true;
-    if (message->type != DG_MSG_ERROR) {
-        client->hear(client->context, message);
-        return;
-    }
-    dg_error_set(&error, message->error.bad_input ? -EINVAL : -EACCES, "%s", message->error.text);
-    dg_client_fail(client, &error);
+    (void)from;
+    trace(client, dg_letter_data(letter), dg_letter_size(letter));
+    client->has_met = true;
+    dg_timer_stop(&client->deadline);
+    if (message->type == DG_MSG_ERROR)
+        on_refusal(client, &message->error);
+    else
+        client->conversation->hear(client->conversation->context, message);
 }
 
 static void on_garbled(void *client, dg_peer from, const struct dg_error *cause,
@@ -58,132 +99,216 @@ static void on_garbled(void *client, dg_peer from, const struct dg_error *cause,
         dg_client_fail(client, &error);
 }
 
-static void on_gone(void *context, dg_peer peer, int code)
+/* A master that is only slow, or far away, has at least shaken hands. */
+static bool is_connected(const struct dg_client *client)
+{
+    struct dg_peer_stats stats;
+
+    return dg_office_peer_stats(client->courier.office, client->master, &stats) == 0 &&
+           stats.link.received_packets > 0;
+}
+
+static void on_deadline(void *context)
 {
     struct dg_client *client = context;
     struct dg_error error;
 
-    (void)peer;
-    if (code == -EHOSTUNREACH && !client->has_heard)
-        dg_error_unreachable(&error, client->card);
+    if (is_connected(client)) {
+        client->has_met = true;
+        return;
+    }
+    if (client->has_met)
+        dg_error_set(&error, -EHOSTUNREACH, "the master at %s has gone, and was not back after %s",
+                     dg_card_addresses(client->card),
+                     dg_duration_text(client->conversation->outage_ns / DG_MS).text);
     else
-        dg_error_set(&error, code, "the master at %s %s", dg_card_addresses(client->card),
-                     dg_courier_explain(code));
+        dg_error_unreachable(&error, client->card);
     dg_client_fail(client, &error);
 }
 
-/* A master that is only slow, or far away, has at least shaken hands by now. */
-static void check_contact(void *context)
+static void hang_up(struct dg_client *client)
 {
-    struct dg_client *client = context;
-    struct dg_peer_stats stats;
-
-    if (!client->has_heard &&
-        (dg_office_peer_stats(client->courier.office, client->master, &stats) < 0 ||
-         stats.link.received_packets == 0))
-        on_gone(client, client->master, -EHOSTUNREACH);
+    dg_courier_forget(&client->courier, client->master);
+    client->master = DG_ANYONE;
 }
 
-static int find_master(struct dg_client *client, const char *home, struct dg_error *error)
+static void begin(struct dg_client *client)
 {
-    const int rc = dg_home_read_master(home, client->card, error);
+    const struct dg_conversation *conversation = client->conversation;
+    struct dg_error error;
+
+    if (client->master == DG_ANYONE &&
+        dg_office_introduce(client->courier.office, client->card, &client->master, &error) < 0) {
+        dg_client_fail(client, &error);
+        return;
+    }
+    if (conversation->request)
+        dg_client_send(client, conversation->request);
+    if (conversation->begin)
+        conversation->begin(conversation->context);
+}
+
+static void on_gone(void *context, dg_peer peer, int code)
+{
+    struct dg_client *client = context;
+    const uint64_t outage_ns = client->conversation->outage_ns;
+    const bool may_pass = code == -ESHUTDOWN || code == -ECONNRESET || code == -EHOSTUNREACH;
+    const bool is_news = !client->has_met || !dg_timer_is_started(&client->deadline);
+    struct dg_error error;
+
+    (void)peer;
+    if (code == -EHOSTUNREACH && !client->has_met) {
+        dg_error_unreachable(&error, client->card);
+        dg_client_fail(client, &error);
+        return;
+    }
+    dg_error_set(&error, code, "the master at %s %s", dg_card_addresses(client->card),
+                 dg_courier_explain(code));
+    if (!may_pass || outage_ns == 0) {
+        dg_client_fail(client, &error);
+        return;
+    }
+    if (is_news)
+        dg_timer_start(&client->loop, &client->deadline, outage_ns, on_deadline, client);
+    if (is_news && code != -ECONNRESET && outage_ns >= DG_SHORT_OUTAGE_NS)
+        dg_client_notice(client, "%s; trying again for %s", error.text,
+                         dg_duration_text(outage_ns / DG_MS).text);
+    client->has_met = true;
+    hang_up(client); /* what was sent since the end would be answered twice */
+    begin(client);
+}
+
+static int find_master(struct dg_client *client, struct dg_error *error)
+{
+    const int rc = dg_home_read_master(client->home, client->card, error);
 
     if (rc != -ENOENT)
         return rc;
     return dg_error_set(error, rc,
                         "%s is not logged in to a pool: use 'deskgrid login TOKEN', or set "
                         "DESKGRID_HOME to the master's DIR/admin",
-                        home);
+                        client->home);
+}
+
+static int open_trace(struct dg_client *client, struct dg_error *error)
+{
+    const char *path = getenv("DESKGRID_TRACE");
+
+    if (!path || !*path || client->trace_fd > 0)
+        return 0;
+    client->trace_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    return client->trace_fd < 0 ? dg_error_errno(error, "cannot write DESKGRID_TRACE, %s", path)
+                                : 0;
+}
+
+int dg_client_dial(struct dg_client *client, const char *card, struct dg_error *error)
+{
+    static const struct dg_courier_handler handler = {on_message, on_garbled, on_gone};
+    const bool has_home = *client->home;
+    char key_file[PATH_MAX];
+    int rc;
+
+    dg_courier_close(&client->courier);
+    client->master = DG_ANYONE;
+    client->has_met = false;
+    if (card)
+        snprintf(client->card, sizeof client->card, "%s", card);
+    if ((!card && (rc = find_master(client, error)) < 0) ||
+        (has_home && (rc = dg_home_key_path(client->home, key_file, error)) < 0) ||
+        (rc = open_trace(client, error)) < 0)
+        return rc;
+
+    const struct dg_office_options office = {
+        .key_file = has_home ? key_file : NULL,
+        .listen = dg_card_listen_address(client->card),
+        .patience_ms = has_home ? DG_POOL_PATIENCE_MS : DG_PRIVATE_PATIENCE_MS,
+    };
+    return dg_courier_open(&client->courier, &client->loop, &office, &handler, client, error);
+}
+
+int dg_client_converse(struct dg_client *client, const struct dg_conversation *conversation,
+                       struct dg_error *error)
+{
+    int rc = client->courier.office ? 0 : dg_client_dial(client, NULL, error);
+
+    if (rc < 0)
+        return rc;
+    client->conversation = conversation;
+    if (*client->home && !client->has_met)
+        dg_timer_start(&client->loop, &client->deadline, DG_FIRST_CONTACT_MS * DG_MS, on_deadline,
+                       client);
+    begin(client);
+    rc = dg_loop_run(&client->loop);
+    dg_timer_stop(&client->deadline);
+    client->conversation = NULL;
+    if (rc == 0 && client->failure.code == 0)
+        return 0;
+    hang_up(client);
+    errno = -rc;
+    if (rc < 0)
+        rc = dg_error_errno(error, "cannot wait for the master");
+    else
+        rc = dg_error_set(error, client->failure.code, "%s", client->failure.text);
+    client->failure.code = 0;
+    return rc;
+}
+
+/* $DESKGRID_HOME, else deskgrid/ in the XDG config folder. */
+static int set_home(struct dg_client *client, const char *home, struct dg_error *error)
+{
+    const char *own = home ? home : getenv("DESKGRID_HOME");
+    const char *config = getenv("XDG_CONFIG_HOME");
+    const char *user = getenv("HOME");
+
+    if (own && *own) {
+        if (snprintf(client->home, PATH_MAX, "%s", own) >= PATH_MAX)
+            return dg_error_set(error, -EINVAL, "the path of deskgrid's home is too long");
+        return 0;
+    }
+    if (config && *config == '/')
+        return dg_path_join(client->home, config, "deskgrid", error);
+    if (user && *user)
+        return dg_path_join(client->home, user, ".config/deskgrid", error);
+    return dg_error_set(error, -EINVAL, "there is no folder for deskgrid's key: set DESKGRID_HOME");
 }
 
 int dg_client_open(struct dg_client *client, const char *home, const char *card,
                    struct dg_error *error)
 {
-    static const struct dg_courier_handler handler = {on_message, on_garbled, on_gone};
-    char key_file[PATH_MAX];
-    int rc;
-
     *client = (struct dg_client){0};
     dg_loop_init(&client->loop);
-    if (card)
-        snprintf(client->card, sizeof client->card, "%s", card);
-    if ((!card && (rc = find_master(client, home, error)) < 0) ||
-        (home && (rc = dg_home_key_path(home, key_file, error)) < 0))
-        return rc;
 
-    const struct dg_office_options office = {
-        .key_file = home ? key_file : NULL,
-        .listen = dg_card_listen_address(client->card),
-        .patience_ms = home ? DG_POOL_PATIENCE_MS : DG_PRIVATE_PATIENCE_MS,
-    };
-    rc = dg_courier_open(&client->courier, &client->loop, &office, &handler, client, error);
-    if (rc < 0)
-        return rc;
-    if (home)
-        dg_timer_start(&client->loop, &client->first_contact, DG_FIRST_CONTACT_MS * DG_MS,
-                       check_contact, client);
-    return dg_office_introduce(client->courier.office, client->card, &client->master, error);
+    const int rc = home ? set_home(client, home, error) : 0;
+    return rc < 0 ? rc : dg_client_dial(client, card, error);
 }
 
 void dg_client_close(struct dg_client *client)
 {
     dg_courier_close(&client->courier);
     dg_loop_free(&client->loop);
+    if (client->trace_fd > 0)
+        close(client->trace_fd);
 }
 
-void dg_client_send(void *context, const struct dg_message *message)
+int dg_client_new(struct dg_client **out, const char *home, struct dg_error *error)
 {
-    struct dg_client *client = context;
-    struct dg_error error;
+    struct dg_client *client = calloc(1, sizeof *client);
 
-    if (dg_courier_send(&client->courier, client->master, message) == 0)
-        return;
-    dg_error_set(&error, -EINVAL, "the request is over the limit of " DG_MESSAGE_LIMITS);
-    dg_client_fail(client, &error);
-}
+    if (!client)
+        return dg_error_no_memory(error);
+    dg_loop_init(&client->loop);
 
-int dg_client_converse(struct dg_client *client, const struct dg_message *request,
-                       void (*hear)(void *context, struct dg_message *message), void *context,
-                       struct dg_error *error)
-{
-    client->hear = hear;
-    client->context = context;
-    dg_client_send(client, request);
-
-    const int rc = dg_loop_run(&client->loop);
-    if (rc < 0) {
-        errno = -rc;
-        return dg_error_errno(error, "cannot wait for the master");
-    }
-    *error = client->failure;
-    return client->failure.code;
-}
-
-struct question {
-    struct dg_client client;
-    struct dg_message *reply;
-};
-
-static void hear_reply(void *context, struct dg_message *message)
-{
-    struct question *question = context;
-
-    if (message->type != DG_MSG_REPLY)
-        return;
-    *question->reply = *message;
-    question->reply->arena = dg_arena_take(&message->arena);
-    dg_loop_stop(&question->client.loop);
-}
-
-int dg_client_ask(const char *home, const char *card, const struct dg_message *request,
-                  struct dg_message *reply, struct dg_error *error)
-{
-    struct question question = {.reply = reply};
-    int rc = dg_client_open(&question.client, home, card, error);
-
-    *reply = (struct dg_message){.reply = {0}};
-    if (rc == 0)
-        rc = dg_client_converse(&question.client, request, hear_reply, &question, error);
-    dg_client_close(&question.client);
+    const int rc = set_home(client, home, error);
+    if (rc < 0)
+        dg_client_free(client);
+    else
+        *out = client;
     return rc;
+}
+
+void dg_client_free(struct dg_client *client)
+{
+    if (client)
+        dg_client_close(client);
+    free(client);
 }

@@ -2,59 +2,17 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
 
-#define INPUT_BLOCK (64 * DG_KIB)
-#define BACKGROUND_PAUSE_NS (500 * DG_MS)
-
 enum {
     IMPATIENCE_MS = 1000,
 };
 
-static void resume_input(void *context)
-{
-    struct dg_console *console = context;
-
-    console->input.events = console->unconfirmed_input < DG_INPUT_WINDOW ? POLLIN : 0;
-}
-
-static void on_input(void *context)
-{
-    struct dg_console *console = context;
-    char block[INPUT_BLOCK];
-    const ssize_t size = read(STDIN_FILENO, block, sizeof block);
-
-    if (size < 0 && (errno == EAGAIN || errno == EINTR))
-        return;
-    if (size < 0 && errno == EIO && isatty(STDIN_FILENO)) { /* we are in the background, for now */
-        console->input.events = 0;
-        dg_timer_start(console->loop, &console->input_pause, BACKGROUND_PAUSE_NS, resume_input,
-                       console);
-        return;
-    }
-    console->master.send(console->master.context, &(struct dg_message){
-                                                      .type = DG_MSG_INPUT,
-                                                      .job = console->job,
-                                                      .payload = block,
-                                                      .payload_size = (size_t)DG_MAX(size, 0),
-                                                  });
-    console->unconfirmed_input += (size_t)DG_MAX(size, 0);
-    resume_input(console);
-    if (size <= 0)
-        dg_console_close(console);
-}
-
-void dg_console_confirm_input(struct dg_console *console, size_t bytes)
-{
-    console->unconfirmed_input -= DG_MIN(bytes, console->unconfirmed_input);
-    resume_input(console);
-}
-
-void dg_console_open(struct dg_console *console)
+int dg_console_open(struct dg_console *console, unsigned attempt, struct dg_error *error)
 {
     struct stat out = {0};
     struct stat err = {0};
@@ -64,15 +22,19 @@ void dg_console_open(struct dg_console *console)
     console->screens[0].is_file = S_ISREG(out.st_mode);
     console->screens[1].is_file = S_ISREG(err.st_mode);
     console->is_one_screen = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-    /* Reading the terminal from the background then fails, instead of stopping us. */
-    signal(SIGTTIN, SIG_IGN);
-    dg_watch_start(console->loop, &console->input, STDIN_FILENO, on_input, console);
+    if (attempt == console->attempt)
+        return 0;
+    dg_console_free(console);
+    console->attempt = attempt;
+    if (attempt > 0 && !(console->shown = calloc(console->ranks, sizeof *console->shown)))
+        return dg_error_no_memory(error);
+    return 0;
 }
 
-void dg_console_close(struct dg_console *console)
+void dg_console_free(struct dg_console *console)
 {
-    dg_watch_stop(&console->input);
-    dg_timer_stop(&console->input_pause);
+    free(console->shown);
+    console->shown = NULL;
 }
 
 /* The descriptor is shared with other processes, so it is not ours to make non-blocking. Once poll
@@ -114,31 +76,52 @@ static struct dg_screen *screen_of(struct dg_console *console, bool is_stderr)
     return &console->screens[is_stderr && !console->is_one_screen];
 }
 
-int dg_console_show(struct dg_console *console, const struct dg_message *output,
-                    struct dg_error *error)
+/* How many of its bytes have not been shown, but are about to be. */
+static size_t count_news(struct dg_console *console, const struct dg_message *output, uint64_t end)
+{
+    if (!console->shown || output->rank >= console->ranks)
+        return output->payload_size;
+
+    uint64_t *shown = &console->shown[output->rank][output->output.is_stderr];
+    const uint64_t count = DG_MIN(end - DG_MIN(end, *shown), output->payload_size);
+    *shown = DG_MAX(*shown, end);
+    return (size_t)count;
+}
+
+static int write_news(struct dg_console *console, const struct dg_message *output, size_t size)
 {
     struct dg_screen *screen = screen_of(console, output->output.is_stderr);
     const int fd = output->output.is_stderr ? STDERR_FILENO : STDOUT_FILENO;
-    const char *data = output->payload;
+    const char *data = (const char *)output->payload + output->payload_size - size;
     int rc = 0;
 
-    if (output->payload_size == 0)
-        return 0;
     if (screen->is_mid_line && screen->last_rank != output->rank) /* two ranks never share a line */
         rc = write_out(console, screen, fd, "\n", 1);
-    if (rc < 0 || (rc = write_out(console, screen, fd, data, output->payload_size)) < 0) {
+    screen->is_mid_line = data[size - 1] != '\n';
+    screen->last_rank = output->rank;
+    return rc < 0 ? rc : write_out(console, screen, fd, data, size);
+}
+
+int dg_console_show(struct dg_console *console, const struct dg_message *output,
+                    struct dg_error *error)
+{
+    const uint64_t end = output->output.offset + output->payload_size;
+    const size_t size = count_news(console, output, end);
+    const int rc = size > 0 ? write_news(console, output, size) : 0;
+    const struct dg_message receipt = {
+        .type = DG_MSG_OUTPUT_RECEIPT,
+        .job = output->job,
+        .attempt = output->attempt,
+        .rank = output->rank,
+        .receipt = {output->output.receipt, output->output.is_stderr, end},
+    };
+
+    if (rc < 0) {
         errno = -rc;
         return dg_error_errno(error, "cannot write the job's output");
     }
-    screen->is_mid_line = data[output->payload_size - 1] != '\n';
-    screen->last_rank = output->rank;
     if (output->output.receipt > 0)
-        console->master.send(console->master.context, &(struct dg_message){
-                                                          .type = DG_MSG_OUTPUT_RECEIPT,
-                                                          .job = console->job,
-                                                          .rank = output->rank,
-                                                          .receipt = {output->output.receipt},
-                                                      });
+        console->master.send(console->master.context, &receipt);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* This process's standard streams, standing in for those of a job's ranks. */
+/* This process's standard output and error, standing in for those of a job's ranks. */
 #ifndef DESKGRID_CLIENT_CONSOLE_H
 #define DESKGRID_CLIENT_CONSOLE_H
 
@@ -11,10 +11,10 @@ struct dg_screen {
     unsigned last_rank;
 };
 
+/* Set the first three members, and zero the rest. */
 struct dg_console {
-    struct dg_loop *loop;
     struct dg_outlet master;
-    uint64_t job;
+    unsigned ranks;
     /* Is served also while a write waits for its reader. */
     const struct dg_watch *signals;
     /* Set this to drop output that has had no reader for a second. */
@@ -22,27 +22,24 @@ struct dg_console {
 
     struct dg_screen screens[2];
     bool is_one_screen; /* standard output and error go to the same place */
-    struct dg_watch input;
-    struct dg_timer input_pause;
-    size_t unconfirmed_input;
+    unsigned attempt;
+    uint64_t (*shown)[2]; /* how far each rank's two streams have been written */
 };
 
-/* Set the first four members beforehand, and zero the rest. Starts passing input to rank 0. */
-void dg_console_open(struct dg_console *console);
+/* For each <started>. Its attempt is 0 if the output has no offsets to know a repeat by. */
+int dg_console_open(struct dg_console *console, unsigned attempt, struct dg_error *error);
 
-/* Writes an <output>, and waits for the reader if need be, which in turn holds the ranks back. */
+/* Writes what is new in an <output>. It waits for the reader if need be, which in turn holds the
+ * ranks back. */
 int dg_console_show(struct dg_console *console, const struct dg_message *output,
                     struct dg_error *error);
-
-void dg_console_confirm_input(struct dg_console *console, size_t bytes);
-
-/* Stops reading input. */
-void dg_console_close(struct dg_console *console);
 
 /* Returns whether output was dropped, and says so if standard error has a reader. */
 bool dg_console_own_up(struct dg_console *console);
 
 /* Ends a rank's unfinished line on standard error, so that a message of ours can follow. */
 void dg_console_make_room(struct dg_console *console);
+
+void dg_console_free(struct dg_console *console);
 
 #endif

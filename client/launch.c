@@ -10,6 +10,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "client/console.h"
+#include "client/feed.h"
 #include "client/outputs.h"
 #include "postoffice/names.h"
 
@@ -18,6 +19,8 @@
 /* A failure is told after the ranks' last words, which come within a second, but is not kept
  * waiting for large outputs. */
 #define LAST_WORDS_NS (1200 * DG_MS)
+/* Someone is watching, and would rather hear that the master has gone than wait long for it. */
+#define OUTAGE_NS (10 * DG_SECOND)
 
 enum {
     KILLED_BY_SIGNAL = 128,
@@ -29,6 +32,7 @@ struct launch {
     uint64_t job;
     char title[32]; /* "job 7" */
     struct dg_console console;
+    struct dg_feed feed;
     struct dg_watch signals;
     struct dg_timer farewell, last_words;
     int first_signal;
@@ -62,7 +66,8 @@ void dg_order_set_command(struct dg_order *order, char **words)
 {
     struct dg_command *command = &order->spec.command;
 
-    *command = (struct dg_command){words[0], .arguments = {(const char **)words + 1, 0}};
+    command->program = words[0];
+    command->arguments = (struct dg_texts){(const char **)words + 1, 0};
     while (command->arguments.items[command->arguments.count])
         command->arguments.count++;
     order->spec.interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
@@ -103,18 +108,48 @@ static void on_signal(void *context)
 
 static void on_accepted(struct launch *launch, uint64_t job)
 {
-    launch->job = launch->console.job = job;
+    launch->job = job;
     dg_sentinel_guard(&launch->order->sentinel, job);
     if (!launch->order->is_private)
         snprintf(launch->title, sizeof launch->title, "job %" PRIu64, job);
 }
 
-static void on_started(struct launch *launch, const struct dg_rank_views *ranks)
+static void on_waiting(const struct launch *launch)
 {
-    for (size_t i = 0; launch->order->is_verbose && i < ranks->count; i++)
+    const struct dg_job_spec *spec = &launch->order->spec;
+    const unsigned slots = spec->mpi.ranks * dg_spec_cores(spec);
+
+    dg_log("%s is waiting for %s%u free slot%s", launch->title,
+           spec->after.count > 0 ? "the jobs before it, and " : "", slots, dg_plural(slots));
+}
+
+/* It comes again after each outage. */
+static void on_started(struct launch *launch, const struct dg_message *message)
+{
+    const struct dg_rank_views *ranks = &message->started.ranks;
+    const bool is_repeat = message->attempt > 0 && message->attempt == launch->console.attempt;
+    const bool is_restart = !is_repeat && launch->console.attempt > 0;
+    struct dg_error error;
+
+    for (size_t i = 0; launch->order->is_verbose && !is_repeat && i < ranks->count; i++)
         dg_log("%s: rank %u runs on slave %s", launch->title, ranks->items[i].rank,
                ranks->items[i].slave ? ranks->items[i].slave : "?");
-    dg_console_open(&launch->console);
+    if (is_restart && !dg_feed_rewind(&launch->feed))
+        dg_log("%s misses the input that its last attempt has read: only a file can be read again",
+               launch->title);
+    if (dg_console_open(&launch->console, message->attempt, &error) < 0)
+        dg_client_fail(launch->client, &error);
+    else
+        dg_feed_start(&launch->feed, launch->job, message->attempt);
+}
+
+static void on_restarting(struct launch *launch, const char *reason)
+{
+    dg_feed_stop(&launch->feed);
+    dg_timer_stop(&launch->last_words);
+    launch->has_told_failure = false;
+    dg_console_make_room(&launch->console);
+    dg_log("%s starts again%s%s", launch->title, reason ? ": " : "", reason ? reason : "");
 }
 
 static void step_download(struct launch *launch, const struct dg_message *chunk)
@@ -164,7 +199,7 @@ static void on_ended(struct launch *launch, struct dg_message *message)
     launch->ended = *message;
     launch->ended.arena = dg_arena_take(&message->arena);
     dg_timer_stop(&launch->farewell);
-    dg_console_close(&launch->console);
+    dg_feed_stop(&launch->feed);
     tell_failure(launch, ended);
     if (!ended->reason)
         dg_outputs_warn_of_unmatched(&ended->outputs, globs);
@@ -181,12 +216,13 @@ static void on_ended(struct launch *launch, struct dg_message *message)
 static void hear(void *context, struct dg_message *message)
 {
     struct launch *launch = context;
-    const unsigned ranks = launch->order->spec.mpi.ranks;
     struct dg_error error;
 
     if (launch->has_ended) {
         if (message->type == DG_MSG_CHUNK)
             step_download(launch, message);
+        else if (message->type == DG_MSG_ACCEPTED) /* again, after an outage */
+            step_download(launch, NULL);
         return;
     }
     switch (message->type) {
@@ -198,17 +234,20 @@ static void hear(void *context, struct dg_message *message)
                        launch->console.master);
         break;
     case DG_MSG_WAITING:
-        dg_log("%s is waiting for %u free slot%s", launch->title, ranks, dg_plural(ranks));
+        on_waiting(launch);
         break;
     case DG_MSG_STARTED:
-        on_started(launch, &message->started.ranks);
+        on_started(launch, message);
+        break;
+    case DG_MSG_RESTARTING:
+        on_restarting(launch, message->restarting.reason);
         break;
     case DG_MSG_OUTPUT:
         if (dg_console_show(&launch->console, message, &error) < 0)
             dg_client_fail(launch->client, &error);
         break;
     case DG_MSG_INPUT_RECEIPT:
-        dg_console_confirm_input(&launch->console, message->receipt.bytes);
+        dg_feed_confirm(&launch->feed, message);
         break;
     case DG_MSG_SKIPPED:
         dg_console_make_room(&launch->console);
@@ -223,6 +262,20 @@ static void hear(void *context, struct dg_message *message)
     default:
         break;
     }
+}
+
+static void begin(void *context)
+{
+    struct launch *launch = context;
+    const struct dg_order *order = launch->order;
+    const struct dg_message run = {.type = DG_MSG_RUN,
+                                   .run = {*order->ticket ? order->ticket : NULL, order->spec}};
+    const struct dg_message attach = {.type = DG_MSG_ATTACH, .job = launch->job};
+
+    dg_feed_stop(&launch->feed);
+    if (launch->download)
+        dg_download_rewind(launch->download);
+    dg_client_send(launch->client, launch->job == 0 ? &run : &attach);
 }
 
 static int exit_status(struct launch *launch, const struct dg_error *error)
@@ -249,19 +302,24 @@ int dg_launch(struct dg_client *client, const struct dg_order *order, int signal
         .client = client,
         .order = order,
         .title = "the job",
-        .console = {.loop = &client->loop,
-                    .master = {dg_client_send, client},
-                    .signals = &launch.signals},
+        .console = {{dg_client_send, client}, order->spec.mpi.ranks, .signals = &launch.signals},
+        .feed = {&client->loop, .master = {dg_client_send, client}},
     };
-    struct dg_error error;
+    const uint64_t outage_ns = order->spec.restart ? DG_LONG_OUTAGE_NS : OUTAGE_NS;
+    const struct dg_conversation conversation = {
+        .begin = begin,
+        .hear = hear,
+        .context = &launch,
+        .outage_ns = order->is_private ? 0 : outage_ns,
+    };
+    struct dg_error error = {0};
 
     dg_watch_start(&client->loop, &launch.signals, signal_fd, on_signal, &launch);
-    dg_client_converse(client,
-                       &(struct dg_message){.type = DG_MSG_RUN, .run = {.spec = order->spec}}, hear,
-                       &launch, &error);
+    dg_client_converse(client, &conversation, &error);
 
     const int status = exit_status(&launch, &error);
-    dg_console_close(&launch.console);
+    dg_feed_free(&launch.feed);
+    dg_console_free(&launch.console);
     dg_watch_stop(&launch.signals);
     dg_timer_stop(&launch.farewell);
     dg_timer_stop(&launch.last_words);

@@ -3,18 +3,7 @@
 #define DESKGRID_CLIENT_LAUNCH_H
 
 #include "base/options.h"
-#include "client/bundle.h"
-#include "client/client.h"
-#include "client/sentinel.h"
-
-/* Start from {0}. */
-struct dg_order {
-    struct dg_job_spec spec;
-    struct dg_bundle bundle; /* its arena also holds the spec's lists */
-    struct dg_sentinel sentinel;
-    bool is_verbose;
-    bool is_private; /* the pool is this process's own, so its job ids mean nothing to the user */
-};
+#include "client/order.h"
 
 struct dg_option dg_ranks_option(struct dg_order *order, unsigned limit);
 struct dg_option dg_transport_option(struct dg_order *order);

@@ -1,60 +1,110 @@
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "base/signals.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "client/commands.h"
 
-static const struct {
+struct command {
     const char *name;
-    int (*run)(char **words);
-} commands[] = {
-    {"invite", dg_command_invite}, {"login", dg_command_login},   {"run", dg_command_run},
-    {"cancel", dg_command_cancel}, {"slaves", dg_command_slaves}, {"latency", dg_command_latency},
-    {"jobs", dg_command_jobs},     {"status", dg_command_status},
+    int (*run)(char **words); /* NULL for a heading in --help */
+    const char *operands, *help;
 };
 
-static const char *const planned[] = {"submit", "wait", "retry",  "logs", "fetch", "usage",
-                                      "tune",   "why",  "doctor", "xml",  "place", NULL};
-
-static const struct dg_usage usage = {
-    "deskgrid",
-    "COMMAND [ARG]...",
-    "Runs programs on a pool of desktops.\n"
-    "\n"
-    "Commands, each with its own --help:\n"
-    "  invite slave              print a one-use token for 'deskgrid-slave --join'\n"
-    "  invite user NAME          print a one-use token for 'deskgrid login'\n"
-    "  login TOKEN               join a pool as a user\n"
-    "  run [-n N] PROGRAM ...    run a program and wait for it\n"
-    "  cancel JOB                stop a job\n"
-    "  slaves                    list the slaves\n"
-    "  latency                   show the round trips between them\n"
-    "  jobs                      list running and recent jobs\n"
-    "  status JOB                show where a job's ranks run, and their connections\n"
-    "\n"
-    "Its key is kept in $DESKGRID_HOME, else in ~/.config/deskgrid. On the master's machine, set\n"
-    "DESKGRID_HOME to DIR/admin.",
-    .operands = 1,
-    .takes_rest = true,
+static const struct command commands[] = {
+    {.name = "Run programs"},
+    {"run", dg_command_run, "[-n N] PROGRAM ...", "run a program and wait for it"},
+    {"submit", dg_command_submit, "PROGRAM ...", "queue a job or an array, and print its number"},
+    {"wait", dg_command_wait, "JOB", "wait until it has ended"},
+    {"logs", dg_command_logs, "JOB", "print what its tasks have printed"},
+    {"fetch", dg_command_fetch, "JOB", "get the files that they have made"},
+    {"cancel", dg_command_cancel, "JOB", "stop it"},
+    {"retry", dg_command_retry, "JOB", "run its failed tasks again"},
+    {"remove", dg_command_remove, "JOB", "forget it, with its logs and files"},
+    {.name = "Look, as a table or with --json or --xml"},
+    {"jobs", dg_command_jobs, "", "running and recent jobs"},
+    {"status", dg_command_status, "JOB", "how far it is, and why tasks have failed"},
+    {"tasks", dg_command_tasks, "JOB", "each of its tasks"},
+    {"why", dg_command_why, "JOB", "what it is waiting for"},
+    {"slaves", dg_command_slaves, "", "the pool's machines"},
+    {"latency", dg_command_latency, "", "the round trips between them"},
+    {"usage", dg_command_usage, "", "CPU hours by user and slave"},
+    {.name = "Join and manage a pool"},
+    {"login", dg_command_login, "TOKEN", "join it as a user"},
+    {"invite", dg_command_invite, "slave | user NAME", "print a token that lets one in"},
+    {"members", dg_command_members, "", "list the keys that are in"},
+    {"revoke", dg_command_revoke, "slave | user NAME", "shut one out"},
+    {.name = "Tools"},
+    {"xml", dg_command_xml, "[FILE]", "send a request in XML, and print the reply"},
 };
+
+/* What other systems call them. */
+static const char *const synonyms[][2] = {
+    {"kill", "cancel"}, {"stop", "cancel"},  {"rm", "remove"},    {"delete", "remove"},
+    {"list", "jobs"},   {"ls", "jobs"},      {"ps", "jobs"},      {"queue", "jobs"},
+    {"get", "fetch"},   {"hosts", "slaves"}, {"nodes", "slaves"}, {"workers", "slaves"},
+};
+
+static const char *const planned[] = {"tune", "doctor", "place", NULL};
+
+static void describe(struct dg_buffer *about)
+{
+    dg_buffer_printf(about, "Runs programs on a pool of desktops. Each command has a --help.\n");
+    for (const struct command *command = commands; command < commands + DG_LENGTH(commands);
+         command++) {
+        if (command->run)
+            dg_buffer_printf(about, "  %s %-*s%s\n", command->name, 25 - (int)strlen(command->name),
+                             command->operands, command->help);
+        else
+            dg_buffer_printf(about, "\n%s:\n", command->name);
+    }
+    dg_buffer_printf(about, "\nIts key is kept in $DESKGRID_HOME, else in ~/.config/deskgrid. On "
+                            "the master's machine, set\nDESKGRID_HOME to DIR/admin.");
+}
+
+static int run_command(const struct dg_usage *usage, const char *name, char **words)
+{
+    struct dg_guess guess = {.typed = name};
+
+    for (size_t i = 0; i < DG_LENGTH(commands); i++) {
+        if (commands[i].run && strcmp(name, commands[i].name) == 0)
+            return commands[i].run(words);
+        dg_guess_offer(&guess, commands[i].run ? commands[i].name : NULL);
+    }
+    for (size_t i = 0; i < DG_LENGTH(synonyms); i++)
+        if (strcmp(name, synonyms[i][0]) == 0)
+            guess.best = synonyms[i][1];
+    if (dg_text_find(planned, name) >= 0)
+        return dg_usage_error(usage, "'%s' is not available in this version", name);
+    return dg_usage_error(usage, "there is no command '%.80s'%s", name,
+                          dg_guess_hint(&guess, "'", "'").text);
+}
+
+static int obey(const struct dg_usage *usage, char **words)
+{
+    char *help[] = {"--help", NULL};
+    const int status = dg_options_parse(usage, words);
+
+    if (status != DG_OPTIONS_GO_ON)
+        return status;
+    if (strcmp(words[0], "help") != 0)
+        return run_command(usage, words[0], words + 1);
+    return words[1] ? run_command(usage, words[1], help) : dg_options_parse(usage, help);
+}
 
 int main(int argc, char **argv)
 {
-    char **words = argv + (argc > 0);
+    struct dg_buffer about = {0};
 
     dg_process_prepare();
+    describe(&about);
 
-    const int status = dg_options_parse(&usage, words);
-    if (status != DG_OPTIONS_GO_ON)
-        return status;
-    for (size_t i = 0; i < DG_LENGTH(commands); i++)
-        if (strcmp(words[0], commands[i].name) == 0)
-            return commands[i].run(words + 1);
-    if (strcmp(words[0], "help") == 0)
-        return dg_options_parse(&usage, (char *[]){"--help", NULL});
-    if (dg_text_find(planned, words[0]) >= 0)
-        return dg_usage_error(&usage, "'%s' is not available in this version", words[0]);
-    return dg_usage_error(&usage, "there is no command '%.80s'", words[0]);
+    const struct dg_usage usage = {"deskgrid", "COMMAND [ARG]...", about.failed ? "" : about.data,
+                                   .operands = 1, .takes_rest = true};
+    const int status = obey(&usage, argv + (argc > 0));
+    dg_buffer_free(&about);
+    return status;
 }

@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "client/client.h"
+#include "client/ask.h"
 #include "client/sentinel.h"
 
 static _Noreturn void stand_guard(int fd, const char *home)
 {
     struct dg_message cancel = {.type = DG_MSG_CANCEL, .cancel = {.discard = true}};
     struct dg_message reply;
-    struct dg_error error;
+    struct dg_client *client;
 
     /* Out of the client's process group, and off the pipes whose end others wait for. */
     setsid();
@@ -24,8 +24,10 @@ static _Noreturn void stand_guard(int fd, const char *home)
 
     while (read(STDIN_FILENO, &cancel.job, sizeof cancel.job) > 0)
         continue;
-    if (cancel.job != 0)
-        dg_client_ask(home, NULL, &cancel, &reply, &error);
+    if (cancel.job != 0 && dg_client_new(&client, home, NULL) == 0) {
+        dg_client_ask(client, &cancel, &reply, NULL);
+        dg_client_free(client);
+    }
     _exit(0);
 }
 

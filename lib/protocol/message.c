@@ -142,6 +142,11 @@ const char *dg_message_name(enum dg_message_type type)
     return kinds[type].name;
 }
 
+const struct dg_schema *dg_message_schema(enum dg_message_type type)
+{
+    return kinds[type].schema;
+}
+
 unsigned dg_message_lane(enum dg_message_type type)
 {
     return kinds[type].lane;

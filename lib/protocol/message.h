@@ -194,6 +194,7 @@ struct dg_message {
 };
 
 const char *dg_message_name(enum dg_message_type type);
+const struct dg_schema *dg_message_schema(enum dg_message_type type);
 unsigned dg_message_lane(enum dg_message_type type);
 
 /* Appends the XML and, if there is a payload, a NUL and the payload. -ENOMEM or -EMSGSIZE. */

@@ -1,0 +1,228 @@
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "client/views.h"
+#include "postoffice/names.h"
+
+enum {
+    SLAVES_NAMED = 4, /* in a line about a job */
+};
+
+static void state_cell(struct dg_table *table, enum dg_job_state state)
+{
+    static const enum dg_colour colours[] = {[DG_JOB_QUEUED] = DG_PLAIN,
+                                             [DG_JOB_RUNNING] = DG_CYAN,
+                                             [DG_JOB_DONE] = DG_GREEN,
+                                             [DG_JOB_FAILED] = DG_RED,
+                                             [DG_JOB_CANCELLED] = DG_YELLOW};
+
+    dg_table_word(table, colours[state], dg_job_state_names[state]);
+}
+
+/* "" for a time that has not come. */
+static struct dg_amount date_text(uint64_t seconds)
+{
+    const time_t moment = (time_t)seconds;
+    struct dg_amount date = {""};
+    struct tm local;
+
+    if (seconds > 0 && localtime_r(&moment, &local))
+        strftime(date.text, sizeof date.text, "%Y-%m-%d %H:%M", &local);
+    return date;
+}
+
+/* From its start to its end, or to now; "" if it has not started. */
+static struct dg_amount run_time_text(const struct dg_job_view *job)
+{
+    const uint64_t end = job->ended_at ? job->ended_at : (uint64_t)time(NULL);
+
+    if (job->started_at == 0)
+        return (struct dg_amount){""};
+    return dg_duration_text((end - DG_MIN(job->started_at, end)) * 1000);
+}
+
+static void slaves_cell(struct dg_table *table, const struct dg_rank_views *ranks)
+{
+    const char *names[SLAVES_NAMED + 1] = {0};
+    struct dg_buffer text = {0};
+    bool has_all = true;
+
+    for (size_t i = 0; i < ranks->count && has_all; i++)
+        has_all =
+            !ranks->items[i].slave || dg_note_name(names, SLAVES_NAMED, ranks->items[i].slave);
+    for (const char **name = names; *name; name++)
+        dg_buffer_printf(&text, "%s%s", name == names ? "" : ",", *name);
+    dg_table_cell(table, "%s%s", text.data ? text.data : "", has_all ? "" : ",...");
+    dg_buffer_free(&text);
+}
+
+static void count_cell(struct dg_table *table, int64_t count)
+{
+    if (count == 0)
+        dg_table_word(table, DG_PLAIN, NULL);
+    else
+        dg_table_cell(table, "%" PRId64, count);
+}
+
+void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply)
+{
+    struct dg_table table = dg_table_of(
+        ">JOB,STATE,USER,NAME,>DONE,?>RUNNING,?>FAILED,?>PRIORITY,?SUBMITTED,?>TIME,?SLAVES");
+
+    for (size_t i = 0; i < reply->jobs.count; i++) {
+        const struct dg_job_view *job = &reply->jobs.items[i];
+
+        dg_table_cell(&table, "%" PRIu64, job->id);
+        state_cell(&table, job->state);
+        dg_table_cell(&table, "%s", job->user);
+        dg_table_cell(&table, "%s", job->name);
+        dg_table_cell(&table, "%u/%u", job->tasks.done, job->tasks.total);
+        count_cell(&table, job->tasks.running);
+        count_cell(&table, job->tasks.failed);
+        count_cell(&table, job->priority);
+        dg_table_cell(&table, "%s", date_text(job->submitted_at).text);
+        dg_table_cell(&table, "%s", run_time_text(job).text);
+        slaves_cell(&table, &job->ranks);
+    }
+    dg_table_write(&table, out);
+}
+
+static void write_connections(struct dg_buffer *out, const struct dg_rank_views *ranks)
+{
+    struct dg_table table =
+        dg_table_of(">RANK,>PEER,ROUTE,>RTT (ms),>PACKETS,>LOST,>RESENT,COMPRESSION,>SENT,>PACKED");
+
+    for (size_t i = 0; i < ranks->count; i++) {
+        for (size_t j = 0; j < ranks->items[i].connections.count; j++) {
+            const struct dg_connection_view *connection = &ranks->items[i].connections.items[j];
+
+            dg_table_cell(&table, "%u", ranks->items[i].rank);
+            dg_table_cell(&table, "%u", connection->peer);
+            dg_table_cell(&table, "%s", dg_route_names[connection->route]);
+            dg_table_cell(&table, "%.3f", (double)connection->rtt_us / 1000);
+            dg_table_cell(&table, "%" PRIu64, connection->sent_packets);
+            dg_table_cell(&table, "%.1f%%",
+                          100 * (double)connection->lost_packets /
+                              (double)DG_MAX(connection->sent_packets, 1));
+            dg_table_cell(&table, "%" PRIu64, connection->resent_packets);
+            dg_table_cell(&table, "%s", dg_compression_names[connection->compression]);
+            dg_table_cell(&table, "%s", dg_size_text(connection->plain_bytes).text);
+            dg_table_cell(&table, "%s", dg_size_text(connection->packed_bytes).text);
+        }
+    }
+    if (table.cell_count == table.column_count)
+        table.cell_count = 0;
+    else
+        dg_buffer_printf(out, "\n");
+    dg_table_write(&table, out);
+}
+
+static void write_ranks(struct dg_buffer *out, const struct dg_rank_views *ranks)
+{
+    struct dg_table table = dg_table_of(">RANK,SLAVE,STATE");
+
+    for (size_t i = 0; i < ranks->count; i++) {
+        dg_table_cell(&table, "%u", ranks->items[i].rank);
+        dg_table_word(&table, DG_PLAIN, ranks->items[i].slave);
+        state_cell(&table, ranks->items[i].state);
+    }
+    dg_buffer_printf(out, "\n");
+    dg_table_write(&table, out);
+}
+
+static void write_failures(struct dg_buffer *out, const struct dg_failure_views *failures)
+{
+    struct dg_table table = dg_table_of(">FAILED,>FIRST TASK,CAUSE");
+
+    for (size_t i = 0; i < failures->count; i++) {
+        dg_table_cell(&table, "%u", failures->items[i].count);
+        dg_table_cell(&table, "%u", failures->items[i].first_task);
+        dg_table_cell(&table, "%s", failures->items[i].cause);
+    }
+    dg_buffer_printf(out, "\n");
+    dg_table_write(&table, out);
+}
+
+static void write_counts(struct dg_buffer *out, const struct dg_job_view *job)
+{
+    const struct dg_task_counts *tasks = &job->tasks;
+    const unsigned counts[] = {[DG_JOB_QUEUED] = tasks->queued,
+                               [DG_JOB_RUNNING] = tasks->running,
+                               [DG_JOB_DONE] = tasks->done,
+                               [DG_JOB_FAILED] = tasks->failed,
+                               [DG_JOB_CANCELLED] = tasks->cancelled};
+    const char *separator = ": ";
+
+    dg_buffer_printf(out, "%u %s%s", tasks->total, job->ranks.count > 0 ? "rank" : "task",
+                     dg_plural(tasks->total));
+    for (size_t state = 0; state < DG_LENGTH(counts); state++) {
+        if (counts[state] > 0) {
+            dg_buffer_printf(out, "%s%u %s", separator, counts[state], dg_job_state_names[state]);
+            separator = ", ";
+        }
+    }
+    if (job->attempt > 1)
+        dg_buffer_printf(out, "; attempt %u", job->attempt);
+    dg_buffer_printf(out, "\n");
+}
+
+static void write_times(struct dg_buffer *out, const struct dg_job_view *job)
+{
+    if (job->submitted_at == 0)
+        return;
+    dg_buffer_printf(out, "submitted %s", date_text(job->submitted_at).text);
+    if (job->priority != 0)
+        dg_buffer_printf(out, " with priority %d", job->priority);
+    if (job->started_at > 0)
+        dg_buffer_printf(out, "; %s for %s, with %s of CPU time", job->ended_at ? "ran" : "has run",
+                         run_time_text(job).text, dg_duration_text(job->cpu_ms).text);
+    dg_buffer_printf(out, "\n");
+}
+
+void dg_write_status(struct dg_buffer *out, const struct dg_reply *reply)
+{
+    const struct dg_job_view *job = reply->jobs.items;
+
+    if (reply->jobs.count == 0)
+        return;
+    dg_write_line(out, "job %" PRIu64 " (%s) of %s: %s", job->id, job->name, job->user,
+                  dg_job_state_names[job->state]);
+    write_counts(out, job);
+    write_times(out, job);
+    if (job->waiting)
+        dg_write_line(out, "waiting: %s", job->waiting);
+    if (job->reason)
+        dg_write_line(out, "exit status %u: %s", job->exit_status, job->reason);
+    if (job->failures.count > 0)
+        write_failures(out, &job->failures);
+    if (job->ranks.count > 0) {
+        write_ranks(out, &job->ranks);
+        write_connections(out, &job->ranks);
+    }
+}
+
+void dg_write_reasons(struct dg_buffer *out, const struct dg_reply *reply)
+{
+    for (size_t i = 0; i < reply->reasons.count; i++)
+        dg_write_line(out, "%s", reply->reasons.items[i]);
+}
+
+struct dg_table dg_task_table(void)
+{
+    return dg_table_of(">TASK,STATE,>ATTEMPT,SLAVE,>TIME,?>OUTPUTS,?REASON");
+}
+
+void dg_task_table_add(struct dg_table *table, const struct dg_task_view *task)
+{
+    dg_table_cell(table, "%u", task->task);
+    state_cell(table, task->state);
+    dg_table_cell(table, "%u", task->attempt);
+    dg_table_word(table, DG_PLAIN, task->slave);
+    dg_table_cell(table, "%s",
+                  task->state < DG_JOB_DONE ? "" : dg_duration_text(task->run_ms).text);
+    count_cell(table, (int64_t)task->outputs.count);
+    dg_table_word(table, DG_PLAIN, task->reason);
+}

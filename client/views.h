@@ -1,0 +1,26 @@
+/* The master's replies, laid out for people. */
+#ifndef DESKGRID_CLIENT_VIEWS_H
+#define DESKGRID_CLIENT_VIEWS_H
+
+#include "client/table.h"
+#include "protocol/message.h"
+
+/* Of the pool. */
+void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply);
+void dg_write_latencies(struct dg_buffer *out, const struct dg_reply *reply);
+void dg_write_usage(struct dg_buffer *out, const struct dg_reply *reply);
+void dg_write_members(struct dg_buffer *out, const struct dg_reply *reply);
+
+/* Of jobs. */
+void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply);
+void dg_write_status(struct dg_buffer *out, const struct dg_reply *reply);
+void dg_write_reasons(struct dg_buffer *out, const struct dg_reply *reply);
+
+/* Tasks come in pages. */
+struct dg_table dg_task_table(void);
+void dg_task_table_add(struct dg_table *table, const struct dg_task_view *task);
+
+/* Adds the name to a list that ends with NULL, unless it is there. False if the list is full. */
+bool dg_note_name(const char **names, size_t limit, const char *name);
+
+#endif

@@ -13,3 +13,4 @@ foreach(source ${sources})
     set_target_properties(example_${name} PROPERTIES
         OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endforeach()
+target_link_libraries(example_squares PRIVATE dg_client)

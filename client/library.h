@@ -26,7 +26,4 @@ struct dg_program_needs {
 int dg_program_inspect(struct dg_program_needs *needs, const char *program, struct dg_arena *arena,
                        struct dg_error *error);
 
-/* The MPI library alone; -ENOENT if there is none, and no sign that it is needed. */
-int dg_find_mpi_library(const char *program, char path[PATH_MAX], struct dg_error *error);
-
 #endif

@@ -208,18 +208,3 @@ int dg_program_inspect(struct dg_program_needs *needs, const char *program, stru
             "cannot find " DG_MPI_LIBRARY " for %s: add its folder to LD_LIBRARY_PATH", program);
     return arena->failed ? dg_error_no_memory(error) : 0;
 }
-
-int dg_find_mpi_library(const char *program, char path[PATH_MAX], struct dg_error *error)
-{
-    struct dg_arena arena = {0};
-    struct dg_program_needs needs;
-    int rc = dg_program_inspect(&needs, program, &arena, error);
-    const struct dg_shared_library *mpi = rc == 0 ? listed(&needs, DG_MPI_LIBRARY) : NULL;
-
-    if (mpi)
-        snprintf(path, PATH_MAX, "%s", mpi->path);
-    else if (rc == 0)
-        rc = -ENOENT;
-    dg_arena_free(&arena);
-    return rc;
-}

@@ -52,7 +52,7 @@ const char *dg_machine_path(void)
     return path && *path ? path : "/usr/local/bin:/usr/bin:/bin";
 }
 
-static bool next_folder(const char **path, char folder[PATH_MAX])
+bool dg_path_next_folder(const char **path, char folder[PATH_MAX])
 {
     *path += strspn(*path, ":");
 
@@ -68,7 +68,7 @@ static uint64_t stamp_path(void)
     char folder[PATH_MAX];
     uint64_t stamp = 1;
 
-    for (const char *path = dg_machine_path(); next_folder(&path, folder);) {
+    for (const char *path = dg_machine_path(); dg_path_next_folder(&path, folder);) {
         struct stat status;
 
         if (stat(folder, &status) < 0)
@@ -101,7 +101,7 @@ static void list_software(struct dg_buffer *list)
 
     dg_buffer_free(list);
     dg_buffer_append(list, "", 0);
-    for (const char *path = dg_machine_path(); next_folder(&path, folder);)
+    for (const char *path = dg_machine_path(); dg_path_next_folder(&path, folder);)
         if (*folder == '/')
             list_programs(list, folder);
 }

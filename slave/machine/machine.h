@@ -2,6 +2,8 @@
 #ifndef DESKGRID_SLAVE_MACHINE_H
 #define DESKGRID_SLAVE_MACHINE_H
 
+#include <limits.h>
+
 #include "base/buffer.h"
 #include "protocol/membership.h"
 
@@ -17,6 +19,9 @@ void dg_machine_describe(struct dg_machine *machine, const struct dg_machine_opt
 
 /* The PATH for tasks: the slave's, less what the sandbox hides. */
 const char *dg_machine_path(void);
+
+/* Takes the first folder off a list such as PATH. False at its end. */
+bool dg_path_next_folder(const char **path, char folder[PATH_MAX]);
 
 /* What has last been found. Start from {0}. */
 struct dg_survey {

@@ -10,6 +10,7 @@ struct dg_owner;
 /* The texts must outlive the watcher. */
 struct dg_owner_options {
     const char *idle_command; /* replaces the built-in signs */
+    char *const *environment; /* for that; NULL for this process's */
     const char *schedule;     /* when the machine may be lent; NULL for always */
     unsigned idle_after_s;    /* how long a key press keeps the owner there */
     unsigned ignored;         /* built-in signs, as bits */
@@ -18,7 +19,8 @@ struct dg_owner_options {
 struct dg_owner_handler {
     /* dg_owner_sign has changed. Never called from dg_owner_open. */
     void (*changed)(void *context);
-    /* Appends whole lines on the slave's master and work, for `deskgrid-slave status`. */
+    /* Appends lines like "Work:     none" on the slave's master and work, for `deskgrid-slave
+     * status`. */
     void (*describe)(void *context, struct dg_buffer *out);
 };
 

@@ -60,9 +60,13 @@ int dg_cell_open(struct dg_cell **out, struct dg_sandbox *sandbox, const char *f
 /* For a child of fork or vfork, before its chdir and exec. Async-signal-safe; 0 or -errno. */
 int dg_cell_enter(const struct dg_cell *cell);
 
+/* Signals every process in the cell, whatever its group, session or parent. It looks at all of the
+ * machine's processes, so it is not for every task. */
+void dg_cell_signal(const struct dg_cell *cell, int signal);
+
 /* Call it when a task's processes have ended, before its folder is emptied; `signal` is the one
  * that killed it, or 0. Clears the cell's /tmp and /dev/shm. Returns NULL or, until the next call,
- * which limit the task broke, such as "used more than its 64 MiB of memory". The sandbox has sent
+ * which limit the task broke, such as "went over its memory limit of 64 MiB". The sandbox has sent
  * such a task SIGKILL, unless it ended first. */
 const char *dg_cell_finish(struct dg_cell *cell, int signal);
 

@@ -17,6 +17,9 @@
 #define OWN_NAMESPACE "/proc/thread-self/ns/mnt"
 
 enum {
+    /* Of the folders that only lead to others. Were they writable, a task would seem to have
+     * written to the real ones. */
+    PASSAGE_MODE = 0555,
     BYTES_PER_FILE = 4096, /* so that empty files cannot fill the kernel's memory either */
     SPARE_FILES = 4096,
     RECURSIVELY = 0x8000, /* AT_RECURSIVE */
@@ -61,7 +64,7 @@ static int mount_memory(const char *path, uint64_t size, struct dg_error *error)
 {
     char options[96];
 
-    snprintf(options, sizeof options, "size=%" PRIu64 ",nr_inodes=%" PRIu64 ",mode=755", size,
+    snprintf(options, sizeof options, "size=%" PRIu64 ",nr_inodes=%" PRIu64 ",mode=700", size,
              size / BYTES_PER_FILE + SPARE_FILES);
     if (mount("deskgrid", path, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0)
         return dg_error_errno(error, "cannot mount a tmpfs on %s", path);
@@ -126,7 +129,7 @@ static int show(const char *root, const char *from, const char *path, enum dg_ac
     if (lstat(from, &status) < 0)
         return 0; /* it has gone since it was listed */
     if ((rc = dg_path_join(place, root, path + 1, error)) < 0 ||
-        (rc = dg_folder_make_parents(place, 0755, error)) < 0)
+        (rc = dg_folder_make_parents(place, PASSAGE_MODE, error)) < 0)
         return rc;
     if (access == DG_ACCESS_LINK)
         return copy_link(from, place, error);
@@ -148,9 +151,11 @@ static int furnish(const struct dg_scaffold *scaffold, struct dg_error *error)
     char path[PATH_MAX];
     int rc;
 
+    chmod(scaffold->root, PASSAGE_MODE);
     for (size_t i = 0; i < DG_LENGTH(own_folders); i++)
         if ((rc = dg_path_join(path, scaffold->root, own_folders[i] + 1, error)) < 0 ||
-            (rc = dg_folder_make(path, 0755, error)) < 0)
+            (rc = dg_folder_make_parents(path, PASSAGE_MODE, error)) < 0 ||
+            (rc = dg_folder_make(path, 0700, error)) < 0)
             return rc;
     for (size_t i = 0; i < DG_LENGTH(own_links); i++)
         if (dg_path_join(path, scaffold->root, own_links[i].path + 1, error) < 0 ||

@@ -56,6 +56,7 @@ struct dg_link {
     uint64_t outage_end_ns; /* losses of packets sent before this say nothing of the path */
     struct dg_copies copies;
     uint64_t repeat_ns;          /* when to repeat the tail; 0 if not planned */
+    uint64_t repeat_end;         /* where in the ledger a repeat goes on, backwards; or 0 */
     uint64_t lossy_until_number; /* the path counts as lossy until this packet is sent */
 
     /* The path. */

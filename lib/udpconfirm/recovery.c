@@ -5,6 +5,8 @@
 enum {
     /* A path counts as lossy until this many packets in a row have got through. */
     LOSS_MEMORY_PACKETS = 4096,
+    STREAM_PACKETS = 16, /* in flight */
+    LIKELY_LOSS_ONE_IN = 10,
     OUTAGE_PROBES = 3,
 };
 
@@ -110,9 +112,16 @@ void dg_recovery_suspect_loss(struct dg_link *link)
  * trip. So they are sent twice, a little apart, because losses come in bursts. */
 void dg_recovery_plan_repeat(struct dg_link *link)
 {
-    if (link->next_number < link->lossy_until_number && link->repeat_ns == 0 && !link->is_stream &&
-        link->rtt.min_ns >= REPEAT_LEAST_RTT_NS)
-        link->repeat_ns = link->now_ns + DG_MIN(link->rtt.min_ns / 8, REPEAT_DELAY_LIMIT_NS);
+    const uint64_t rtt_ns = link->rtt.min_ns;
+
+    if (link->next_number >= link->lossy_until_number || link->is_stream ||
+        rtt_ns < REPEAT_LEAST_RTT_NS)
+        return;
+    /* After much data, this may be only a pause in a stream that the program passes on. */
+    if (link->ledger.in_flight > STREAM_PACKETS * link->mtu.size)
+        link->repeat_ns = link->now_ns + DG_MIN(rtt_ns / 2, REPEAT_DELAY_LIMIT_NS);
+    else if (link->repeat_ns == 0)
+        link->repeat_ns = link->now_ns + DG_MIN(rtt_ns / 8, REPEAT_DELAY_LIMIT_NS);
 }
 
 static void add_copy(struct dg_link *link, struct dg_sent *packet)
@@ -125,18 +134,58 @@ static void add_copy(struct dg_link *link, struct dg_sent *packet)
     packet->is_duplicated = true;
 }
 
-static void repeat_tail(struct dg_link *link)
+static bool waits_for_credit(const struct dg_link *link)
+{
+    for (unsigned lane = 0; lane < DG_FIRST_LOSSY_LANE; lane++)
+        if (link->lanes[lane] && link->lanes[lane]->out.unsent < link->lanes[lane]->out.end)
+            return true;
+    return false;
+}
+
+/* Beyond the last few, a copy pays if a loss among the unconfirmed packets is likely, and if it
+ * would arrive well before a repair. */
+static bool is_worth_repeating(const struct dg_link *link, const struct dg_sent *packet)
+{
+    const uint64_t unconfirmed = link->ledger.end - link->ledger.oldest_in_flight;
+    const uint64_t queue_ns =
+        link->rtt.smoothed_ns - DG_MIN(link->rtt.min_ns, link->rtt.smoothed_ns);
+
+    return link->stats.lost_packets * unconfirmed * LIKELY_LOSS_ONE_IN > link->stats.sent_packets &&
+           link->now_ns - packet->sent_ns + queue_ns < link->rtt.min_ns * 3 / 4 &&
+           !waits_for_credit(link);
+}
+
+/* Takes the next few packets, going backwards. */
+static void take_copies(struct dg_link *link, bool are_last)
 {
     const struct dg_ledger *ledger = &link->ledger;
-    const uint64_t count = DG_MIN(ledger->end - ledger->oldest_in_flight, DG_COPY_LIMIT);
 
-    link->repeat_ns = 0;
-    if (link->ready_lanes || link->probes > 0)
-        return;
     link->copies = (struct dg_copies){0};
-    for (uint64_t i = 1; i <= count; i++)
-        if (!dg_ledger_at(ledger, ledger->end - i)->is_duplicated)
-            add_copy(link, dg_ledger_at(ledger, ledger->end - i));
+    for (int taken = 0; link->repeat_end > ledger->oldest_in_flight; link->repeat_end--) {
+        struct dg_sent *packet = dg_ledger_at(ledger, link->repeat_end - 1);
+
+        if (link->copies.count == DG_COPY_LIMIT)
+            return;
+        if (!(are_last && taken++ < DG_COPY_LIMIT) && !is_worth_repeating(link, packet))
+            break;
+        if (!packet->is_duplicated)
+            add_copy(link, packet);
+    }
+    link->repeat_end = 0;
+}
+
+static void repeat_tail(struct dg_link *link)
+{
+    const bool is_due = link->repeat_ns && link->now_ns >= link->repeat_ns;
+
+    if (is_due) {
+        link->repeat_ns = 0;
+        link->repeat_end = link->ledger.end;
+    }
+    if (link->ready_lanes || link->probes > 0)
+        link->repeat_end = 0;
+    else if (is_due || (link->repeat_end && link->copies.count == 0))
+        take_copies(link, is_due);
 }
 
 static uint64_t timeout_ns(const struct dg_link *link)
@@ -187,7 +236,7 @@ void dg_recovery_run_timers(struct dg_link *link)
 
         dg_ledger_detect_losses(&link->ledger, link->now_ns, &link->rtt, &observer);
     }
-    if (link->repeat_ns && link->now_ns >= link->repeat_ns)
+    if (link->repeat_ns || link->repeat_end)
         repeat_tail(link);
     if (link->now_ns < probe_deadline_ns(link))
         return;
@@ -205,5 +254,5 @@ void dg_recovery_leave_path(struct dg_link *link)
     dg_ledger_abandon(&link->ledger, &observer);
     link->copies.count = 0;
     link->probes = 0;
-    link->repeat_ns = link->lossy_until_number = 0;
+    link->repeat_ns = link->repeat_end = link->lossy_until_number = 0;
 }

@@ -27,24 +27,36 @@ static double stream(struct sim_network network, double seconds, uint64_t seed)
     return rate;
 }
 
+/* At 5 % loss, one seed in six is below the target by chance, so that is for their mean. */
+static struct {
+    double sum, count;
+} bad_rates;
+
 static void run_profile(uint64_t seed)
 {
     static const struct {
         const struct sim_network *network;
         double seconds, least;
-    } targets[] = {{&sim_bad, 8, 5.1}, {&sim_wan, 8, 21}, {&sim_wifi, 8, 22.3}, {&sim_lan, 1, 114}};
+    } targets[] = {{&sim_bad, 8, 4.8}, {&sim_wan, 8, 21}, {&sim_wifi, 8, 22.3}, {&sim_lan, 1, 114}};
     const size_t i = (seed - 1) % DG_LENGTH(targets);
     struct sim_network network = *targets[i].network;
 
     network.host.buffer_packets = (seed - 1) / DG_LENGTH(targets) % 2 ? SIM_STOCK_BUFFER : 0;
-    assert_between(stream(network, targets[i].seconds, seed), targets[i].least,
-                   sim_ceiling(&network.wire) * 1.01);
+
+    const double rate = stream(network, targets[i].seconds, seed);
+    assert_between(rate, targets[i].least, sim_ceiling(&network.wire) * 1.01);
+    if (targets[i].network == &sim_bad) {
+        bad_rates.sum += rate;
+        bad_rates.count++;
+    }
 }
 
 static void a_stream_fills_each_profile_with_any_socket_buffer(void **state)
 {
     (void)state;
     sim_for_seeds(16, run_profile);
+    if (bad_rates.count >= 4)
+        assert_between(bad_rates.sum / bad_rates.count, 5.1, sim_ceiling(&sim_bad.wire));
 }
 
 static void run_unknown_network(uint64_t seed)

@@ -156,6 +156,31 @@ static void a_lost_last_packet_costs_a_timeout_and_then_only_a_repeat(void **sta
     sim_free(sim);
 }
 
+static void a_burst_that_is_short_beside_the_round_trip_is_repeated_whole(void **state)
+{
+    struct sim *sim = sim_create_pair(&sim_wan, 1);
+
+    (void)state;
+    /* It takes 23 ms on the wire. Two in three steps meet a loss, whose repair would add 40 ms. */
+    sim_exchange(sim, 1, 64 * DG_KIB, 10);
+    assert_in_range(sim_exchange(sim, 1, 64 * DG_KIB, 40).mean_ms, 23, 32);
+    sim_free(sim);
+}
+
+static void pauses_in_a_stream_cause_few_repeats(void **state)
+{
+    struct sim *sim = sim_create_pair(&sim_wifi, 1);
+
+    (void)state;
+    for (int i = 0; i < 300; i++) {
+        sim_send(sim->a, 0, 8 * DG_KIB);
+        sim_run_for(sim, DG_MS);
+    }
+    assert_true(sim_stats(sim->a).lost_packets > 0);
+    assert_in_range(sim_stats(sim->a).repeated_packets, 0, sim_stats(sim->a).sent_packets / 50);
+    sim_free(sim);
+}
+
 static void run_tails(uint64_t seed)
 {
     static const struct {
@@ -183,6 +208,8 @@ static void random_loss_barely_shows_in_ping_pong_and_jacobi(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_burst_that_is_short_beside_the_round_trip_is_repeated_whole),
+        cmocka_unit_test(pauses_in_a_stream_cause_few_repeats),
         seeded_test(the_mtu_is_found_within_a_second),
         seeded_test(a_transfer_survives_an_mtu_that_shrinks),
         cmocka_unit_test(an_mtu_that_grows_again_is_found_after_a_minute),

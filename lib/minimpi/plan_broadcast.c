@@ -16,6 +16,7 @@ struct stripes {
     const struct mm_tier *tier;
     int first, source, others;
     int count, inner_nodes, children;
+    int first_direct; /* from this segment on, the source sends to all itself */
 };
 
 struct pipeline {
@@ -36,6 +37,7 @@ static struct stripes stripes_among(const struct pipeline *pipeline, const struc
         .first = units.first,
         .source = has_root ? mm_tier_unit(tier, pipeline->root_position) : units.first,
         .others = mm_range_size(units) - 1,
+        .first_direct = SEGMENT_LIMIT,
     };
 
     if (stripes.others > 0) {
@@ -115,8 +117,9 @@ static size_t expect_segment(const struct pipeline *pipeline, int segment, struc
             continue;
 
         const int node = node_of(stripes, segment, pipeline->members[i]);
-        const int parent =
-            node ? member_at(stripes, segment, (node - 1) / stripes->children) : stripes->source;
+        const int parent = node == 0 || segment >= stripes->first_direct
+                               ? stripes->source
+                               : member_at(stripes, segment, (node - 1) / stripes->children);
         return mm_schedule_receive(pipeline->schedule,
                                    exit_of(pipeline, stripes->tier, parent, segment), data);
     }
@@ -125,6 +128,8 @@ static size_t expect_segment(const struct pipeline *pipeline, int segment, struc
 
 static struct mm_range children_of(const struct stripes *stripes, int segment, int member)
 {
+    if (segment >= stripes->first_direct)
+        return (struct mm_range){0, member == stripes->source ? stripes->others : 0};
     if (member == stripes->source)
         return (struct mm_range){0, 1};
 
@@ -161,6 +166,20 @@ static int count_segments(const struct pipeline *pipeline, size_t bytes)
     return (int)DG_MIN(turns, (size_t)SEGMENT_LIMIT / stripes) * stripes;
 }
 
+/* While the others pass on the last segments, the root's uplink would be idle. It can send some
+ * to all in that time, a latency and perhaps a repair, so that the relayed ones end sooner. Between
+ * sites that would cross the slow link again. */
+static int count_direct(const struct stripes *stripes, size_t bytes, int count)
+{
+    const struct mm_link *link = &stripes->tier->link;
+    const uint64_t idle_bytes = 2 * link->latency_ns * 1000 / link->byte_ps;
+    const uint64_t segments = idle_bytes / stripes->others * count / bytes;
+
+    if (stripes->tier->index != MM_HOST_TIER)
+        return 0;
+    return (int)DG_MIN(segments, (uint64_t)count) / stripes->count * stripes->count;
+}
+
 static void broadcast_segments(struct mm_schedule *schedule, struct mm_span data, int root)
 {
     struct pipeline pipeline = {schedule, .root_position = schedule->layout->position_of[root]};
@@ -168,6 +187,8 @@ static void broadcast_segments(struct mm_schedule *schedule, struct mm_span data
     find_stripes(&pipeline);
 
     const int count = count_segments(&pipeline, data.size);
+    pipeline.stripes[0].first_direct = count - count_direct(pipeline.stripes, data.size, count);
+
     struct mm_news *segments = mm_schedule_allocate(schedule, count, sizeof *segments);
     if (!segments)
         return;

@@ -43,6 +43,10 @@ int dg_order_note(struct dg_order *order, struct dg_sources *list, const char *p
 int dg_order_complete(struct dg_order *order, bool is_gang, const struct dg_client *client,
                       struct dg_error *error);
 
+/* The part of that which fills the spec's lists of files. */
+int dg_order_gather_files(struct dg_order *order, const struct dg_client *client,
+                          struct dg_error *error);
+
 /* Puts the job file, if there is one, and that line of it before the error's text. */
 int dg_order_blame(const struct dg_order *order, unsigned line, struct dg_error *error);
 

@@ -5,6 +5,10 @@
 #include "base/options.h"
 #include "client/order.h"
 
+enum {
+    DG_SETTING_LIMIT = 64,
+};
+
 enum dg_setting_trait {
     DG_FOR_RUN = 1 << 0,
     DG_FOR_SUBMIT = 1 << 1,

@@ -11,6 +11,9 @@
 #include "base/macros.h"
 #include "minimpi/handle.h"
 
+/* For the path of every message, where a call would be much of the cost. */
+#define MM_INLINE static inline __attribute__((always_inline))
+
 /* What an element is to the built-in operations. */
 enum mm_number {
     MM_NO_NUMBER,

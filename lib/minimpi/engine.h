@@ -15,6 +15,9 @@
 #include "minimpi/pool.h"
 #include "postoffice/direct.h"
 
+/* Up to here a copy of a message costs less than waiting for the acknowledgement of a loan. */
+#define MM_COPY_LIMIT (64 * DG_KIB)
+
 enum mm_mode {
     MM_STANDARD,
     MM_SYNCHRONOUS,

@@ -75,9 +75,11 @@ void mm_handle_free(const void *handle)
     const uint32_t number = (uint32_t)(uintptr_t)handle;
     struct slot *slot = slot_of(number);
 
+    /* Code written for MPICH gets away with a freed datatype's handle that names the next one. */
+    if (slot->kind != MM_TYPE_HANDLE)
+        slot->uses++;
     slot->kind = MM_NO_HANDLE;
     slot->object = NULL;
-    slot->uses++;
     pthread_mutex_lock(&lock);
     slot->next_spare = first_spare;
     first_spare = number;

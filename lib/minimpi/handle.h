@@ -2,7 +2,8 @@
  * for any thread, and finding an object takes no lock.
  *
  * A handle is a number: its low half names a slot, and its high half counts the slot's uses, so
- * that a stale handle is noticed. The low half alone is the handle as an int. */
+ * that a stale handle is noticed (a datatype's, until its slot is used again). The low half alone
+ * is the handle as an int. */
 #ifndef DESKGRID_MINIMPI_HANDLE_H
 #define DESKGRID_MINIMPI_HANDLE_H
 

@@ -97,7 +97,7 @@ static inline void match(struct mm_peer *peer, struct mm_transfer *receive,
         mm_peer_post(peer, &(struct mm_envelope){.kind = MM_CREDIT}, NULL, 0, NULL);
 }
 
-void mm_receive_claimed(struct mm_arrival *arrival, struct mm_transfer *receive)
+MM_INLINE void take_arrival(struct mm_arrival *arrival, struct mm_transfer *receive)
 {
     struct mm_peer *peer = arrival->peer;
     const struct mm_envelope envelope = arrival->envelope;
@@ -122,13 +122,18 @@ void mm_receive_claimed(struct mm_arrival *arrival, struct mm_transfer *receive)
         mm_transfer_finish(receive);
 }
 
+void mm_receive_claimed(struct mm_arrival *arrival, struct mm_transfer *receive)
+{
+    take_arrival(arrival, receive);
+}
+
 void mm_receive(struct mm_engine *engine, struct mm_transfer *receive)
 {
     struct mm_waiting *waiting = mm_match_find_message(&engine->matcher, &receive->label);
 
     if (waiting) {
         mm_claim(arrival_of(waiting));
-        mm_receive_claimed(arrival_of(waiting), receive);
+        take_arrival(arrival_of(waiting), receive);
         return;
     }
     atomic_init(&receive->done, false);

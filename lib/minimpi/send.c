@@ -3,8 +3,6 @@
 #include "minimpi/launcher.h"
 #include "minimpi/peer.h"
 
-/* Up to here a copy costs less than waiting for the acknowledgement, which a loan needs. */
-#define COPY_LIMIT (64 * DG_KIB)
 #define PART_SIZE (64 * DG_KIB)
 /* For each peer. Their 4 MiB keep a gigabit busy over a round trip of 30 ms. */
 #define PART_LIMIT 64
@@ -43,10 +41,10 @@ static struct part *pack_part(struct mm_span data)
 
 static bool goes_in_parts(const struct mm_transfer *send)
 {
-    return send->data.size > COPY_LIMIT && !mm_span_is_dense(&send->data);
+    return send->data.size > MM_COPY_LIMIT && !mm_span_is_dense(&send->data);
 }
 
-static void post_whole(struct mm_transfer *send, struct mm_envelope *envelope)
+MM_INLINE void post_whole(struct mm_transfer *send, struct mm_envelope *envelope)
 {
     struct mm_peer *peer = send->send.peer;
     const size_t size = send->data.size;
@@ -56,7 +54,7 @@ static void post_whole(struct mm_transfer *send, struct mm_envelope *envelope)
 
         mm_peer_post(peer, envelope, part->bytes, size, NULL);
         free(part);
-    } else if (size > COPY_LIMIT && send->send.may_lend) {
+    } else if (size > MM_COPY_LIMIT && send->send.may_lend) {
         send->send.lent = true;
         send->send.completion.call = on_loan_returned;
         mm_peer_post(peer, envelope, mm_span_bytes(&send->data), size, &send->send.completion);

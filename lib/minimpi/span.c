@@ -2,8 +2,6 @@
  * in time that does not depend on where it begins. */
 #include "minimpi/datatype.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* The packed side of a move. */
 struct stream {
     char *at;
@@ -11,7 +9,7 @@ struct stream {
 };
 
 /* Most fields are a few bytes, for which a call of memcpy would be the main cost. */
-INLINE void copy(char *to, const char *from, size_t size)
+MM_INLINE void copy(char *to, const char *from, size_t size)
 {
     if (size >= 8 && size <= 16) {
         memcpy(to, from, 8);
@@ -29,8 +27,8 @@ INLINE void copy(char *to, const char *from, size_t size)
     }
 }
 
-INLINE void copy_each(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                      size_t size, size_t count)
+MM_INLINE void copy_each(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+                         size_t size, size_t count)
 {
 #pragma GCC unroll 4
     for (; count > 0; count--) {

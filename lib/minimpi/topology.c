@@ -1,6 +1,9 @@
 #include "minimpi/topology.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
 
 static struct mm_topology *topology_new(int kind, size_t numbers)
 {
@@ -114,52 +117,76 @@ int *mm_graph_edges(const struct mm_topology *graph, int rank, int *count)
 
 enum {
     DIVISOR_LIMIT = 1600, /* no int has more */
+    FACTOR_LIMIT = 31,    /* of an int, the last of which is 1 */
 };
 
-struct divisors {
-    int count;
-    int ascending[DIVISOR_LIMIT];
+struct search {
+    int divisors[DIVISOR_LIMIT], divisor_count; /* ascending */
+    int count, trial[FACTOR_LIMIT], *best;
+    int spread; /* of the best, from its largest factor to its smallest */
 };
 
-static bool can_reach(int product, int factor, int count)
+static bool is_power_below(int base, int exponent, int64_t limit)
 {
     int64_t power = 1;
 
-    for (; count > 0 && power < product; count--)
-        power *= factor;
-    return power >= product;
+    for (; exponent > 0 && power < limit; exponent--)
+        power *= base;
+    return power < limit;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each level at least halves the product
-static bool factorise(const struct divisors *divisors, int product, int limit, int count,
-                      int *factors)
+/* Of two with the same spread, the one with the larger small factors is better. */
+static void keep_if_better(struct search *search)
 {
-    if (product == 1) {
-        for (int i = 0; i < count; i++)
-            factors[i] = 1;
-        return true;
-    }
-    for (int i = 1; i < divisors->count && divisors->ascending[i] <= limit; i++) {
-        const int factor = divisors->ascending[i];
+    int at = search->count - 1;
+    const int spread = search->trial[0] - search->trial[at];
 
-        if (product % factor == 0 && can_reach(product, factor, count) &&
-            factorise(divisors, product / factor, factor, count - 1, factors + 1)) {
-            factors[0] = factor;
-            return true;
-        }
+    while (at > 0 && search->trial[at] == search->best[at])
+        at--;
+    if (spread < search->spread ||
+        (spread == search->spread && search->trial[at] > search->best[at])) {
+        search->spread = spread;
+        memcpy(search->best, search->trial, search->count * sizeof(int));
     }
-    return false;
+}
+
+/* Tries all ways to go on from `at` with factors that do not grow and could do better. */
+// NOLINTNEXTLINE(misc-no-recursion): at most FACTOR_LIMIT deep
+static void factorise(struct search *search, int at, int rest)
+{
+    const int left = search->count - at;
+
+    if (left == 0) {
+        keep_if_better(search);
+        return;
+    }
+    for (int i = 0; i < search->divisor_count; i++) {
+        const int factor = search->trial[at] = search->divisors[i];
+        const int least = DG_MAX(search->trial[0] - search->spread, 1);
+
+        if (factor > (at > 0 ? DG_MIN(search->trial[at - 1], rest) : rest))
+            break;
+        if (rest % factor == 0 && factor >= least && !is_power_below(factor, left, rest) &&
+            is_power_below(least, left - 1, rest / factor + INT64_C(1)))
+            factorise(search, at + 1, rest / factor);
+    }
 }
 
 bool mm_factorise(int product, int count, int *factors)
 {
-    struct divisors divisors = {0};
+    struct search search = {
+        .count = DG_MIN(count, FACTOR_LIMIT), .best = factors, .spread = INT_MAX};
 
+    if (count == 0)
+        return product == 1;
     for (int divisor = 1; divisor <= product / divisor; divisor++)
         if (product % divisor == 0)
-            divisors.ascending[divisors.count++] = divisor;
-    for (int i = divisors.count - 1; i >= 0; i--)
-        if (product / divisors.ascending[i] != divisors.ascending[i])
-            divisors.ascending[divisors.count++] = product / divisors.ascending[i];
-    return factorise(&divisors, product, product, count, factors);
+            search.divisors[search.divisor_count++] = divisor;
+    for (int i = search.divisor_count - 1; i >= 0; i--)
+        if (product / search.divisors[i] != search.divisors[i])
+            search.divisors[search.divisor_count++] = product / search.divisors[i];
+    for (int i = 0; i < count; i++)
+        factors[i] = 1;
+    factorise(&search, 0, product);
+    return true;
 }

@@ -23,8 +23,8 @@ int mm_grid_shift(const struct mm_topology *grid, int rank, int dimension, int64
 /* Returns where a rank's edges begin. */
 int *mm_graph_edges(const struct mm_topology *graph, int rank, int *count);
 
-/* Writes `count` factors of `product`, largest first and as equal as can be: the first is as small
- * as possible, then the second, and so on. Returns false if there are none. */
+/* Writes `count` factors of `product`, largest first, with the least difference between the first
+ * and the last. Returns false if there are none. */
 bool mm_factorise(int product, int count, int *factors);
 
 #endif

@@ -13,6 +13,7 @@ struct entry {
     struct dg_list in_buffer;
     struct mm_send_buffer *buffer;
     MPI_Request flush;
+    bool awaits_receive;
     struct mm_transfer send;
     char data[];
 };
@@ -47,14 +48,17 @@ static bool has_room(struct mm_send_buffer *buffer, size_t size)
         return true;
     /* What has left does not count: the program may know that it arrived before we do. */
     DG_LIST_EACH (node, &buffer->entries)
-        if (!entry_of(node)->flush && entry_of(node)->send.send.offered)
+        if (entry_of(node)->awaits_receive || entry_of(node)->send.send.offered)
             size += entry_of(node)->send.data.size;
     return size <= buffer->capacity;
 }
 
 static void send_entry(struct mm_send_buffer *buffer, struct entry *entry, MPI_Request request)
 {
-    mm_start_send(request, &entry->send);
+    /* No credit bounds what a rank sends to itself, so there the buffer has to. */
+    entry->awaits_receive = entry->send.data.size > MM_COPY_LIMIT &&
+                            request->comm->peers->world_ranks[request->peer] == mm_engine()->rank;
+    mm_start_send_of(request, &entry->send, entry->awaits_receive ? MM_SYNCHRONOUS : MM_STANDARD);
     mm_send_stand_in(&request->transfer, &entry->send);
     if (mm_transfer_is_done(&entry->send)) {
         free(entry);

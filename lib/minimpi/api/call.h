@@ -103,9 +103,8 @@ static inline bool mm_check_type(struct mm_call *call, MPI_Datatype handle, cons
 bool mm_check_derived_data(struct mm_call *call, const struct mm_names *names, const void *buffer,
                            MPI_Count count, const struct mm_type *type);
 
-static inline bool mm_check_data(struct mm_call *call, const struct mm_names *names,
-                                 const void *buffer, MPI_Count count, MPI_Datatype datatype,
-                                 struct mm_span *data)
+MM_INLINE bool mm_check_data(struct mm_call *call, const struct mm_names *names, const void *buffer,
+                             MPI_Count count, MPI_Datatype datatype, struct mm_span *data)
 {
     const struct mm_type *type;
     ptrdiff_t reach;

@@ -19,10 +19,11 @@ static bool check_one(struct mm_call *call, const MPI_Request *request)
            mm_check_request(call, *request, "request");
 }
 
-static bool check_set(struct mm_call *call, const struct request_set *set)
+MM_INLINE bool check_set(struct mm_call *call, const struct request_set *set)
 {
     bool valid = mm_check_running(call) &&
-                 mm_check_array(call, set->count, "count", set->requests, "array_of_requests");
+                 ((set->count > 0 && set->requests) ||
+                  mm_check_array(call, set->count, "count", set->requests, "array_of_requests"));
 
     for (int i = 0; valid && i < set->count; i++)
         valid = mm_check_request(call, set->requests[i], "an entry of array_of_requests");
@@ -88,8 +89,8 @@ static void set_empty(MPI_Status *status)
 }
 
 /* For a request that is done or inactive. */
-static inline void retire(struct mm_call *call, enum patience patience, MPI_Request *request,
-                          MPI_Status *status)
+MM_INLINE void retire(struct mm_call *call, enum patience patience, MPI_Request *request,
+                      MPI_Status *status)
 {
     if (is_inactive(*request)) {
         set_empty(status);
@@ -107,8 +108,8 @@ static inline void retire(struct mm_call *call, enum patience patience, MPI_Requ
 }
 
 /* The same for one of several. MPI_ERROR is set only once there is an error, and then in all. */
-static void retire_among(struct mm_call *call, enum patience patience, MPI_Request *request,
-                         MPI_Status *statuses, int index)
+MM_INLINE void retire_among(struct mm_call *call, enum patience patience, MPI_Request *request,
+                            MPI_Status *statuses, int index)
 {
     struct mm_call own = {.name = call->name};
 
@@ -123,8 +124,8 @@ static void retire_among(struct mm_call *call, enum patience patience, MPI_Reque
         call->error = MPI_ERR_IN_STATUS;
 }
 
-static inline int complete_one(struct mm_call *call, enum patience patience, MPI_Request *request,
-                               int *flag, MPI_Status *status)
+MM_INLINE int complete_one(struct mm_call *call, enum patience patience, MPI_Request *request,
+                           int *flag, MPI_Status *status)
 {
     if (!check_one(call, request) || !mm_check_pointer(call, flag, "flag"))
         return call->error;
@@ -134,8 +135,8 @@ static inline int complete_one(struct mm_call *call, enum patience patience, MPI
     return call->error;
 }
 
-static int complete_all(struct mm_call *call, enum patience patience, struct request_set set,
-                        int *flag, MPI_Status *statuses)
+MM_INLINE int complete_all(struct mm_call *call, enum patience patience, struct request_set set,
+                           int *flag, MPI_Status *statuses)
 {
     if (!check_set(call, &set) || !mm_check_pointer(call, flag, "flag"))
         return call->error;

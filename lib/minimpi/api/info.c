@@ -158,10 +158,13 @@ int PMPI_Info_create(MPI_Info *info)
 }
 MM_ALIAS(Info_create);
 
+/* Without "maxprocs", so that it is the same before and after MPI_Init. */
 int PMPI_Info_create_env(int argc, char *argv[], MPI_Info *info)
 {
-    (void)argc, (void)argv;
-    return duplicate(&MM_CALL, MPI_INFO_ENV, info, "info");
+    const char *const pairs[] = {"command", argc > 0 && argv ? argv[0] : program_invocation_name,
+                                 NULL};
+
+    return mm_info_make(&MM_CALL, pairs, info, "info");
 }
 MM_ALIAS(Info_create_env);
 

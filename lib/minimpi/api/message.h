@@ -22,9 +22,8 @@ static inline bool mm_check_pattern(struct mm_call *call, int source, int tag, c
 }
 
 /* The last step of a preparation. A prepared request holds its datatype. */
-static inline bool mm_prepare_data(struct mm_call *call, MPI_Request request,
-                                   enum mm_request_kind kind, const struct mm_message *message,
-                                   const struct mm_names *names)
+MM_INLINE bool mm_prepare_data(struct mm_call *call, MPI_Request request, enum mm_request_kind kind,
+                               const struct mm_message *message, const struct mm_names *names)
 {
     /* Programs written for MPICH pass no datatype for nothing to or from nobody. */
     const bool is_void = message->peer == MPI_PROC_NULL && message->count == 0;
@@ -41,9 +40,9 @@ static inline bool mm_prepare_data(struct mm_call *call, MPI_Request request,
     return true;
 }
 
-static inline bool mm_prepare_send(struct mm_call *call, MPI_Request request,
-                                   const struct mm_message *message, enum mm_send_mode mode,
-                                   const struct mm_names *names, const char *tag_name)
+MM_INLINE bool mm_prepare_send(struct mm_call *call, MPI_Request request,
+                               const struct mm_message *message, enum mm_send_mode mode,
+                               const struct mm_names *names, const char *tag_name)
 {
     request->mode = mode;
     return (message->peer == MPI_PROC_NULL ||
@@ -52,9 +51,9 @@ static inline bool mm_prepare_send(struct mm_call *call, MPI_Request request,
            mm_prepare_data(call, request, MM_SEND_REQUEST, message, names);
 }
 
-static inline bool mm_prepare_receive(struct mm_call *call, MPI_Request request,
-                                      const struct mm_message *message,
-                                      const struct mm_names *names, const char *tag_name)
+MM_INLINE bool mm_prepare_receive(struct mm_call *call, MPI_Request request,
+                                  const struct mm_message *message, const struct mm_names *names,
+                                  const char *tag_name)
 {
     return mm_check_pattern(call, message->peer, message->tag, tag_name) &&
            mm_prepare_data(call, request, MM_RECEIVE_REQUEST, message, names);
@@ -70,7 +69,8 @@ static inline void mm_skip_transfer(struct mm_transfer *transfer)
 }
 
 /* With the engine's lock. The transfer is the request's own, or that of a copy of its data. */
-static inline void mm_start_send(MPI_Request request, struct mm_transfer *transfer)
+MM_INLINE void mm_start_send_of(MPI_Request request, struct mm_transfer *transfer,
+                                enum mm_mode mode)
 {
     const struct mm_comm *comm = request->comm;
 
@@ -85,12 +85,18 @@ static inline void mm_start_send(MPI_Request request, struct mm_transfer *transf
     /* A rank that only sends would not see the credit that has come back. */
     if (!mm_has_credit(mm_engine(), to, transfer->data.size))
         mm_engine_poll(mm_engine());
-    mm_send(mm_engine(), transfer, to,
-            request->mode == MM_SYNCHRONOUS_SEND ? MM_SYNCHRONOUS : MM_STANDARD);
+    mm_send(mm_engine(), transfer, to, mode);
 }
 
 /* With the engine's lock. */
-static inline void mm_start_receive(MPI_Request request)
+MM_INLINE void mm_start_send(MPI_Request request)
+{
+    mm_start_send_of(request, &request->transfer,
+                     request->mode == MM_SYNCHRONOUS_SEND ? MM_SYNCHRONOUS : MM_STANDARD);
+}
+
+/* With the engine's lock. */
+MM_INLINE void mm_start_receive(MPI_Request request)
 {
     if (request->peer == MPI_PROC_NULL) {
         mm_skip_transfer(&request->transfer);
@@ -108,14 +114,14 @@ bool mm_start_buffered_send(struct mm_call *call, MPI_Request request);
 void mm_drop_send_buffer(struct mm_call *call);
 
 /* Without the lock: starts a prepared send of any mode, or a receive. */
-static inline bool mm_start_message(struct mm_call *call, MPI_Request request)
+MM_INLINE bool mm_start_message(struct mm_call *call, MPI_Request request)
 {
     if (request->kind == MM_SEND_REQUEST && request->mode == MM_BUFFERED_SEND &&
         request->peer != MPI_PROC_NULL)
         return mm_start_buffered_send(call, request);
     mm_engine_lock(mm_engine());
     if (request->kind == MM_SEND_REQUEST)
-        mm_start_send(request, &request->transfer);
+        mm_start_send(request);
     else
         mm_start_receive(request);
     mm_engine_unlock(mm_engine());

@@ -6,8 +6,8 @@ enum timing {
     PERSISTENT,
 };
 
-static int send_blocking(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
-                         enum mm_send_mode mode)
+MM_INLINE int send_blocking(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
+                            enum mm_send_mode mode)
 {
     struct MPI_ABI_Request request;
 
@@ -18,7 +18,7 @@ static int send_blocking(struct mm_call *call, const struct mm_message *message,
         mm_start_message(call, &request);
     } else {
         mm_engine_lock(mm_engine());
-        mm_start_send(&request, &request.transfer);
+        mm_start_send(&request);
         mm_request_await(call, &request);
         mm_engine_unlock(mm_engine());
     }
@@ -26,8 +26,8 @@ static int send_blocking(struct mm_call *call, const struct mm_message *message,
     return call->error;
 }
 
-static int receive_blocking(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
-                            MPI_Status *status)
+MM_INLINE int receive_blocking(struct mm_call *call, const struct mm_message *message,
+                               MPI_Comm comm, MPI_Status *status)
 {
     struct MPI_ABI_Request request;
 
@@ -44,8 +44,8 @@ static int receive_blocking(struct mm_call *call, const struct mm_message *messa
 }
 
 /* Gives the program a request that was prepared, and deletes one that was refused. */
-static inline int hand_out(struct mm_call *call, MPI_Request request, enum timing timing,
-                           MPI_Request *handle)
+MM_INLINE int hand_out(struct mm_call *call, MPI_Request request, enum timing timing,
+                       MPI_Request *handle)
 {
     request->is_persistent = request->is_idle = timing == PERSISTENT;
     if (call->error == MPI_SUCCESS && (timing == PERSISTENT || mm_start_message(call, request)))
@@ -55,8 +55,8 @@ static inline int hand_out(struct mm_call *call, MPI_Request request, enum timin
     return call->error;
 }
 
-static int request_send(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
-                        enum mm_send_mode mode, enum timing timing, MPI_Request *handle)
+MM_INLINE int request_send(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
+                           enum mm_send_mode mode, enum timing timing, MPI_Request *handle)
 {
     MPI_Request request;
 
@@ -66,8 +66,8 @@ static int request_send(struct mm_call *call, const struct mm_message *message, 
     return hand_out(call, request, timing, handle);
 }
 
-static int request_receive(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
-                           enum timing timing, MPI_Request *handle)
+MM_INLINE int request_receive(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
+                              enum timing timing, MPI_Request *handle)
 {
     MPI_Request request;
 
@@ -77,20 +77,34 @@ static int request_receive(struct mm_call *call, const struct mm_message *messag
     return hand_out(call, request, timing, handle);
 }
 
+/* The rarer modes share one copy of the code. */
+
+static int send_in_mode(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
+                        enum mm_send_mode mode)
+{
+    return send_blocking(call, message, comm, mode);
+}
+
+static int request_in_mode(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
+                           enum mm_send_mode mode, enum timing timing, MPI_Request *handle)
+{
+    return request_send(call, message, comm, mode, timing, handle);
+}
+
 #define MESSAGE(peer) (&(struct mm_message){buf, count, datatype, peer, tag})
 
-#define SEND(name, count_type, mode)                                                             \
+#define SEND(name, count_type, function, mode)                                                   \
     int PMPI_##name(const void *buf, count_type count, MPI_Datatype datatype, int dest, int tag, \
                     MPI_Comm comm)                                                               \
     {                                                                                            \
-        return send_blocking(&MM_CALL, MESSAGE(dest), comm, mode);                               \
+        return function(&MM_CALL, MESSAGE(dest), comm, mode);                                    \
     }
 
-#define SEND_REQUEST(name, count_type, mode, timing)                                             \
+#define SEND_REQUEST(name, count_type, function, mode, timing)                                   \
     int PMPI_##name(const void *buf, count_type count, MPI_Datatype datatype, int dest, int tag, \
                     MPI_Comm comm, MPI_Request *request)                                         \
     {                                                                                            \
-        return request_send(&MM_CALL, MESSAGE(dest), comm, mode, timing, request);               \
+        return function(&MM_CALL, MESSAGE(dest), comm, mode, timing, request);                   \
     }
 
 #define RECEIVE(name, count_type, ...)                                                       \
@@ -107,20 +121,20 @@ static int request_receive(struct mm_call *call, const struct mm_message *messag
         return request_receive(&MM_CALL, MESSAGE(source), comm, timing, request);            \
     }
 
-MM_BOTH_SIZES(SEND, Send, MM_STANDARD_SEND);
-MM_BOTH_SIZES(SEND, Rsend, MM_STANDARD_SEND);
-MM_BOTH_SIZES(SEND, Ssend, MM_SYNCHRONOUS_SEND);
-MM_BOTH_SIZES(SEND, Bsend, MM_BUFFERED_SEND);
+MM_BOTH_SIZES(SEND, Send, send_blocking, MM_STANDARD_SEND);
+MM_BOTH_SIZES(SEND, Rsend, send_in_mode, MM_STANDARD_SEND);
+MM_BOTH_SIZES(SEND, Ssend, send_in_mode, MM_SYNCHRONOUS_SEND);
+MM_BOTH_SIZES(SEND, Bsend, send_in_mode, MM_BUFFERED_SEND);
 MM_BOTH_SIZES(RECEIVE, Recv, );
 
-MM_BOTH_SIZES(SEND_REQUEST, Isend, MM_STANDARD_SEND, IMMEDIATE);
-MM_BOTH_SIZES(SEND_REQUEST, Irsend, MM_STANDARD_SEND, IMMEDIATE);
-MM_BOTH_SIZES(SEND_REQUEST, Issend, MM_SYNCHRONOUS_SEND, IMMEDIATE);
-MM_BOTH_SIZES(SEND_REQUEST, Ibsend, MM_BUFFERED_SEND, IMMEDIATE);
+MM_BOTH_SIZES(SEND_REQUEST, Isend, request_send, MM_STANDARD_SEND, IMMEDIATE);
+MM_BOTH_SIZES(SEND_REQUEST, Irsend, request_in_mode, MM_STANDARD_SEND, IMMEDIATE);
+MM_BOTH_SIZES(SEND_REQUEST, Issend, request_in_mode, MM_SYNCHRONOUS_SEND, IMMEDIATE);
+MM_BOTH_SIZES(SEND_REQUEST, Ibsend, request_in_mode, MM_BUFFERED_SEND, IMMEDIATE);
 MM_BOTH_SIZES(RECEIVE_REQUEST, Irecv, IMMEDIATE);
 
-MM_BOTH_SIZES(SEND_REQUEST, Send_init, MM_STANDARD_SEND, PERSISTENT);
-MM_BOTH_SIZES(SEND_REQUEST, Rsend_init, MM_STANDARD_SEND, PERSISTENT);
-MM_BOTH_SIZES(SEND_REQUEST, Ssend_init, MM_SYNCHRONOUS_SEND, PERSISTENT);
-MM_BOTH_SIZES(SEND_REQUEST, Bsend_init, MM_BUFFERED_SEND, PERSISTENT);
+MM_BOTH_SIZES(SEND_REQUEST, Send_init, request_in_mode, MM_STANDARD_SEND, PERSISTENT);
+MM_BOTH_SIZES(SEND_REQUEST, Rsend_init, request_in_mode, MM_STANDARD_SEND, PERSISTENT);
+MM_BOTH_SIZES(SEND_REQUEST, Ssend_init, request_in_mode, MM_SYNCHRONOUS_SEND, PERSISTENT);
+MM_BOTH_SIZES(SEND_REQUEST, Bsend_init, request_in_mode, MM_BUFFERED_SEND, PERSISTENT);
 MM_BOTH_SIZES(RECEIVE_REQUEST, Recv_init, PERSISTENT);

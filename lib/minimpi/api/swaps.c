@@ -63,7 +63,7 @@ static int swap_blocking(struct mm_call *call, const struct arguments *arguments
         return call->error;
     mm_engine_lock(mm_engine());
     mm_start_receive(&swap.receive);
-    mm_start_send(&swap.send, &swap.send.transfer);
+    mm_start_send(&swap.send);
     mm_request_await(call, &swap.receive);
     mm_request_await(call, &swap.send);
     mm_engine_unlock(mm_engine());
@@ -97,7 +97,7 @@ static void start_swap(MPI_Request request)
     swap->send.transfer.finished = on_sent;
     swap->receive.transfer.finished = on_received;
     mm_start_receive(&swap->receive);
-    mm_start_send(&swap->send, &swap->send.transfer);
+    mm_start_send(&swap->send);
     count_down(swap);
 }
 

@@ -125,11 +125,11 @@ static void dims_are_as_equal_as_can_be(void)
 {
     int three[3] = {0}, fixed[3] = {0, 7, 0}, many[40] = {0};
 
-    MPI_Dims_create(72, 3, three);
+    MPI_Dims_create(5040, 3, three);
     MPI_Dims_create(84, 3, fixed);
     MPI_Dims_create(2095133040, 40, many);
-    CHECK(HOLDS(three, 6, 4, 3) && HOLDS(fixed, 4, 7, 3) && HOLDS(many, 19, 17, 13, 11, 7, 5, 3) &&
-          many[39] == 1);
+    CHECK(HOLDS(three, 21, 16, 15) && HOLDS(fixed, 4, 7, 3) &&
+          HOLDS(many, 19, 17, 13, 11, 7, 5, 3) && many[39] == 1);
 }
 
 static void a_grid_wraps_only_where_it_is_periodic(void)

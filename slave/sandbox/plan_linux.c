@@ -131,6 +131,12 @@ static void warn_of_gaps(const struct dg_policy *policy)
     else if (!policy->has_views)
         dg_log("this system allows no user namespaces, so tasks share /dev/shm with this account "
                "and can change the modes of its files, but not read them (see docs/security.md)");
+    if (geteuid() == 0)
+        dg_log("warning: tasks run as root, and can read root's files in /etc");
+    for (size_t i = 0; i < policy->writable.count; i++)
+        if (dg_path_is_within(policy->state, policy->writable.items[i]))
+            dg_log("tasks can make no new files in %s itself, as the slave's state is below it",
+                   policy->writable.items[i]);
     if (dg_policy_bans_unix_sockets(policy))
         dg_log("tasks get no UNIX sockets, as this kernel cannot keep them from the owner's "
                "(--allow-unix-sockets lifts that)");

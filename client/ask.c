@@ -87,6 +87,9 @@ int dg_client_submit(struct dg_client *client, const struct dg_order *order,
                                        .submit = {order->ticket, order->spec}};
     const int rc = put_question(&(struct question){client, &order->bundle, reply}, &request, error);
 
+    if (rc == -EHOSTUNREACH && client->has_met)
+        return dg_error_wrap(error, rc,
+                             "the job may have been accepted, so see 'deskgrid jobs' first");
     if (rc == 0 && reply->reply.warning)
         dg_client_notice(client, "warning: %s", reply->reply.warning);
     return expect_one_job(rc, reply, error);

@@ -12,6 +12,8 @@
 #include "base/units.h"
 #include "protocol/home.h"
 
+#define VIGIL_NS (250 * DG_MS)
+
 void dg_client_on_notice(struct dg_client *client, void (*notice)(void *context, const char *text),
                          void *context)
 {
@@ -81,7 +83,7 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
     (void)from;
     trace(client, dg_letter_data(letter), dg_letter_size(letter));
     client->has_met = true;
-    dg_timer_stop(&client->deadline);
+    dg_timer_stop(&client->vigil);
     if (message->type == DG_MSG_ERROR)
         on_refusal(client, &message->error);
     else
@@ -108,13 +110,17 @@ static bool is_connected(const struct dg_client *client)
            stats.link.received_packets > 0;
 }
 
-static void on_deadline(void *context)
+static void look_for_master(void *context)
 {
     struct dg_client *client = context;
     struct dg_error error;
 
     if (is_connected(client)) {
         client->has_met = true;
+        return;
+    }
+    if (dg_now_ns() < client->give_up_ns) {
+        dg_timer_start(&client->loop, &client->vigil, VIGIL_NS, look_for_master, client);
         return;
     }
     if (client->has_met)
@@ -124,6 +130,12 @@ static void on_deadline(void *context)
     else
         dg_error_unreachable(&error, client->card);
     dg_client_fail(client, &error);
+}
+
+static void start_vigil(struct dg_client *client, uint64_t patience_ns)
+{
+    client->give_up_ns = dg_now_ns() + patience_ns;
+    dg_timer_start(&client->loop, &client->vigil, VIGIL_NS, look_for_master, client);
 }
 
 static void hang_up(struct dg_client *client)
@@ -153,7 +165,7 @@ static void on_gone(void *context, dg_peer peer, int code)
     struct dg_client *client = context;
     const uint64_t outage_ns = client->conversation->outage_ns;
     const bool may_pass = code == -ESHUTDOWN || code == -ECONNRESET || code == -EHOSTUNREACH;
-    const bool is_news = !client->has_met || !dg_timer_is_started(&client->deadline);
+    const bool is_news = !client->has_met || !dg_timer_is_started(&client->vigil);
     struct dg_error error;
 
     (void)peer;
@@ -169,7 +181,7 @@ static void on_gone(void *context, dg_peer peer, int code)
         return;
     }
     if (is_news)
-        dg_timer_start(&client->loop, &client->deadline, outage_ns, on_deadline, client);
+        start_vigil(client, outage_ns);
     if (is_news && code != -ECONNRESET && outage_ns >= DG_SHORT_OUTAGE_NS)
         dg_client_notice(client, "%s; trying again for %s", error.text,
                          dg_duration_text(outage_ns / DG_MS).text);
@@ -235,11 +247,10 @@ int dg_client_converse(struct dg_client *client, const struct dg_conversation *c
         return rc;
     client->conversation = conversation;
     if (*client->home && !client->has_met)
-        dg_timer_start(&client->loop, &client->deadline, DG_FIRST_CONTACT_MS * DG_MS, on_deadline,
-                       client);
+        start_vigil(client, DG_FIRST_CONTACT_MS * DG_MS);
     begin(client);
     rc = dg_loop_run(&client->loop);
-    dg_timer_stop(&client->deadline);
+    dg_timer_stop(&client->vigil);
     client->conversation = NULL;
     if (rc == 0 && client->failure.code == 0)
         return 0;

@@ -29,8 +29,9 @@ struct dg_client {
     char home[PATH_MAX]; /* "" for a private master */
     char card[DG_CARD_SIZE];
     const struct dg_conversation *conversation;
-    struct dg_timer deadline; /* runs while it is open whether the master is there */
-    bool has_met;             /* the master has answered at some time */
+    struct dg_timer vigil; /* runs while it is open whether the master is there */
+    uint64_t give_up_ns;
+    bool has_met; /* the master has answered at some time */
     struct dg_error failure;
     void (*notice)(void *context, const char *text);
     void *notice_context;

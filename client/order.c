@@ -10,7 +10,6 @@
 #include "protocol/array.h"
 #include "protocol/rules.h"
 
-#define LINE "{line}"
 #define LINES_NAME "deskgrid-lines"
 
 int dg_order_note(struct dg_order *order, struct dg_sources *list, const char *path,
@@ -75,6 +74,28 @@ static int number_lines(struct dg_order *order, size_t count, struct dg_error *e
     return rc;
 }
 
+static bool names_inputs_by_line(const struct dg_order *order)
+{
+    for (size_t i = 0; i < order->inputs.count; i++)
+        if (strstr(order->inputs.items[i].path, DG_LINE_MARK))
+            return true;
+    return false;
+}
+
+static int split_lines(struct dg_order *order, const char *text, size_t count,
+                       struct dg_error *error)
+{
+    struct dg_texts *lines = &order->line_texts;
+    char *rest = dg_arena_text(&order->bundle.arena, text);
+
+    lines->items = dg_arena_array(&order->bundle.arena, count, sizeof *lines->items);
+    if (!rest || !lines->items)
+        return dg_error_no_memory(error);
+    while (lines->count < count)
+        lines->items[lines->count++] = strsep(&rest, "\n");
+    return 0;
+}
+
 /* The copy has no name, so that no way of ending leaves it behind. */
 static int take_lines(struct dg_order *order, struct dg_buffer *text, struct dg_error *error)
 {
@@ -91,6 +112,8 @@ static int take_lines(struct dg_order *order, struct dg_buffer *text, struct dg_
         return dg_error_errno(error, "cannot make a temporary copy");
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(order->tidy_lines));
     order->spec.array.lines = LINES_NAME;
+    if (names_inputs_by_line(order) && (rc = split_lines(order, text->data, count, error)) < 0)
+        return rc;
     return dg_bundle_add_library(&order->bundle, &order->spec.libraries, path, LINES_NAME, error);
 }
 
@@ -113,7 +136,7 @@ static int read_source(struct dg_order *order, const struct dg_source *source, s
 
 static void run_lines_in_shell(struct dg_order *order)
 {
-    static const char *arguments[] = {"-c", LINE};
+    static const char *arguments[] = {"-c", DG_LINE_MARK};
     struct dg_job_spec *spec = &order->spec;
 
     spec->command.program = "sh";
@@ -131,11 +154,11 @@ static void make_room_for_line(struct dg_texts *arguments, struct dg_arena *aren
     if (!items)
         return;
     for (size_t i = 0; i < arguments->count; i++) {
-        if (strstr(arguments->items[i], LINE))
+        if (strstr(arguments->items[i], DG_LINE_MARK))
             return;
         items[i] = arguments->items[i];
     }
-    items[arguments->count++] = LINE;
+    items[arguments->count++] = DG_LINE_MARK;
     arguments->items = items;
 }
 
@@ -165,6 +188,10 @@ static int check(const struct dg_order *order, struct dg_error *error)
         rc = dg_error_set(error, -EINVAL,
                           "speculation and an automatic time limit compare the tasks of an array, "
                           "and cannot be had for ranks");
+    for (size_t i = 0; i < spec->outputs.count && rc == 0 && spec->array.lines; i++)
+        if (strstr(spec->outputs.items[i], DG_LINE_MARK))
+            rc = dg_error_set(error, -EINVAL,
+                              "an output cannot have " DG_LINE_MARK " in it: use * there");
     return rc < 0 ? dg_order_blame(order, order->origin.line, error) : 0;
 }
 

@@ -8,6 +8,8 @@
 #include "client/client.h"
 #include "client/sentinel.h"
 
+#define DG_LINE_MARK "{line}"
+
 struct dg_sources {
     DG_ITEMS(struct dg_source);
 };
@@ -27,6 +29,7 @@ struct dg_order {
 
     char ticket[33];
     FILE *tidy_lines;
+    struct dg_texts line_texts; /* only if they are needed for the paths of inputs */
 
     /* For a job that is run. */
     struct dg_sentinel sentinel;

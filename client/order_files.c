@@ -8,14 +8,29 @@
 #include "protocol/array.h"
 #include "protocol/rules.h"
 
+static const char *insert_line(struct dg_arena *arena, const char *path, const char *line)
+{
+    struct dg_buffer text = {0};
+
+    for (const char *mark; (mark = strstr(path, DG_LINE_MARK)); path = mark + strlen(DG_LINE_MARK))
+        dg_buffer_printf(&text, "%.*s%s", (int)(mark - path), path, line);
+    path = dg_buffer_printf(&text, "%s", path) < 0 ? NULL : dg_arena_text(arena, text.data);
+    dg_buffer_free(&text);
+    return path;
+}
+
 /* The source as that task sees it. Its path is NULL when memory runs out. */
 static struct dg_source for_task(struct dg_order *order, struct dg_source source, unsigned task)
 {
-    source.path = dg_expand_task(&order->bundle.arena, source.path, task);
+    struct dg_arena *arena = &order->bundle.arena;
+
+    source.path = dg_expand_task(arena, source.path, task);
+    if (source.path && task > 0 && task <= order->line_texts.count)
+        source.path = insert_line(arena, source.path, order->line_texts.items[task - 1]);
     return source;
 }
 
-static bool differs_by_task(const struct dg_source *source)
+static bool differs_by_task(const struct dg_order *order, const struct dg_source *source)
 {
     struct dg_arena arena = {0};
     const char *one = dg_expand_task(&arena, source->path, 0);
@@ -23,7 +38,7 @@ static bool differs_by_task(const struct dg_source *source)
     const bool differs = one && other && strcmp(one, other) != 0;
 
     dg_arena_free(&arena);
-    return differs;
+    return differs || (order->lines.path && strstr(source->path, DG_LINE_MARK));
 }
 
 static int add_input(struct dg_order *order, struct dg_shelf *shelf, struct dg_source source,
@@ -85,7 +100,7 @@ static int add_common_inputs(struct dg_order *order, struct dg_error *error)
 
     inputs->count = 0;
     for (size_t i = 0; i < count && rc == 0; i++) {
-        if (differs_by_task(&inputs->items[i]))
+        if (differs_by_task(order, &inputs->items[i]))
             inputs->items[inputs->count++] = inputs->items[i];
         else
             rc = add_input(order, &order->bundle.common, for_task(order, inputs->items[i], 0),

@@ -39,6 +39,7 @@ static const struct command commands[] = {
     {"revoke", dg_command_revoke, "slave | user NAME", "shut one out"},
     {.name = "Tools"},
     {"xml", dg_command_xml, "[FILE]", "send a request in XML, and print the reply"},
+    {"place", dg_command_place, "OPTION...", "map a plan to a latency table, with no master"},
 };
 
 /* What other systems call them. */

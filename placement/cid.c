@@ -5,78 +5,20 @@
  * host, and its unplaced destinations to the free hosts nearest to that one. Weights are ignored,
  * and ties go to the lower number. A host with several slots counts as that many hosts. */
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
-#include "base/prng.h"
+#include "placement/entries.h"
 #include "placement/method.h"
 
 #define UNPLACED SIZE_MAX
-
-/* A host or a rank, to be ordered by score and then by number. */
-struct entry {
-    double score;
-    uint32_t number;
-    unsigned slots;
-};
 
 struct cid {
     const struct dg_problem *problem;
     size_t *host_of;
     unsigned *free_slots;
-    struct entry *ranks, *hosts, *neighbours;
+    struct dg_entry *ranks, *hosts, *neighbours;
 };
-
-static bool precedes(const struct entry *a, const struct entry *b)
-{
-    return a->score != b->score ? a->score < b->score : a->number < b->number;
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-    return precedes(b, a) - precedes(a, b);
-}
-
-static void swap(struct entry *a, struct entry *b)
-{
-    const struct entry kept = *a;
-
-    *a = *b;
-    *b = kept;
-}
-
-/* Quickselect: moves to the front the first entries that have `wanted` slots between them, cuts
- * the last of those down to fit, and returns their number. */
-static size_t select_first(struct entry *entries, size_t count, uint64_t wanted)
-{
-    size_t low = 0;
-    uint64_t state = 0;
-
-    for (size_t high = count; wanted > 0 && low < high;) {
-        size_t middle = low;
-        uint64_t slots_before = 0;
-
-        swap(&entries[low + dg_prng_below(&state, high - low)], &entries[high - 1]);
-        for (size_t i = low; i < high - 1; i++) {
-            if (precedes(&entries[i], &entries[high - 1])) {
-                slots_before += entries[i].slots;
-                swap(&entries[i], &entries[middle++]);
-            }
-        }
-        swap(&entries[middle], &entries[high - 1]);
-        if (slots_before >= wanted) {
-            high = middle;
-            continue;
-        }
-        wanted -= slots_before;
-        entries[middle].slots = (unsigned)DG_MIN(entries[middle].slots, wanted);
-        wanted -= entries[middle].slots;
-        low = middle + 1;
-    }
-    return low;
-}
 
 /* Lists in cid->neighbours, in no order, the hosts of the free slots that are nearest to `host`. */
 static size_t find_nearest(const struct cid *cid, size_t host, uint64_t slots)
@@ -86,10 +28,9 @@ static size_t find_nearest(const struct cid *cid, size_t host, uint64_t slots)
 
     for (uint32_t other = 0; other < problem->hosts->count; other++)
         if (cid->free_slots[other] > 0)
-            cid->neighbours[count++] = (struct entry){
-                dg_hosts_latency(problem->hosts, host, other, problem->worst_latency_us), other,
-                cid->free_slots[other]};
-    return select_first(cid->neighbours, count, slots);
+            cid->neighbours[count++] = (struct dg_entry){
+                dg_delay_latency_us(&problem->delays, host, other), other, cid->free_slots[other]};
+    return dg_entries_select(cid->neighbours, count, slots);
 }
 
 static double sum_lowest_latencies(const struct cid *cid, size_t host, size_t wanted)
@@ -114,14 +55,14 @@ static void order_ranks_and_hosts(const struct cid *cid)
     const size_t host_count = cid->problem->hosts->count;
 
     for (uint32_t rank = 0; rank < graph->ranks; rank++)
-        cid->ranks[rank] = (struct entry){-(double)destination_count(graph, rank), rank, 0};
-    qsort(cid->ranks, graph->ranks, sizeof *cid->ranks, compare_entries);
+        cid->ranks[rank] = (struct dg_entry){-(double)destination_count(graph, rank), rank, 0};
+    dg_entries_sort(cid->ranks, graph->ranks);
 
     const size_t most = destination_count(graph, cid->ranks[0].number);
     for (uint32_t host = 0; host < host_count; host++)
-        cid->hosts[host] = (struct entry){
+        cid->hosts[host] = (struct dg_entry){
             cid->free_slots[host] > 0 ? sum_lowest_latencies(cid, host, most) : INFINITY, host, 0};
-    qsort(cid->hosts, host_count, sizeof *cid->hosts, compare_entries);
+    dg_entries_sort(cid->hosts, host_count);
 }
 
 static void assign(const struct cid *cid, size_t rank, size_t host)
@@ -133,12 +74,12 @@ static void assign(const struct cid *cid, size_t rank, size_t host)
 static void place_destinations(const struct cid *cid, size_t rank)
 {
     const struct dg_graph *graph = &cid->problem->graph;
-    const struct entry *nearest = cid->neighbours;
+    const struct dg_entry *nearest = cid->neighbours;
 
     if (destination_count(graph, rank) == 0)
         return;
-    qsort(cid->neighbours, find_nearest(cid, cid->host_of[rank], destination_count(graph, rank)),
-          sizeof *cid->neighbours, compare_entries);
+    dg_entries_sort(cid->neighbours,
+                    find_nearest(cid, cid->host_of[rank], destination_count(graph, rank)));
     for (size_t i = graph->first[rank]; i < graph->first[rank + 1]; i++) {
         if (cid->host_of[graph->links[i].to] != UNPLACED)
             continue;
@@ -151,7 +92,7 @@ static void place_destinations(const struct cid *cid, size_t rank)
 static void place_all(const struct cid *cid)
 {
     const size_t rank_count = cid->problem->graph.ranks;
-    const struct entry *best = cid->hosts;
+    const struct dg_entry *best = cid->hosts;
 
     for (size_t rank = 0; rank < rank_count; rank++)
         cid->host_of[rank] = UNPLACED;

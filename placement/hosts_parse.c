@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "placement/cells.h"
 #include "placement/hosts.h"
 #include "placement/text.h"
 
@@ -16,44 +17,10 @@ struct table {
     struct dg_error *error;
 };
 
-/* Spreadsheets write semicolons where the decimal mark is a comma. */
-static char find_separator(const char *line)
-{
-    if (strchr(line, ';'))
-        return ';';
-    return strchr(line, '\t') && !strchr(line, ',') ? '\t' : ',';
-}
-
-static char *unquote(char *cell)
-{
-    const size_t length = strlen(cell);
-
-    if (length < 2 || cell[0] != '"' || cell[length - 1] != '"')
-        return cell;
-    cell[length - 1] = '\0';
-    return dg_text_trim(cell + 1);
-}
-
-static char *end_of_cell(char *at, char separator)
-{
-    for (bool quoted = false; *at && (quoted || *at != separator); at++)
-        quoted ^= *at == '"';
-    return at;
-}
-
 static void split_cells(struct table *table)
 {
-    char *at = table->line->text;
-
-    table->cell_count = 0;
-    for (bool more = true; more && table->cell_count < DG_LENGTH(table->cells);) {
-        char *end = end_of_cell(at, table->separator);
-
-        more = *end != '\0';
-        *end = '\0';
-        table->cells[table->cell_count++] = unquote(dg_text_trim(at));
-        at = end + 1;
-    }
+    table->cell_count =
+        dg_cells_split(table->line->text, table->separator, table->cells, DG_LENGTH(table->cells));
 }
 
 static void drop_empty_cells_beyond(struct table *table, size_t count)
@@ -62,39 +29,12 @@ static void drop_empty_cells_beyond(struct table *table, size_t count)
         table->cell_count--;
 }
 
-static bool has_only_separators(const struct dg_line *line)
-{
-    return line->text[strspn(line->text, ",; \t")] == '\0';
-}
-
-/* As in 1,200 and 1.200, which mean different things in different countries. */
-static bool may_group_thousands(const char *cell, char mark)
-{
-    const char *at = strchr(cell, mark);
-
-    return at && at > cell && at - cell <= 3 && cell[0] != '0' && strlen(at + 1) == 3;
-}
-
-static bool cell_to_number(const struct table *table, char *cell, double *value)
-{
-    char *comma = table->separator == ',' ? NULL : strchr(cell, ',');
-
-    if (table->separator == ';' && may_group_thousands(cell, '.'))
-        return false;
-    if (!comma || may_group_thousands(cell, ','))
-        return dg_text_to_number(cell, value);
-    *comma = '.';
-    const bool is_number = dg_text_to_number(cell, value);
-    *comma = ',';
-    return is_number;
-}
-
 static bool is_header(const struct table *table)
 {
     double value;
 
     for (size_t i = 0; i < table->cell_count; i++)
-        if (*table->cells[i] && !cell_to_number(table, table->cells[i], &value))
+        if (*table->cells[i] && !dg_cell_to_number(table->separator, table->cells[i], &value))
             return true;
     return false;
 }
@@ -104,6 +44,7 @@ static int read_names(struct table *table)
     char **names = table->cells + 1;
 
     for (size_t host = 0; host < table->hosts->count; host++) {
+        names[host] = dg_cell_to_name(names[host]);
         if (*names[host] == '\0')
             return dg_error_set(table->error, -EINVAL, "cell %zu of the header names no host",
                                 host + 2);
@@ -111,7 +52,7 @@ static int read_names(struct table *table)
             if (strcmp(names[earlier], names[host]) == 0)
                 return dg_error_set(table->error, -EINVAL, "the header names host '%s' twice",
                                     dg_text_excerpt(names[host]));
-        if (dg_hosts_rename(table->hosts, host, names[host], table->error) < 0)
+        if (dg_hosts_set_name(table->hosts, host, names[host], table->error) < 0)
             return -ENOMEM;
     }
     return 0;
@@ -122,7 +63,7 @@ static int read_row(struct table *table, size_t from)
     struct dg_hosts *hosts = table->hosts;
     char **cells = table->cells + table->named;
 
-    if (table->named && strcmp(table->cells[0], hosts->names[from]) != 0)
+    if (table->named && strcmp(dg_cell_to_name(table->cells[0]), hosts->names[from]) != 0)
         return dg_error_set(table->error, -EINVAL,
                             "expected the row of host '%s', as in the header, but found '%s'",
                             dg_text_excerpt(hosts->names[from]), dg_text_excerpt(table->cells[0]));
@@ -136,7 +77,8 @@ static int read_row(struct table *table, size_t from)
 
         if (*cells[to] == '\0')
             continue;
-        if (!cell_to_number(table, cells[to], &latency_us) || latency_us < 0 || isinf(latency_us))
+        if (!dg_cell_to_number(table->separator, cells[to], &latency_us) || latency_us < 0 ||
+            isinf(latency_us))
             return dg_error_set(table->error, -EINVAL,
                                 "cell %zu, '%s', is no latency: write a number of 0 or more, such "
                                 "as 1200 or 0.5, or leave it empty",
@@ -151,7 +93,7 @@ static int read_first_line(struct table *table)
 {
     const size_t lines = (size_t)(table->end - table->line);
 
-    table->separator = find_separator(table->line->text);
+    table->separator = dg_cells_separator(table->line->text);
     split_cells(table);
     table->named = is_header(table);
     drop_empty_cells_beyond(table, table->named ? 1 : lines);
@@ -183,7 +125,7 @@ static int read_lines(struct table *table)
         const bool complete = rows == table->hosts->count;
 
         /* Without names, such a line inside the square is a host of which nothing is measured. */
-        if (has_only_separators(++table->line) && (table->named || complete))
+        if (dg_cells_are_empty((++table->line)->text) && (table->named || complete))
             continue;
         if (complete)
             return dg_error_set(table->error, -EINVAL,
@@ -229,5 +171,41 @@ int dg_hosts_parse(struct dg_hosts **out, const char *text, size_t size, struct 
     if (rc == 0)
         rc = read_table(out, &lines, error);
     dg_text_free(&lines);
+    return rc;
+}
+
+static int copy_bandwidths(struct dg_hosts *hosts, const struct dg_hosts *table,
+                           struct dg_error *error)
+{
+    const double bytes_per_megabit = 125000;
+
+    if (table->count != hosts->count)
+        return dg_error_set(error, -EINVAL, "it has %zu hosts, but the latency table has %zu",
+                            table->count, hosts->count);
+    for (size_t host = 0; host < hosts->count; host++)
+        if (strcmp(table->names[host], hosts->names[host]) != 0)
+            return dg_error_set(error, -EINVAL,
+                                "it has host '%.40s' where the latency table has '%.40s': list the "
+                                "same hosts in the same order",
+                                table->names[host], hosts->names[host]);
+    for (size_t from = 0; from < hosts->count; from++) {
+        const double *row = dg_square_row(&table->latency_us, from);
+
+        for (size_t to = 0; to < hosts->count; to++)
+            if (dg_hosts_set_bandwidth(hosts, from, to, row[to] * bytes_per_megabit, error) < 0)
+                return -ENOMEM;
+    }
+    return 0;
+}
+
+int dg_hosts_parse_bandwidths(struct dg_hosts *hosts, const char *text, size_t size,
+                              struct dg_error *error)
+{
+    struct dg_hosts *table = NULL;
+    int rc = dg_hosts_parse(&table, text, size, error);
+
+    if (table)
+        rc = copy_bandwidths(hosts, table, error);
+    dg_hosts_free(table);
     return rc;
 }

@@ -13,7 +13,8 @@ struct method {
 
 /* The first is the default. */
 static const struct method methods[] = {
-    {"cid", dg_place_cid},
+    {"best", dg_place_best},         {"cid", dg_place_cid},
+    {"mutate", dg_place_mutate_cid}, {"mutate-random", dg_place_mutate_random},
     {"random", dg_place_random},
 };
 
@@ -22,7 +23,10 @@ static const struct method *find_method(const char *name, struct dg_error *error
     for (size_t i = 0; i < DG_LENGTH(methods); i++)
         if (!name || strcmp(name, methods[i].name) == 0)
             return &methods[i];
-    dg_error_set(error, -EINVAL, "there is no placement method '%.40s': use cid or random", name);
+    dg_error_set(
+        error, -EINVAL,
+        "there is no placement method '%.40s': use best, cid, mutate, mutate-random or random",
+        name);
     return NULL;
 }
 
@@ -35,10 +39,15 @@ int dg_place(const struct dg_hosts *hosts, const struct dg_plan *plan,
              const struct dg_place_options *options, size_t *host_of, struct dg_error *error)
 {
     const struct method *method = find_method(options ? options->method : NULL, error);
-    struct dg_problem problem = {.hosts = hosts, .seed = options ? options->seed : 0};
+    struct dg_problem problem = {.hosts = hosts, .delays = dg_hosts_delays(hosts)};
 
     if (!method)
         return -EINVAL;
+    if (options)
+        problem.options = *options;
+    if (problem.options.iterations == DG_PLACE_UNLIMITED && !problem.options.progress)
+        return dg_error_set(error, -EINVAL,
+                            "an unlimited search needs a progress function to end it");
     for (size_t host = 0; host < hosts->count; host++)
         problem.slot_count += hosts->slots[host];
     if (plan->ranks > problem.slot_count)
@@ -47,7 +56,6 @@ int dg_place(const struct dg_hosts *hosts, const struct dg_plan *plan,
     if (plan->ranks == 0)
         return 0;
 
-    problem.worst_latency_us = dg_hosts_worst_latency(hosts);
     int rc = dg_graph_build(&problem.graph, plan);
     if (rc == 0)
         rc = method->place(&problem, host_of);
@@ -55,17 +63,25 @@ int dg_place(const struct dg_hosts *hosts, const struct dg_plan *plan,
     return rc < 0 ? dg_error_no_memory(error) : 0;
 }
 
+double dg_links_cost(const struct dg_delays *delays, const struct dg_plan_link *links, size_t count,
+                     const size_t *host_of)
+{
+    double cost = 0;
+
+    for (const struct dg_plan_link *link = links; count > 0; link++, count--) {
+        const size_t from = host_of[link->from], to = host_of[link->to];
+
+        cost += link->weight * dg_delay_latency_us(delays, from, to);
+        if (link->bytes > 0)
+            cost += link->bytes * dg_delay_byte_us(delays, from, to);
+    }
+    return cost;
+}
+
 double dg_place_cost(const struct dg_hosts *hosts, const struct dg_plan *plan,
                      const size_t *host_of)
 {
-    const double worst_us = dg_hosts_worst_latency(hosts);
-    double cost = 0;
+    const struct dg_delays delays = dg_hosts_delays(hosts);
 
-    for (size_t i = 0; i < plan->link_count; i++) {
-        const struct dg_plan_link *link = &plan->links[i];
-
-        cost += link->weight *
-                dg_hosts_latency(hosts, host_of[link->from], host_of[link->to], worst_us);
-    }
-    return cost;
+    return dg_links_cost(&delays, plan->links, plan->link_count, host_of);
 }

@@ -1,6 +1,7 @@
 #include "placement/plan.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,12 +74,20 @@ int dg_plan_extend(struct dg_plan *plan, size_t ranks, struct dg_error *error)
 int dg_plan_add_link(struct dg_plan *plan, size_t from, size_t to, double weight,
                      struct dg_error *error)
 {
+    return dg_plan_add_traffic(plan, from, to, weight, 0, error);
+}
+
+int dg_plan_add_traffic(struct dg_plan *plan, size_t from, size_t to, double messages, double bytes,
+                        struct dg_error *error)
+{
     if (DG_MAX(from, to) >= plan->ranks)
         return dg_error_set(error, -EINVAL,
                             "there is no rank %zu: the plan has %zu ranks, counted from 0",
                             DG_MAX(from, to), plan->ranks);
-    if (!isfinite(weight) || weight < 0)
+    if (!isfinite(messages) || messages < 0)
         return dg_error_set(error, -EINVAL, "a weight must be finite, and 0 or more");
+    if (!isfinite(bytes) || bytes < 0)
+        return dg_error_set(error, -EINVAL, "a count of bytes must be finite, and 0 or more");
     if (from == to)
         return 0;
 
@@ -91,7 +100,8 @@ int dg_plan_add_link(struct dg_plan *plan, size_t from, size_t to, double weight
         plan->links = links;
         plan->link_capacity = capacity;
     }
-    plan->links[plan->link_count++] = (struct dg_plan_link){(uint32_t)from, (uint32_t)to, weight};
+    plan->links[plan->link_count++] =
+        (struct dg_plan_link){(uint32_t)from, (uint32_t)to, fabs(messages), fabs(bytes)};
     return 0;
 }
 
@@ -117,7 +127,8 @@ int dg_graph_build(struct dg_graph *graph, const struct dg_plan *plan)
 
     for (size_t i = 0; i < plan->link_count; i++) {
         if (count > 0 && compare_links(&links[count - 1], &links[i]) == 0) {
-            links[count - 1].weight += links[i].weight;
+            links[count - 1].weight = DG_MIN(links[count - 1].weight + links[i].weight, DBL_MAX);
+            links[count - 1].bytes = DG_MIN(links[count - 1].bytes + links[i].bytes, DBL_MAX);
         } else {
             first[links[i].from + 1]++;
             links[count++] = links[i];

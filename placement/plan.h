@@ -10,7 +10,7 @@ enum {
 
 struct dg_plan_link {
     uint32_t from, to; /* never equal */
-    double weight;
+    double weight, bytes;
 };
 
 struct dg_plan {

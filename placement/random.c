@@ -9,7 +9,7 @@ int dg_place_random(const struct dg_problem *problem, size_t *host_of)
 {
     const struct dg_hosts *hosts = problem->hosts;
     unsigned *taken = calloc(hosts->count, sizeof *taken);
-    uint64_t state = problem->seed;
+    uint64_t state = problem->options.seed;
 
     if (!taken)
         return -ENOMEM;

@@ -59,6 +59,17 @@ static void replace_no_break_spaces(char *text)
         text[0] = text[1] = ' ';
 }
 
+/* A # between a pair of quotes is part of a name. */
+static void cut_comment(char *line)
+{
+    while (*(line += strcspn(line, "#\"")) == '"') {
+        char *closing = strchr(line + 1, '"');
+
+        line = (closing ? closing : line) + 1;
+    }
+    *line = '\0';
+}
+
 int dg_text_split(struct dg_text *text, const char *data, size_t size, struct dg_error *error)
 {
     struct dg_buffer lines = {0};
@@ -79,7 +90,8 @@ int dg_text_split(struct dg_text *text, const char *data, size_t size, struct dg
         if (*next)
             next += next[0] == '\r' && next[1] == '\n' ? 2 : 1;
         /* A last line without an ending is cut at its NUL. */
-        line.text[strcspn(line.text, "#\r\n")] = '\0';
+        line.text[strcspn(line.text, "\r\n")] = '\0';
+        cut_comment(line.text);
         if (line.text[strspn(line.text, space)])
             dg_buffer_append(&lines, &line, sizeof line);
     }
@@ -121,6 +133,31 @@ bool dg_text_to_number(const char *word, double *value)
     *value = strtod_l(word, &end, plain);
     freelocale(plain);
     return *end == '\0';
+}
+
+void dg_text_append_number(struct dg_buffer *out, double value)
+{
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+
+    if (!plain) {
+        out->failed = true;
+        return;
+    }
+
+    locale_t usual = uselocale(plain);
+    dg_buffer_printf(out, "%.*g", EXACT_DIGITS, value);
+    uselocale(usual);
+    freelocale(plain);
+}
+
+int dg_text_finish(struct dg_buffer *text, char **out, struct dg_error *error)
+{
+    if (text->failed) {
+        dg_buffer_free(text);
+        return dg_error_no_memory(error);
+    }
+    *out = text->data;
+    return 0;
 }
 
 const char *dg_text_excerpt(char *word)

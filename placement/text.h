@@ -29,6 +29,12 @@ char *dg_text_trim(char *text);
 /* A whole word such as 12, -0.5 or 1e3, whatever the locale. */
 bool dg_text_to_number(const char *word, double *value);
 
+/* To 15 digits, whatever the locale. */
+void dg_text_append_number(struct dg_buffer *out, double value);
+
+/* Hands the buffer's bytes over to `out` or, if it ran out of memory, frees them. */
+int dg_text_finish(struct dg_buffer *text, char **out, struct dg_error *error);
+
 /* Makes a word safe to quote in an error, in place: short, and without control characters. */
 const char *dg_text_excerpt(char *word);
 

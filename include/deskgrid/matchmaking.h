@@ -27,10 +27,6 @@ struct dg_match_round {
     size_t offer_count, request_count;
 
     const struct dg_hosts *hosts; /* the latencies, for "least-distance" */
-
-    /* Optional, for "batch": a pair in which both will still be valid at this moment is left for
-     * the round that the caller then holds. More are served in the end, but they wait longer. */
-    uint64_t next_round;
 };
 
 #define DG_MATCH_WAITS SIZE_MAX

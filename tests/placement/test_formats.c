@@ -1,6 +1,7 @@
 #include "testing.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <deskgrid/placement.h>
@@ -58,6 +59,10 @@ static void plans_read_however_they_were_saved(void **state)
         "0->1\n1->2 3\n2->0\t2e0\n1->0\n1->2 5.0\n2->2 100",
         "\xef\xbb\xbf\r\n Ranks 3 # all\r\n0 -> 1\r\n1 -> 2\xc2\xa0"
         "8\r\n2 -> 0 2\r1 -> 0 \r\n\r\n",
+        "ranks,3,,\n0,->,1,\n1,->,2,8\n,,,\n2,->,0,2\n1,->,0,\n",
+        "\"ranks 3\";\n\"0 -> 1\";\n1 -> 2;7,5\n1 -> 2;0,5\n2 -> 0 2;\n1 -> 0;\n",
+        "From,To,Weight\n0,1\n1,2,8\n2,0,2\n1,0,\n",
+        "0 -> 1 0 bytes=125\n1 -> 2 8\n2 -> 0 2\n1 -> 0 Bytes=0",
     };
     char utf16[2 * sizeof clean_plan] = "\xff\xfe";
 
@@ -111,7 +116,11 @@ static void faulty_plans_name_the_line(void **state)
         {"0 -> 1.5", "line 1: expected"},
         {"-1 -> 1", "line 1: expected"},
         {"\033[2J", "found '?[2J'"},
-        {"0 -> 1 1,5", "line 1: '1,5' is no weight"},
+        {"0 -> 1 1,5", "line 1: '1 5' is no weight"},
+        {"0 -> 1 1 200", "line 1: '1 200' is no weight"},
+        {"0 -> 1 bytes=4K", "line 1: '4K' is no count of bytes"},
+        {"0 -> 1 bytes=-1", "line 1: a count of bytes must be"},
+        {"to,from\n0,1", "line 1: expected"},
         {"0 -> 1 0x10", "is no weight"},
         {"0 -> 1 -2", "line 1: a weight must be"},
         {"0 -> 1 1e999", "line 1: a weight must be"},
@@ -130,6 +139,69 @@ static void faulty_plans_name_the_line(void **state)
         assert_int_equal(dg_plan_parse(&plan, cases[i][0], strlen(cases[i][0]), &error), -EINVAL);
         assert_says(&error, cases[i][1]);
     }
+}
+
+static void a_written_table_reads_back_whatever_the_names(void **state)
+{
+    static const char *const names[] = {"=SUM(A1)", "'=x", "a,b;c", "say \"hi\"", "#7", "12", "-é"};
+    struct dg_hosts *hosts, *read;
+    char *text;
+
+    (void)state;
+    assert_int_equal(dg_hosts_create(&hosts, DG_LENGTH(names), NULL), 0);
+    for (size_t host = 0; host < DG_LENGTH(names); host++)
+        assert_int_equal(dg_hosts_set_name(hosts, host, names[host], NULL), 0);
+    dg_hosts_set_latency(hosts, 0, 1, 1.125);
+    dg_hosts_set_latency(hosts, 2, 1, 40000);
+    assert_int_equal(dg_hosts_format(hosts, &text, NULL), 0);
+    assert_non_null(strstr(text, "\n\"'=SUM(A1)\",0,1.125,,,,,\n\"''=x\",,0,,,,,\n"));
+    assert_int_equal(dg_hosts_parse(&read, text, strlen(text), NULL), 0);
+    for (size_t host = 0; host < DG_LENGTH(names); host++)
+        assert_string_equal(dg_hosts_name(read, host), names[host]);
+    assert_true(dg_hosts_latency_us(read, 1, 0) == 1.125);
+    assert_true(dg_hosts_latency_us(read, 5, 6) == 40000);
+    free(text);
+    dg_hosts_free(read);
+    dg_hosts_free(hosts);
+}
+
+static void stand_ins_follow_changes_to_the_table(void **state)
+{
+    struct dg_hosts *hosts;
+
+    (void)state;
+    assert_int_equal(dg_hosts_create(&hosts, 3, NULL), 0);
+    dg_hosts_set_latency(hosts, 0, 1, 90);
+    dg_hosts_set_latency(hosts, 1, 0, 5);
+    assert_true(dg_hosts_latency_us(hosts, 0, 2) == 90);
+    dg_hosts_set_latency(hosts, 0, 1, -1);
+    assert_true(dg_hosts_latency_us(hosts, 0, 1) == 5 && dg_hosts_latency_us(hosts, 0, 2) == 5);
+    dg_hosts_set_latency(hosts, 1, 0, 0);
+    dg_hosts_set_latency(hosts, 1, 2, 7);
+    assert_true(dg_hosts_latency_us(hosts, 0, 1) == 0 && dg_hosts_latency_us(hosts, 0, 2) == 7);
+    dg_hosts_free(hosts);
+}
+
+static void a_written_plan_adds_up_repeats_and_costs_bytes_over_bandwidth(void **state)
+{
+    static const char links[] = "ranks 3\n1 -> 0 2 bytes=600\n0 -> 1 0.5\n1 -> 0 bytes=400\n";
+    static const char megabits[] = ",a,b,c\na,,8,\nb,,,\nc,1,,\n", others[] = "0,1,1\n1,0,1\n1,1,0";
+    struct dg_hosts *hosts;
+    struct dg_plan *plan;
+    char *text;
+
+    (void)state;
+    assert_int_equal(dg_plan_parse(&plan, links, strlen(links), NULL), 0);
+    assert_int_equal(dg_plan_format(plan, &text, NULL), 0);
+    assert_string_equal(text, "ranks 3\n0 -> 1 0.5\n1 -> 0 3 bytes=1000\n");
+    assert_int_equal(dg_hosts_parse(&hosts, clean_table, strlen(clean_table), NULL), 0);
+    assert_int_equal(dg_hosts_parse_bandwidths(hosts, others, strlen(others), NULL), -EINVAL);
+    assert_int_equal(dg_hosts_parse_bandwidths(hosts, megabits, strlen(megabits), NULL), 0);
+    assert_true(dg_place_cost(hosts, plan, (size_t[]){0, 1, 2}) == 0.5 + 3 * 300 + 1000);
+    assert_true(dg_place_cost(hosts, plan, (size_t[]){1, 2, 0}) == 3.5 * 0.5 + 8000);
+    free(text);
+    dg_hosts_free(hosts);
+    dg_plan_free(plan);
 }
 
 static void damaged_text_is_read_or_refused(void **state)
@@ -163,6 +235,9 @@ int main(void)
         cmocka_unit_test(plans_read_however_they_were_saved),
         cmocka_unit_test(faulty_tables_name_the_line),
         cmocka_unit_test(faulty_plans_name_the_line),
+        cmocka_unit_test(a_written_table_reads_back_whatever_the_names),
+        cmocka_unit_test(stand_ins_follow_changes_to_the_table),
+        cmocka_unit_test(a_written_plan_adds_up_repeats_and_costs_bytes_over_bandwidth),
         cmocka_unit_test(damaged_text_is_read_or_refused),
     };
 

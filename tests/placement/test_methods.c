@@ -12,6 +12,8 @@ enum {
     MAX_SLOTS = 3,
 };
 
+static const struct dg_place_options cid = {.method = "cid"};
+
 /* Hosts on a line, so that the latency is the distance. */
 static struct dg_hosts *hosts_at(const int *positions, size_t count)
 {
@@ -35,7 +37,7 @@ static void cid_puts_the_busiest_rank_in_the_middle(void **state)
 
     (void)state;
     assert_int_equal(dg_plan_parse(&plan, links, strlen(links), NULL), 0);
-    assert_int_equal(dg_place(hosts, plan, NULL, host_of, NULL), 0);
+    assert_int_equal(dg_place(hosts, plan, &cid, host_of, NULL), 0);
     assert_memory_equal(host_of, expected, sizeof expected);
     dg_plan_free(plan);
     dg_hosts_free(hosts);
@@ -52,7 +54,7 @@ static void the_default_plan_keeps_a_job_in_one_site_and_neighbours_together(voi
     for (size_t host = 0; host < 5; host++)
         dg_hosts_set_slots(hosts, host, 2);
     assert_int_equal(dg_plan_create_default(&plan, 5, NULL), 0);
-    assert_int_equal(dg_place(hosts, plan, NULL, host_of, NULL), 0);
+    assert_int_equal(dg_place(hosts, plan, &cid, host_of, NULL), 0);
     assert_memory_equal(host_of, expected, sizeof expected);
     dg_plan_free(plan);
     dg_hosts_free(hosts);
@@ -93,8 +95,8 @@ static void check_slots_against_separate_hosts(uint64_t seed)
 
     struct dg_hosts *slots = hosts_at(slot_positions, slot_count);
     struct dg_plan *plan = random_plan(dg_prng_below(&seed, slot_count + 1), &seed);
-    assert_int_equal(dg_place(hosts, plan, NULL, host_of, NULL), 0);
-    assert_int_equal(dg_place(slots, plan, NULL, slot_of, NULL), 0);
+    assert_int_equal(dg_place(hosts, plan, &cid, host_of, NULL), 0);
+    assert_int_equal(dg_place(slots, plan, &cid, slot_of, NULL), 0);
     for (size_t rank = 0; rank < dg_plan_ranks(plan); rank++)
         assert_int_equal(host_of[rank], owner[slot_of[rank]]);
     dg_plan_free(plan);
@@ -148,6 +150,10 @@ static void impossible_requests_are_refused(void **state)
     assert_int_equal(dg_plan_extend(plan, 1, NULL), -EINVAL);
     assert_int_equal(dg_plan_extend(plan, 3, NULL), 0);
     assert_int_equal(dg_place(hosts, plan, NULL, host_of, NULL), -ENOSPC);
+    assert_int_equal(dg_place(hosts, plan,
+                              &(struct dg_place_options){.iterations = DG_PLACE_UNLIMITED}, host_of,
+                              NULL),
+                     -EINVAL);
     dg_plan_free(plan);
     dg_hosts_free(hosts);
     assert_int_equal(dg_hosts_create(&hosts, 10001, NULL), -EINVAL);

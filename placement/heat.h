@@ -1,0 +1,37 @@
+/* The arithmetic of annealing. A float's bits are close to its logarithm, which is all that is
+ * needed here; libm's logarithm is slower, and may round differently from machine to machine. */
+#ifndef DESKGRID_PLACEMENT_HEAT_H
+#define DESKGRID_PLACEMENT_HEAT_H
+
+#include <stdint.h>
+#include <string.h>
+
+static inline int32_t dg_float_bits(float value)
+{
+    int32_t bits;
+
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* The largest rise in cost that a move may bring: the temperature times -ln of a random fraction,
+ * from 24 random bits. */
+static inline float dg_heat_allowance(float temperature, uint64_t bits)
+{
+    const float ln_2 = 0.693147F, fraction = (float)((int32_t)(bits & 0xffffff) + 1) * 0x1p-24F;
+
+    return temperature * (ln_2 * 0x1p-23F) * (float)(dg_float_bits(1) - dg_float_bits(fraction));
+}
+
+/* Geometrically from one temperature to another, as `share` goes from 0 to 1. */
+static inline float dg_heat_between(float from, float to, double share)
+{
+    const int32_t bits =
+        dg_float_bits(from) + (int32_t)(share * (dg_float_bits(to) - dg_float_bits(from)));
+    float temperature;
+
+    memcpy(&temperature, &bits, sizeof temperature);
+    return temperature;
+}
+
+#endif

@@ -13,6 +13,11 @@ enum {
     MAX_POPULATION_RANKS = 1 << 16,
 };
 
+struct schedule {
+    float first; /* a brief heat that makes the layouts of a population differ */
+    float hot, cold;
+};
+
 int dg_annealer_init(struct dg_annealer *annealer, struct dg_search *search, struct dg_arena *arena)
 {
     const uint32_t ranks = search->model->ranks;
@@ -110,7 +115,7 @@ static void store(const struct dg_annealer *annealer, uint32_t number, const uin
 
 /* Cools several layouts side by side, and after each step replaces the worst by copies of the best.
  */
-static void cool_population(struct dg_annealer *annealer, uint32_t size, float hot, float cold,
+static void cool_population(struct dg_annealer *annealer, uint32_t size, struct schedule schedule,
                             double until)
 {
     struct dg_search *search = annealer->swaps.search;
@@ -119,8 +124,10 @@ static void cool_population(struct dg_annealer *annealer, uint32_t size, float h
     for (uint32_t i = 0; i < size; i++)
         store(annealer, i, search->best_slot_of);
     for (uint32_t step = 0; step < GENERATIONS && search->effort->used < until; step++) {
-        const float from = dg_heat_between(hot, cold, (double)step / GENERATIONS);
-        const float to = dg_heat_between(hot, cold, (step + 1.0) / GENERATIONS);
+        const float from =
+            step == 0 ? schedule.first
+                      : dg_heat_between(schedule.hot, schedule.cold, (double)step / GENERATIONS);
+        const float to = dg_heat_between(schedule.hot, schedule.cold, (step + 1.0) / GENERATIONS);
 
         for (uint32_t i = 0; i < size; i++) {
             const double share = 1.0 / ((GENERATIONS - step) * size - i);
@@ -148,7 +155,7 @@ uint32_t dg_anneal_population(const struct dg_annealer *annealer, double until)
 }
 
 /* Cools from the best layout to the freezing point, and then quickly far below. */
-static void anneal(struct dg_annealer *annealer, float hot, double until)
+static void anneal(struct dg_annealer *annealer, float first, float hot, double until)
 {
     struct dg_search *search = annealer->swaps.search;
     const double end = dg_effort_share(search->effort, 0.95, until);
@@ -157,7 +164,7 @@ static void anneal(struct dg_annealer *annealer, float hot, double until)
 
     load(annealer, search->best_slot_of);
     if (size > 1)
-        cool_population(annealer, size, hot, cold, end);
+        cool_population(annealer, size, (struct schedule){first, hot, cold}, end);
     else
         cool(annealer, hot, cold, end);
     cool(annealer, cold, cold / 16, until);
@@ -165,15 +172,20 @@ static void anneal(struct dg_annealer *annealer, float hot, double until)
 
 void dg_anneal_afresh(struct dg_annealer *annealer, double until)
 {
-    anneal(annealer, find_temperature(annealer, 0.45, 1.3), until);
+    anneal(annealer, annealer->temperature[0], find_temperature(annealer, 0.45, 1.3), until);
 }
 
 /* A network of tiers freezes once for each, and any of them may be the one with room to gain. */
 void dg_anneal_best(struct dg_annealer *annealer, double until)
 {
+    static const struct {
+        double excess, share;
+    } rounds[] = {{0.25, 0.4}, {0.08, 0.6}, {0.02, 1}};
     const struct dg_effort *effort = annealer->swaps.search->effort;
 
-    anneal(annealer, find_temperature(annealer, 0.25, 0.25), dg_effort_share(effort, 0.4, until));
-    anneal(annealer, find_temperature(annealer, 0.1, 0.08), dg_effort_share(effort, 0.6, until));
-    anneal(annealer, find_temperature(annealer, 0.03, 0.02), until);
+    for (size_t i = 0; i < DG_LENGTH(rounds); i++) {
+        const float hot = find_temperature(annealer, rounds[i].excess, rounds[i].excess);
+
+        anneal(annealer, hot, hot, dg_effort_share(effort, rounds[i].share, until));
+    }
 }

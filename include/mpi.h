@@ -812,6 +812,9 @@ MINIMPI_DECLARE(int, Type_create_darray_c,
                  const int array_of_distribs[], const int array_of_dargs[],
                  const int array_of_psizes[], int order, MPI_Datatype oldtype,
                  MPI_Datatype *newtype));
+MINIMPI_DECLARE(int, Type_create_f90_complex, (int p, int r, MPI_Datatype *newtype));
+MINIMPI_DECLARE(int, Type_create_f90_integer, (int r, MPI_Datatype *newtype));
+MINIMPI_DECLARE(int, Type_create_f90_real, (int p, int r, MPI_Datatype *newtype));
 MINIMPI_DECLARE(int, Type_create_hindexed,
                 (int count, const int array_of_blocklengths[],
                  const MPI_Aint array_of_displacements[], MPI_Datatype oldtype,
@@ -1942,9 +1945,6 @@ MINIMPI_LACKS(Abi_get_fortran_booleans, 0,
 MINIMPI_LACKS(Abi_set_fortran_booleans, 0,
               (int logical_size, void *logical_true, void *logical_false))
 MINIMPI_LACKS(Abi_set_fortran_info, 0, (MPI_Info info))
-MINIMPI_LACKS(Type_create_f90_complex, 0, (int p, int r, MPI_Datatype *newtype))
-MINIMPI_LACKS(Type_create_f90_integer, 0, (int r, MPI_Datatype *newtype))
-MINIMPI_LACKS(Type_create_f90_real, 0, (int p, int r, MPI_Datatype *newtype))
 
 /* The tool interface */
 MINIMPI_LACKS(T_category_changed, 0, (int *update_number))

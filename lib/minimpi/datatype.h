@@ -78,6 +78,7 @@ struct mm_type {
     ptrdiff_t true_lb, true_extent; /* where an element's data lies */
     bool is_dense;                  /* a row of elements is its own packed form, from true_lb on */
     bool is_derived, is_committed;
+    bool is_permanent;           /* derived, but predefined to the program */
     bool is_resized;             /* its bounds were set by hand, and carry into types made of it */
     enum mm_number number;       /* MM_NO_NUMBER if it is derived */
     const struct mm_type *basic; /* the predefined type that all its data has, or NULL */

@@ -32,7 +32,7 @@ int PMPI_Type_free(MPI_Datatype *datatype)
     struct mm_type *type;
 
     if (!mm_check_pointer(&call, datatype, "datatype") || !check_own(&call, *datatype, &type) ||
-        !MM_REQUIRE(&call, type->is_derived, MPI_ERR_TYPE,
+        !MM_REQUIRE(&call, type->is_derived && !type->is_permanent, MPI_ERR_TYPE,
                     "datatype is predefined, and cannot be freed") ||
         (type->handles_out == 1 && !mm_delete_attributes(&call, mm_type_bearer(type))))
         return call.error;

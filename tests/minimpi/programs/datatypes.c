@@ -313,6 +313,19 @@ static void external32_is_big_endian_with_fixed_sizes(void)
     MPI_Type_free(&type);
 }
 
+static void a_fortran_precision_picks_the_smallest_type_and_always_the_same(void)
+{
+    MPI_Datatype type, again;
+    double sum = 1;
+    int digits[2];
+
+    MPI_Type_create_f90_real(7, MPI_UNDEFINED, &type);
+    MPI_Type_create_f90_real(7, MPI_UNDEFINED, &again);
+    MPI_Type_get_contents(type, 2, 0, 0, digits, NULL, NULL);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, type, MPI_SUM, WORLD);
+    CHECK(type == again && digits[0] == 7 && digits[1] == MPI_UNDEFINED && sum == ranks);
+}
+
 const struct test_case cases[] = {
     {CASE(random_types_agree_with_their_type_maps)},
     {CASE(arrays_are_cut_in_either_order)},
@@ -320,5 +333,6 @@ const struct test_case cases[] = {
     {CASE(addresses_count_from_the_bottom)},
     {CASE(large_data_with_holes_goes_in_parts)},
     {CASE(external32_is_big_endian_with_fixed_sizes)},
+    {CASE(a_fortran_precision_picks_the_smallest_type_and_always_the_same)},
     {0},
 };

@@ -1,8 +1,9 @@
 add_subdirectory(machine)
 add_subdirectory(owner)
 add_subdirectory(sandbox)
+add_subdirectory(work)
 
-dg_add_layer(slave USES dg_protocol dg_owner dg_sandbox)
+dg_add_layer(slave USES dg_protocol dg_owner dg_sandbox dg_work)
 
 add_executable(deskgrid-slave main.c)
 target_link_libraries(deskgrid-slave PRIVATE dg_slave)

@@ -1,8 +1,5 @@
-/* A keeper is the process that looks after one job on a slave. It is the ancestor and subreaper of
- * all that the job starts, and it does the slow work on the job's files. When its channel to the
- * slave ends, for whatever reason, it kills the job and removes its folder.
- *
- * It is the slave's own program, started again, so main must begin by asking whether it is one. */
+/* The slave starts its own program again for other duties: as a job's keeper, as a library task's
+ * worker, and as deskgrid-checkpoint. So main must begin by asking whether it is one of those. */
 #ifndef DESKGRID_SLAVE_KEEPER_H
 #define DESKGRID_SLAVE_KEEPER_H
 
@@ -11,6 +8,6 @@
 bool dg_is_keeper(char **argv);
 
 /* Returns the status to exit with. */
-int dg_keeper_main(void);
+int dg_keeper_main(char **argv);
 
 #endif

@@ -14,8 +14,8 @@
 #include "protocol/cache.h"
 #include "protocol/rules.h"
 #include "slave/keeper.h"
-#include "slave/process.h"
 #include "slave/slave.h"
+#include "work/process.h"
 
 #define SYNOPSIS "--state DIR [OPTION]...\n       deskgrid-slave status | pause [TIME] | resume"
 #define ABOUT                                                                                   \
@@ -291,7 +291,7 @@ int main(int argc, char **argv)
     struct dg_error error;
 
     if (dg_is_keeper(argv))
-        return dg_keeper_main();
+        return dg_keeper_main(argv);
     dg_process_prepare();
     settings.options.slots = DG_MIN(dg_core_count(), DG_SLOT_LIMIT);
 

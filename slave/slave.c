@@ -11,11 +11,11 @@
 #include "protocol/home.h"
 #include "protocol/rules.h"
 #include "slave/neighbours.h"
-#include "slave/process.h"
 #include "slave/shares.h"
+#include "work/process.h"
 
 #define REDIAL_NS (250 * DG_MS)
-#define ADDRESS_CHECK_NS (5 * DG_SECOND)
+#define MACHINE_CHECK_NS (5 * DG_SECOND)
 
 struct dg_slave {
     struct dg_slave_options options;
@@ -23,24 +23,70 @@ struct dg_slave {
     struct dg_courier courier;
     struct dg_shares shares;
     struct dg_neighbours neighbours;
-    struct dg_timer timer; /* to say hello again or, once welcome, to look at its addresses */
+    struct dg_cache *cache;
+    struct dg_owner *owner;
+    struct dg_machine machine;
+    struct dg_survey survey;
+    struct dg_sandbox_plan sandbox;
+    struct dg_timer timer; /* to say hello again or, once welcome, to look at the machine */
     struct dg_timer first_contact;
     dg_peer master;
     bool is_member; /* the master has known this key */
-    bool is_welcome, has_complained;
+    bool is_welcome, was_welcome, has_complained;
+    bool keeps_work; /* when it loses this master */
     int lock_fd;
     struct dg_error failure;
     char name[DG_NAME_LIMIT + 1], relay_pass[DG_PASS_SIZE];
     char master_card[DG_CARD_SIZE], own_card[DG_CARD_SIZE];
-    char key_file[PATH_MAX], jobs_folder[PATH_MAX];
+    char state[PATH_MAX], key_file[PATH_MAX], jobs_folder[PATH_MAX];
 };
 
 static void tell_master(void *context, const struct dg_message *message)
 {
     struct dg_slave *slave = context;
 
-    if (dg_courier_send(&slave->courier, slave->master, message) == -EMSGSIZE)
-        dg_shares_refuse(&slave->shares, message, "the list of outputs is too long");
+    if (dg_courier_send(&slave->courier, slave->master, message) != -EMSGSIZE)
+        return;
+    dg_error_set(&slave->failure, -EMSGSIZE, "a <%s> is too long for the master",
+                 dg_message_name(message->type));
+    dg_loop_stop(slave->loop);
+}
+
+/* Returns whether the survey has news. */
+static bool assess(struct dg_slave *slave, struct dg_condition *condition)
+{
+    *condition = (struct dg_condition){.owner_sign = dg_owner_sign(slave->owner)};
+    return slave->options.state && dg_survey_refresh(&slave->survey, &slave->options.machine,
+                                                     dg_cache_folder(slave->cache), 0, condition);
+}
+
+static void report_condition(struct dg_slave *slave, bool is_news)
+{
+    struct dg_message message = {.type = DG_MSG_CONDITION};
+
+    if (slave->is_welcome && (assess(slave, &message.condition) || is_news))
+        tell_master(slave, &message);
+}
+
+/* The master hears of the owner before it gets units back, so that it does not send them again. */
+static void on_owner(void *context)
+{
+    struct dg_slave *slave = context;
+
+    report_condition(slave, true);
+    dg_shares_follow_owner(&slave->shares, dg_owner_sign(slave->owner), slave->options.grace_s);
+}
+
+static void describe(void *context, struct dg_buffer *out)
+{
+    const struct dg_slave *slave = context;
+    const char *addresses = dg_card_addresses(slave->master_card);
+
+    if (slave->is_welcome)
+        dg_buffer_printf(out, "in the pool at %s as %s\n", addresses, slave->name);
+    else
+        dg_buffer_printf(out, "trying to reach the master at %s\n", addresses);
+    dg_shares_describe(&slave->shares, out);
 }
 
 static void say_hello(void *context)
@@ -48,21 +94,32 @@ static void say_hello(void *context)
     struct dg_slave *slave = context;
     const struct dg_slave_options *options = &slave->options;
     char host[DG_NAME_LIMIT + 1] = "";
+    struct dg_message message = {
+        .type = DG_MSG_HELLO,
+        .hello = {.secret = options->token ? options->token->secret : NULL,
+                  .name = options->name,
+                  .host = host,
+                  .card = slave->own_card,
+                  .slots = options->slots,
+                  .dedicated = options->dedicated,
+                  .level = DG_LEVEL,
+                  .returning = slave->was_welcome,
+                  .machine = slave->machine},
+    };
 
     gethostname(host, sizeof host - 1);
     dg_office_card(slave->courier.office, slave->own_card);
-    tell_master(slave, &(struct dg_message){
-                           .type = DG_MSG_HELLO,
-                           .hello = {.secret = options->token ? options->token->secret : NULL,
-                                     .name = options->name,
-                                     .host = host,
-                                     .card = slave->own_card,
-                                     .slots = options->slots,
-                                     .dedicated = options->dedicated},
-                       });
+    assess(slave, &message.hello.condition);
+    message.hello.condition.software = slave->survey.software.data;
+    message.hello.held = dg_shares_list_held(&slave->shares, &message.arena);
+    if (message.arena.failed)
+        dg_timer_start(slave->loop, &slave->timer, REDIAL_NS, say_hello, slave);
+    else
+        tell_master(slave, &message);
+    dg_arena_free(&message.arena);
 }
 
-static void check_addresses(void *context)
+static void check_machine(void *context)
 {
     struct dg_slave *slave = context;
     char card[DG_CARD_SIZE];
@@ -72,7 +129,8 @@ static void check_addresses(void *context)
         memcpy(slave->own_card, card, sizeof card);
         tell_master(slave, &(struct dg_message){.type = DG_MSG_MOVED, .moved = {card}});
     }
-    dg_timer_start(slave->loop, &slave->timer, ADDRESS_CHECK_NS, check_addresses, slave);
+    report_condition(slave, false);
+    dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
 }
 
 static void on_no_contact(void *context)
@@ -95,20 +153,22 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
     const char *state = slave->options.state;
     struct dg_error error;
 
-    if (!slave->options.dedicated && !*slave->name)
-        dg_log("this version cannot tell when the owner is at the machine: work runs at the lowest "
-               "priority, but is never paused");
     if (state && slave->options.token &&
         dg_home_write_master(state, slave->master_card, &slave->failure) < 0) {
         dg_loop_stop(slave->loop);
         return;
     }
     slave->options.token = NULL;
-    slave->is_member = slave->is_welcome = true;
+    slave->is_member = slave->is_welcome = slave->was_welcome = true;
     slave->has_complained = false;
     dg_timer_stop(&slave->first_contact);
     snprintf(slave->name, sizeof slave->name, "%s", welcome->name);
-    if (!state)
+    slave->keeps_work = state && welcome->level > 0;
+    if (!slave->keeps_work)
+        dg_shares_abandon(&slave->shares);
+    report_condition(slave, state != NULL); /* it may have changed since the hello */
+    dg_shares_connect(&slave->shares, true);
+    if (!state && !slave->options.spans_hosts)
         return;
     if (welcome->relay_pass && strcmp(welcome->relay_pass, slave->relay_pass) != 0) {
         snprintf(slave->relay_pass, sizeof slave->relay_pass, "%s", welcome->relay_pass);
@@ -116,9 +176,11 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
                                 &error))
             dg_log("slaves behind NAT may be out of reach: %s", error.text);
     }
+    if (!state)
+        return;
     dg_log("joined the pool at %s as %s, with %u slot%s", dg_card_addresses(slave->master_card),
            slave->name, slave->options.slots, dg_plural(slave->options.slots));
-    check_addresses(slave);
+    check_machine(slave);
 }
 
 static void on_message(void *context, dg_peer from, struct dg_message *message,
@@ -167,7 +229,9 @@ static void on_gone(void *context, dg_peer peer, int code)
         slave->has_complained = true;
     }
     slave->is_welcome = false;
-    dg_shares_abandon(&slave->shares);
+    if (!slave->keeps_work)
+        dg_shares_abandon(&slave->shares);
+    dg_shares_connect(&slave->shares, false);
     if (dg_office_introduce(slave->courier.office, slave->master_card, &slave->master,
                             &slave->failure) < 0)
         dg_loop_stop(slave->loop);
@@ -196,7 +260,7 @@ static int find_master(struct dg_slave *slave, struct dg_error *error)
 
 static int open_state(struct dg_slave *slave, struct dg_error *error)
 {
-    char state[PATH_MAX];
+    char *state = slave->state;
     int rc = dg_folder_claim(slave->options.state, &slave->lock_fd, error);
 
     if (rc < 0)
@@ -210,12 +274,28 @@ static int open_state(struct dg_slave *slave, struct dg_error *error)
                             state);
     if ((rc = dg_home_key_path(state, slave->key_file, error)) < 0 ||
         (rc = dg_path_join(slave->jobs_folder, state, "running-jobs", error)) < 0 ||
-        (rc = dg_cache_open(&slave->shares.cache, state, slave->options.cache_mib * DG_MIB,
-                            error)) < 0)
+        (rc = dg_cache_open(&slave->cache, state, slave->options.cache_mib * DG_MIB, error)) < 0)
         return rc;
-    dg_tree_remove(slave->jobs_folder); /* what a power cut left */
-    slave->shares.site.folder = slave->jobs_folder;
-    slave->shares.site.cache = dg_cache_folder(slave->shares.cache);
+    return dg_shares_settle(&slave->shares, slave->jobs_folder, slave->cache, error);
+}
+
+/* Before the office has its thread. */
+static int borrow_machine(struct dg_slave *slave, struct dg_error *error)
+{
+    static const struct dg_owner_handler handler = {on_owner, describe};
+    const struct dg_slave_options *options = &slave->options;
+    const struct dg_loan loan = {slave->state, slave->machine.memory, options->machine.disk,
+                                 options->slots, options->dedicated};
+    int rc;
+
+    if ((rc = dg_sandbox_plan(&slave->sandbox, &options->sandbox, &loan, error)) < 0 ||
+        (rc = dg_owner_open(&slave->owner, slave->loop, slave->state, options->dedicated,
+                            &options->owner, &handler, slave, error)) < 0)
+        return rc;
+    slave->machine.sandbox = slave->sandbox.level;
+    slave->shares.site.sandbox = slave->sandbox.text;
+    slave->shares.owner = slave->owner;
+    on_owner(slave);
     return 0;
 }
 
@@ -228,7 +308,8 @@ static int open_office(struct dg_slave *slave, struct dg_error *error)
         .listen = options->listen ? options->listen : dg_card_listen_address(slave->master_card),
         .first_port = (uint16_t)options->first_port,
         .last_port = (uint16_t)options->last_port,
-        .patience_ms = options->state ? DG_POOL_PATIENCE_MS : DG_PRIVATE_PATIENCE_MS,
+        .patience_ms =
+            options->state || options->spans_hosts ? DG_POOL_PATIENCE_MS : DG_PRIVATE_PATIENCE_MS,
     };
     const int rc = dg_courier_open(&slave->courier, slave->loop, &office, &handler, slave, error);
 
@@ -249,19 +330,17 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
     slave->options = *options;
     slave->loop = loop;
     slave->lock_fd = -1;
-    slave->shares = (struct dg_shares){
-        .loop = loop,
-        .master = {tell_master, slave},
-        .site = {.slave = slave->name,
-                 .relay_card = slave->master_card,
-                 .first_port = options->first_port,
-                 .last_port = options->last_port,
-                 .low_priority = !options->dedicated},
-    };
-    dg_list_init(&slave->shares.list);
+    dg_shares_init(&slave->shares, loop, (struct dg_outlet){tell_master, slave});
+    slave->shares.site = (struct dg_site){.slave = slave->name,
+                                          .relay_card = slave->master_card,
+                                          .first_port = options->first_port,
+                                          .last_port = options->last_port};
+    dg_machine_describe(&slave->machine, &options->machine, options->dedicated);
 
     if ((options->state && (rc = open_state(slave, error)) < 0) ||
-        (rc = find_master(slave, error)) < 0 || (rc = open_office(slave, error)) < 0) {
+        (rc = find_master(slave, error)) < 0 ||
+        (options->state && (rc = borrow_machine(slave, error)) < 0) ||
+        (rc = open_office(slave, error)) < 0) {
         dg_slave_close(slave);
         return rc;
     }
@@ -282,6 +361,8 @@ bool dg_slave_is_welcome(const struct dg_slave *slave)
 
 const struct dg_error *dg_slave_failure(const struct dg_slave *slave)
 {
+    if (slave->shares.failure.code < 0)
+        return &slave->shares.failure;
     return slave->failure.code < 0 ? &slave->failure : NULL;
 }
 
@@ -294,7 +375,10 @@ void dg_slave_close(struct dg_slave *slave)
     dg_shares_close(&slave->shares);
     dg_neighbours_free(&slave->neighbours);
     dg_courier_close(&slave->courier);
-    dg_cache_close(slave->shares.cache);
+    dg_owner_close(slave->owner);
+    dg_survey_free(&slave->survey);
+    free(slave->sandbox.text);
+    dg_cache_close(slave->cache);
     if (slave->lock_fd >= 0)
         close(slave->lock_fd);
     free(slave);

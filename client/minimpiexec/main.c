@@ -231,7 +231,7 @@ int main(int argc, char **argv)
     struct outing outing = {.request = {.order = {.is_private = true}}};
 
     if (dg_is_keeper(argv))
-        return dg_keeper_main();
+        return dg_keeper_main(argv);
     dg_process_prepare();
     if (argc == 2 && strcmp(argv[1], DG_ENVOY_OPTION) == 0)
         return dg_envoy_main();

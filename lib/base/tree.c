@@ -133,6 +133,12 @@ static void remove_at(int parent_fd, const char *name, unsigned depth)
     unlinkat(parent_fd, name, AT_REMOVEDIR);
 }
 
+bool dg_tree_remove_at(int folder_fd, const char *name)
+{
+    remove_at(folder_fd, name, 0);
+    return faccessat(folder_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) < 0;
+}
+
 void dg_tree_remove(const char *path)
 {
     remove_at(AT_FDCWD, path, 0);

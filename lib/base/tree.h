@@ -30,6 +30,11 @@ int dg_folder_claim(const char *path, int *lock_fd, struct dg_error *error);
 
 /* Removes as much as it can, also what is write-protected, and follows no link. */
 void dg_tree_remove(const char *path);
+/* The same within an open folder. Returns whether all is gone. */
+bool dg_tree_remove_at(int folder_fd, const char *name);
+
+/* Copies from one open file to another, to its end. Returns 0 or -errno. */
+int dg_bytes_copy(int from, int to);
 
 /* `to` must not exist. */
 int dg_file_copy(const char *from, const char *to, mode_t mode, struct dg_error *error);

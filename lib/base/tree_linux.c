@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@ enum {
 };
 
 /* copy_file_range shares blocks where the file system can, but does not work everywhere. */
-static bool copy_bytes(int from, int to)
+int dg_bytes_copy(int from, int to)
 {
     ssize_t size;
 
@@ -19,9 +20,9 @@ static bool copy_bytes(int from, int to)
     while (size != 0) {
         size = sendfile(to, from, NULL, STEP);
         if (size < 0)
-            return false;
+            return -errno;
     }
-    return true;
+    return 0;
 }
 
 int dg_file_copy(const char *from, const char *to, mode_t mode, struct dg_error *error)
@@ -32,7 +33,7 @@ int dg_file_copy(const char *from, const char *to, mode_t mode, struct dg_error 
 
     int rc = 0;
     const int to_fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (to_fd < 0 || !copy_bytes(from_fd, to_fd))
+    if (to_fd < 0 || dg_bytes_copy(from_fd, to_fd) < 0)
         rc = dg_error_errno(error, "cannot write %s", to);
     if (to_fd >= 0)
         close(to_fd);

@@ -37,7 +37,8 @@ static const struct dg_schema site = SCHEMA(dg_site,
     TEXT(dg_site, relay_card),
     SPARSE_NUMBER(dg_site, first_port),
     SPARSE_NUMBER(dg_site, last_port),
-    FLAG(dg_site, low_priority));
+    OPTIONAL_TEXT(dg_site, sandbox),
+    NUMBER(dg_site, keeper));
 
 static const struct dg_schema seat = SCHEMA(dg_seat,
     NUMBER(dg_seat, rank),

@@ -117,7 +117,8 @@ struct dg_site {
     const char *folder, *cache; /* NULL to run in the slave's own folder and environment */
     const char *listen, *relay_card;
     unsigned first_port, last_port;
-    bool low_priority;
+    const char *sandbox; /* the text of the plan, or NULL */
+    unsigned keeper;     /* its number among the job's */
 };
 
 struct dg_seat {

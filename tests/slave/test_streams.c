@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "slave/streams.h"
+#include "work/streams.h"
 #include "testing.h"
 
 static void output_leaves_in_whole_lines(void **state)

@@ -59,7 +59,7 @@ static void index_message(struct dg_journal *journal, struct dg_entry *entry)
 }
 
 struct dg_entry *dg_journal_add(struct dg_journal *journal, struct dg_message *message,
-                               unsigned keeper, size_t weight)
+                                unsigned keeper, size_t weight)
 {
     struct dg_entry *entry = malloc(sizeof *entry + message->payload_size);
 
@@ -121,7 +121,7 @@ static bool answers(const struct dg_message *receipt, const struct dg_message *o
 }
 
 struct dg_entry *dg_journal_find_output(const struct dg_journal *journal,
-                                       const struct dg_message *receipt, bool is_gang)
+                                        const struct dg_message *receipt, bool is_gang)
 {
     DG_LIST_EACH (node, &journal->entries) {
         const struct dg_message *message = &DG_ENTRY(node)->message;
@@ -133,7 +133,7 @@ struct dg_entry *dg_journal_find_output(const struct dg_journal *journal,
 }
 
 struct dg_entry *dg_journal_find_checkpoint(const struct dg_journal *journal, struct dg_unit unit,
-                                           unsigned number)
+                                            unsigned number)
 {
     DG_LIST_EACH (node, &journal->entries) {
         const struct dg_message *message = &DG_ENTRY(node)->message;

@@ -109,7 +109,7 @@ void dg_share_post(struct dg_share *share, const struct dg_tether *tether,
     address(share, message);
 
     struct dg_entry *entry = dg_journal_add(&share->journal, message, tether ? tether->number : 0,
-                                           weight + message->payload_size);
+                                            weight + message->payload_size);
     if (!entry) {
         dg_share_break_down(share);
         return;

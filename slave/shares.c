@@ -212,6 +212,7 @@ void dg_shares_follow_owner(struct dg_shares *shares, bool is_here, unsigned gra
 void dg_shares_describe(const struct dg_shares *shares, struct dg_buffer *out)
 {
     static const char *const states[] = {"running", "frozen", "being evicted"};
+    const size_t start = out->size;
 
     DG_LIST_EACH (node, &shares->list) {
         const struct dg_share *share = DG_SHARE(node);
@@ -222,10 +223,12 @@ void dg_shares_describe(const struct dg_shares *shares, struct dg_buffer *out)
                  share->spec->name ? share->spec->name : share->spec->command.program);
         dg_text_make_printable(name);
         if (count > 0)
-            dg_buffer_printf(out, "job %" PRIu64 " (%s): %u %s%s %s\n", share->order.job, name,
-                             count, share->kind == &dg_gang_kind ? "rank" : "task",
+            dg_buffer_printf(out, "Work:     job %" PRIu64 " (%s), %u %s%s %s\n", share->order.job,
+                             name, count, share->kind == &dg_gang_kind ? "rank" : "task",
                              dg_plural(count), states[shares->presence]);
     }
+    if (out->size == start)
+        dg_buffer_printf(out, "Work:     none\n");
 }
 
 void dg_shares_abandon(struct dg_shares *shares)

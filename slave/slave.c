@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "protocol/home.h"
 #include "protocol/rules.h"
 #include "slave/neighbours.h"
@@ -33,7 +34,7 @@ struct dg_slave {
     dg_peer master;
     bool is_member; /* the master has known this key */
     bool is_welcome, was_welcome, has_complained;
-    bool keeps_work; /* when it loses this master */
+    bool keeps_work; /* when it loses this master, which also knows of owners */
     int lock_fd;
     struct dg_error failure;
     char name[DG_NAME_LIMIT + 1], relay_pass[DG_PASS_SIZE];
@@ -64,7 +65,7 @@ static void report_condition(struct dg_slave *slave, bool is_news)
 {
     struct dg_message message = {.type = DG_MSG_CONDITION};
 
-    if (slave->is_welcome && (assess(slave, &message.condition) || is_news))
+    if (slave->is_welcome && slave->keeps_work && (assess(slave, &message.condition) || is_news))
         tell_master(slave, &message);
 }
 
@@ -81,11 +82,18 @@ static void describe(void *context, struct dg_buffer *out)
 {
     const struct dg_slave *slave = context;
     const char *addresses = dg_card_addresses(slave->master_card);
+    const unsigned slots = slave->options.slots;
 
     if (slave->is_welcome)
-        dg_buffer_printf(out, "in the pool at %s as %s\n", addresses, slave->name);
+        dg_buffer_printf(out, "Master:   %s, which knows this slave as %s\n", addresses,
+                         slave->name);
     else
-        dg_buffer_printf(out, "trying to reach the master at %s\n", addresses);
+        dg_buffer_printf(out, "Master:   trying to reach %s\n", addresses);
+    dg_buffer_printf(out, "Lends:    %u slot%s, %s of memory", slots, dg_plural(slots),
+                     dg_size_text(slave->machine.memory).text);
+    if (slave->options.machine.disk > 0)
+        dg_buffer_printf(out, ", %s of disk", dg_size_text(slave->options.machine.disk).text);
+    dg_buffer_printf(out, "\nSandbox:  %s\n", slave->sandbox.level);
     dg_shares_describe(&slave->shares, out);
 }
 
@@ -166,7 +174,7 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
     slave->keeps_work = state && welcome->level > 0;
     if (!slave->keeps_work)
         dg_shares_abandon(&slave->shares);
-    report_condition(slave, state != NULL); /* it may have changed since the hello */
+    report_condition(slave, true); /* it may have changed since the hello */
     dg_shares_connect(&slave->shares, true);
     if (!state && !slave->options.spans_hosts)
         return;
@@ -376,7 +384,7 @@ void dg_slave_close(struct dg_slave *slave)
     dg_neighbours_free(&slave->neighbours);
     dg_courier_close(&slave->courier);
     dg_owner_close(slave->owner);
-    dg_survey_free(&slave->survey);
+    dg_survey_close(&slave->survey);
     free(slave->sandbox.text);
     dg_cache_close(slave->cache);
     if (slave->lock_fd >= 0)

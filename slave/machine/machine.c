@@ -136,7 +136,7 @@ bool dg_survey_refresh(struct dg_survey *survey, const struct dg_machine_options
     return has_new_disk || condition->software;
 }
 
-void dg_survey_free(struct dg_survey *survey)
+void dg_survey_close(struct dg_survey *survey)
 {
     dg_buffer_free(&survey->software);
     *survey = (struct dg_survey){0};

@@ -36,6 +36,6 @@ struct dg_survey {
 bool dg_survey_refresh(struct dg_survey *survey, const struct dg_machine_options *options,
                        const char *folder, uint64_t used, struct dg_condition *condition);
 
-void dg_survey_free(struct dg_survey *survey);
+void dg_survey_close(struct dg_survey *survey);
 
 #endif

@@ -41,7 +41,7 @@ static void software_is_reported_again_only_when_it_changes(void **state)
     assert_int_equal(chmod("later/new", 0700), 0);
     assert_true(dg_survey_refresh(&survey, &options, ".", 0, &condition));
     assert_string_equal(condition.software, "tool/new");
-    dg_survey_free(&survey);
+    dg_survey_close(&survey);
 }
 
 static void the_name_of_a_process_may_hold_anything(void **state)

@@ -1,7 +1,9 @@
 # The archive of SQLite has no list of what it needs.
 set_property(TARGET outside::sqlite3 APPEND PROPERTY INTERFACE_LINK_LIBRARIES m)
 
-dg_add_layer(master USES dg_protocol dg_placement outside::sqlite3)
+add_subdirectory(scheduler)
+add_subdirectory(store)
+dg_add_layer(master USES dg_store dg_placement)
 
 add_executable(deskgrid-master main.c)
 target_link_libraries(deskgrid-master PRIVATE dg_master)

@@ -1,37 +1,69 @@
-/* What the master's files share. They are the shell that does the I/O; the deciding is in pool.c,
- * survey.c and job.c. */
+/* What the master's files share. They are the shell that does the I/O; the deciding is in
+ * scheduler/ and survey.c.
+ *
+ * Events change the scheduler and gather changes for the store. After each batch of them comes a
+ * turn: the scheduler hands out work, one commit stores it all, and only then is anyone told. */
 #ifndef DESKGRID_MASTER_INTERNAL_H
 #define DESKGRID_MASTER_INTERNAL_H
 
-#include "master/database.h"
-#include "master/job.h"
 #include "master/master.h"
 #include "master/placer.h"
+#include "master/vault.h"
 #include "protocol/cache.h"
 #include "protocol/courier.h"
+#include "store/jobs.h"
+#include "store/members.h"
+#include "store/tasks.h"
 
 #define DG_ADMIN_NAME "admin"
 
 struct dg_master {
     struct dg_loop *loop;
     struct dg_courier courier;
-    struct dg_database *database;
+    struct dg_store *store;
     struct dg_cache *cache;
+    struct dg_vault vault;
     int lock_fd;
-    bool is_private;
+    bool is_private, relays;
     struct dg_map sessions; /* by peer */
-    struct dg_timer drop_timer;
-    struct dg_office_stats logged_drops;
+    struct dg_list waiters; /* sessions in a <wait> */
 
-    struct dg_pool pool;
+    struct dg_scheduler scheduler;
     struct dg_survey survey;
-    struct dg_timer roll_call, survey_timer;
-
-    struct dg_list runs; /* oldest first */
-    struct dg_map runs_by_id;
     struct dg_placer *placer;
     uint64_t placed_job;
-    struct dg_timer schedule_timer;
+
+    struct dg_map jobs; /* the live ones, by id */
+    uint64_t last_job;
+    struct dg_list unsaved, saved, blocked, intakes;
+    bool has_forsaken_runs;
+    struct dg_mailbag outbox; /* to go after the next commit */
+
+    struct dg_timer turn, tick, janitor, survey_timer;
+    uint64_t ticks, ticked_ns;
+    uint64_t dazed_until_ns; /* it has stood still, so connections that end prove nothing */
+    struct dg_office_stats logged_drops;
+};
+
+/* A job that has not ended, or whose end has yet to be told. */
+struct dg_live_job {
+    struct dg_job job;
+    struct dg_master *master;
+    struct dg_job_spec spec;
+    struct dg_arena arena;
+    const char *ticket; /* until a restart */
+    uint64_t submitted_at, started_at, ended_at;
+    bool is_recorded;
+    struct dg_list change, blocking; /* on the master's lists */
+
+    dg_peer client;                  /* of a job that is `run`, while it is there */
+    uint64_t awaits_client_until_ns; /* or 0 */
+    struct dg_mailbag for_client;    /* meanwhile */
+
+    struct dg_intake *intake;
+    struct dg_list deliveries;
+    struct dg_pins checkpoint_files;
+    unsigned unsound_inputs;
 };
 
 /* One connection. */
@@ -39,47 +71,150 @@ struct dg_session {
     struct dg_master *master;
     dg_peer peer;
     char key[DG_KEY_TEXT_SIZE];
-    struct dg_member member;     /* with an id of 0 for a stranger */
+    struct dg_member member;   /* with an id of 0 for a stranger */
+    struct dg_timer dismissal; /* while this runs, nothing more is heard */
+
     struct dg_pool_slave *slave; /* once it has been welcomed */
-    struct dg_timer dismissal;   /* while this runs, nothing more is heard */
+    struct dg_list deliveries;
+
+    struct dg_buffer runs; /* the ids of the jobs that it is the client of */
+    uint64_t readable_job; /* the last whose files it was allowed */
+    struct dg_list waiting;
+    uint64_t awaited_job;
+    struct dg_timer patience;
 };
 
 /* Handles one message. A failure is sent back as an <error>. */
 typedef int dg_request(struct dg_session *session, struct dg_message *message,
                        struct dg_error *error);
 
-/* master.c: counts the slave's slots as part of the pool for a while longer. */
-void dg_master_await(struct dg_master *master, struct dg_pool_slave *slave);
+static inline struct dg_live_job *dg_live(const struct dg_job *job)
+{
+    return DG_OWNER(job, struct dg_live_job, job);
+}
+
+/* master.c */
+void dg_master_log_drops(struct dg_master *master);
+
+/* turn.c */
+extern const struct dg_effects dg_master_effects;
+/* Before handling any event: updates the scheduler's time, and has a turn follow. */
+void dg_master_stir(struct dg_master *master);
+/* Commits now, if it can, so that reading the store shows all. */
+void dg_master_catch_up(struct dg_master *master);
+void dg_master_start_ticking(struct dg_master *master);
+/* Has the rubbish of removed jobs cleared. */
+void dg_master_tidy(struct dg_master *master);
+/* Whether it has lately stood still, as when suspended. */
+bool dg_master_is_dazed(struct dg_master *master);
+/* Seconds since 1970, for display and for tokens; no timer goes by it. */
+uint64_t dg_wall_clock(void);
 
 /* sessions.c */
 extern const struct dg_courier_handler dg_session_handler;
+void dg_session_send(void *session, const struct dg_message *message);
 /* Sends a <reply>, unless it is too large. */
 int dg_session_reply(struct dg_session *session, struct dg_reply reply, struct dg_error *error);
+void dg_session_refuse(struct dg_session *session, const struct dg_error *error);
 /* Sends the error, and drops the connection. -EEXIST is for one that its slave has replaced. */
 void dg_session_dismiss(struct dg_session *session, const struct dg_error *error);
+/* NULL for the admin, who sees everyone's jobs. */
+const char *dg_session_user(const struct dg_session *session);
 void dg_sessions_free(struct dg_master *master);
 
 /* members.c */
-dg_request dg_on_login, dg_on_invite, dg_on_hello, dg_on_moved, dg_on_measured;
-/* `cause` continues "the slave ...". */
-void dg_master_lose_slave(struct dg_master *master, struct dg_pool_slave *slave, const char *cause);
+dg_request dg_on_login, dg_on_invite, dg_on_members, dg_on_revoke;
+int dg_session_check_token(const struct dg_session *session, const char *secret, enum dg_role role,
+                           struct dg_member *member, struct dg_error *error);
+
+/* slaves.c */
+dg_request dg_on_hello, dg_on_condition, dg_on_moved, dg_on_measured;
+/* The slave's connection is over. `cause` continues "the slave ...". With `may_return`, its work is
+ * kept for it for a while. */
+void dg_session_lose_slave(struct dg_session *session, const char *cause, bool may_return);
+/* For a slave that will never come back. */
+void dg_master_retire(struct dg_master *master, struct dg_pool_slave *slave, const char *cause);
+/* Gives all slaves that are away the time to come back. */
+void dg_slaves_await(struct dg_master *master);
+void dg_slaves_tick(struct dg_master *master);
 
 /* listings.c */
-dg_request dg_on_slaves, dg_on_latency, dg_on_jobs, dg_on_status, dg_on_cancel;
+dg_request dg_on_slaves, dg_on_latency, dg_on_usage, dg_on_jobs, dg_on_tasks, dg_on_logs;
 
-/* runs.c */
-dg_request dg_on_run, dg_on_job_message;
-/* NULL unless the job's client is still there, or the job has not ended. */
-struct dg_job *dg_runs_find(const struct dg_master *master, uint64_t id);
-void dg_runs_cancel(struct dg_job *job, const char *reason);
-/* Cancels a job whose client has gone, and collects no more of its outputs. */
-void dg_runs_abandon(struct dg_job *job);
-void dg_runs_lose_slave(struct dg_master *master, const struct dg_pool_slave *slave,
-                        const char *cause);
-void dg_runs_lose_client(struct dg_master *master, dg_peer client);
-void dg_runs_free(struct dg_master *master);
+/* controls.c */
+dg_request dg_on_status, dg_on_why, dg_on_wait, dg_on_cancel, dg_on_retry, dg_on_remove;
+/* The job as it is now, if the asker may see it. */
+int dg_session_find_job(const struct dg_session *session, uint64_t id, struct dg_arena *arena,
+                        struct dg_job_record *record, struct dg_error *error);
+void dg_session_stop_waiting(struct dg_session *session);
+void dg_waiters_answer(struct dg_master *master, uint64_t job);
 
-/* queue.c: looks for a job to start, in the loop's next turn. */
-void dg_queue_review(struct dg_master *master);
+/* jobs.c */
+/* Takes over the arena that holds the spec. NULL when memory runs out. */
+struct dg_live_job *dg_live_open(struct dg_master *master, const struct dg_job_record *record,
+                                 const struct dg_job_spec *spec, struct dg_arena *arena);
+int dg_live_restore(struct dg_master *master, uint64_t id, struct dg_live_job **out,
+                    struct dg_error *error);
+void dg_live_free(struct dg_live_job *live);
+int dg_live_view(const struct dg_live_job *live, struct dg_arena *arena,
+                 struct dg_job_record *record);
+void dg_live_save(struct dg_live_job *live);
+/* Adds a checkpoint whose files are stored. It takes over the arena. */
+int dg_live_shelve(void *live, const struct dg_checkpoint *checkpoint, struct dg_arena *arena);
+/* Lets it run if its inputs are stored and the jobs before it are done. */
+void dg_live_release(struct dg_live_job *live);
+/* The first of those that has not ended, or 0. */
+uint64_t dg_live_blocker(const struct dg_live_job *live);
+/* After what it has saved is committed. This may free it. */
+void dg_live_follow_up(struct dg_live_job *live);
+/* Its end is on disk: tells those who wait for that, and frees it. */
+void dg_live_finish(struct dg_live_job *live);
+void dg_jobs_save_changed(void *master);
+/* NULL unless it is live and has not ended. */
+struct dg_job *dg_jobs_find(void *master, uint64_t id);
+int dg_jobs_restore(struct dg_master *master, struct dg_error *error);
+void dg_jobs_free(struct dg_master *master);
+
+/* intake.c */
+dg_request dg_on_submit, dg_on_run;
+/* Gets the job's inputs from the session, and stores them. */
+int dg_intake_begin(struct dg_live_job *live, struct dg_session *session, struct dg_error *error);
+void dg_intake_hear(struct dg_session *session, const struct dg_message *chunk);
+void dg_intake_free(struct dg_live_job *live);
+void dg_intakes_lose_client(struct dg_session *session);
+
+/* attachment.c: jobs that are `run`, and their clients. */
+dg_request dg_on_attach, dg_on_client_message;
+int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *error);
+void dg_live_tell_client(struct dg_job *job, const struct dg_message *message);
+void dg_tell_end(struct dg_master *master, dg_peer client, uint64_t id);
+void dg_live_await_client(struct dg_live_job *live);
+void dg_live_abandon(struct dg_live_job *live);
+void dg_session_leave_runs(struct dg_session *session, bool may_return);
+/* Whether a session other than `but` has attached to the job, and may want its outputs. */
+bool dg_run_has_client(const struct dg_master *master, uint64_t id, const struct dg_session *but);
+void dg_runs_tick(struct dg_master *master);
+
+/* reports.c: what slaves say about jobs. */
+dg_request dg_on_output, dg_on_gang_message;
+/* A report is a <results>, <checkpoint> or <finished>. This gives each of its lists of files in
+ * turn, and then NULL. */
+struct dg_files *dg_report_files(struct dg_message *report, size_t number);
+/* Empties the lists that are not wanted, and checks the rest. */
+int dg_report_sift(const struct dg_live_job *live, const struct dg_pool_slave *slave,
+                   struct dg_message *report, struct dg_error *error);
+/* Once its files are stored or, with a `problem`, some never will be. */
+void dg_report_accept(struct dg_session *session, struct dg_message *report, const char *problem);
+
+/* deliveries.c: getting the files of those reports. */
+dg_request dg_on_delivery;
+void dg_delivery_hear(struct dg_session *session, const struct dg_message *chunk);
+void dg_deliveries_drop_of_session(struct dg_session *session);
+bool dg_deliveries_lack_room(const struct dg_live_job *live);
+/* The reports are accepted without the files that have not come. */
+void dg_deliveries_drop_of_job(struct dg_live_job *live);
+
+/* files.c */
+dg_request dg_on_fetch, dg_on_chunk, dg_on_mismatch;
 
 #endif

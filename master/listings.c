@@ -6,18 +6,44 @@
 
 #include "master/internal.h"
 #include "protocol/home.h"
+#include "scheduler/bag.h"
 
 /* So that the answer fits in one message. */
 enum {
     LATENCY_LIMIT = 65536,
-    DETAIL_LIMIT = 32768, /* ranks and connections in a list of jobs */
+    DETAIL_LIMIT = 32768, /* ranks, connections and failures in a list of jobs */
 };
 
 static enum dg_slave_state state_of(const struct dg_pool_slave *slave)
 {
     if (slave->presence != DG_PRESENT)
         return DG_SLAVE_LOST;
-    return slave->used > 0 ? DG_SLAVE_BUSY : DG_SLAVE_IDLE;
+    if (*slave->owner_sign)
+        return DG_SLAVE_OWNED;
+    return slave->used.slots > 0 ? DG_SLAVE_BUSY : DG_SLAVE_IDLE;
+}
+
+static struct dg_slave_view view_slave(const struct dg_pool_slave *slave, uint64_t now_ns)
+{
+    const uint64_t benched_ns = slave->benched_until_ns - DG_MIN(slave->benched_until_ns, now_ns);
+
+    return (struct dg_slave_view){
+        .name = slave->name,
+        .state = state_of(slave),
+        .slots = slave->slots,
+        .used = slave->used.slots,
+        .dedicated = slave->dedicated,
+        .addresses = dg_card_addresses(slave->card),
+        .owner_sign = state_of(slave) == DG_SLAVE_OWNED ? slave->owner_sign : NULL,
+        .sandbox = slave->machine.sandbox,
+        .os = slave->machine.os,
+        .arch = slave->machine.arch,
+        .release = slave->machine.release,
+        .memory = slave->machine.memory,
+        .disk = slave->disk,
+        .benched_s = (unsigned)((benched_ns + DG_SECOND - 1) / DG_SECOND),
+        .labels = slave->machine.labels,
+    };
 }
 
 static int by_name(const void *one, const void *other)
@@ -37,7 +63,7 @@ static int by_ends(const void *one, const void *other)
 
 int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
-    const struct dg_pool *pool = &session->master->pool;
+    const struct dg_pool *pool = &session->master->scheduler.pool;
     struct dg_slave_views views = {
         dg_arena_array(&message->arena, pool->count, sizeof *views.items), 0};
 
@@ -47,14 +73,7 @@ int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct 
         const struct dg_pool_slave *slave = pool->slaves[i];
 
         if (*slave->name)
-            views.items[views.count++] = (struct dg_slave_view){
-                .name = slave->name,
-                .state = state_of(slave),
-                .slots = slave->slots,
-                .used = slave->used,
-                .dedicated = slave->dedicated,
-                .addresses = dg_card_addresses(slave->card),
-            };
+            views.items[views.count++] = view_slave(slave, session->master->scheduler.now_ns);
     }
     qsort(views.items, views.count, sizeof *views.items, by_name);
     return dg_session_reply(session, (struct dg_reply){.slaves = views}, error);
@@ -81,87 +100,100 @@ int dg_on_latency(struct dg_session *session, struct dg_message *message, struct
     return dg_session_reply(session, (struct dg_reply){.latencies = views}, error);
 }
 
-static void mark_cut_short(struct dg_job_view *view)
+int dg_on_usage(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
-    view->state = DG_JOB_FAILED;
-    view->exit_status = 1;
-    view->reason = "the master stopped before the job ended";
-    view->tasks = (struct dg_task_counts){.total = view->tasks.total, .failed = view->tasks.total};
+    struct dg_reply reply = {0};
+
+    dg_master_catch_up(session->master);
+
+    const int rc = dg_store_list_usage(session->master->store, dg_session_user(session),
+                                       &message->arena, &reply.usage, error);
+    return rc < 0 ? rc : dg_session_reply(session, reply, error);
 }
 
 static size_t count_details(const struct dg_job_view *view)
 {
-    size_t count = view->ranks.count;
+    size_t count = view->ranks.count + view->failures.count;
 
     for (size_t i = 0; i < view->ranks.count; i++)
         count += view->ranks.items[i].connections.count;
     return count;
 }
 
-/* Lists the job `id`, or for 0 all recent ones, as far as the asker may see them. */
-static int list_jobs(const struct dg_session *session, uint64_t id, struct dg_arena *arena,
-                     struct dg_job_views *views, struct dg_error *error)
-{
-    const char *user = session->member.role == DG_ROLE_ADMIN ? NULL : session->member.name;
-    const int rc = dg_database_load_jobs(session->master->database, id, user, arena, views, error);
-    size_t details = 0;
-
-    for (size_t i = views->count; rc == 0 && i-- > 0;) {
-        struct dg_job_view *view = &views->items[i];
-        const struct dg_job *job = dg_runs_find(session->master, view->id);
-
-        if (job && dg_job_view(job, arena, view) < 0)
-            return dg_error_no_memory(error);
-        if (!job && view->state <= DG_JOB_RUNNING)
-            mark_cut_short(view);
-        details += count_details(view);
-        if (details > DETAIL_LIMIT)
-            view->ranks.count = 0;
-    }
-    return rc;
-}
-
-static int list_one_job(const struct dg_session *session, struct dg_message *message,
-                        struct dg_job_views *views, struct dg_error *error)
-{
-    const int rc =
-        message->job ? list_jobs(session, message->job, &message->arena, views, error) : 0;
-
-    if (rc == 0 && views->count == 0)
-        return dg_error_set(error, -ENOENT, "there is no job %" PRIu64 "%s: see 'deskgrid jobs'",
-                            message->job, session->member.role == DG_ROLE_ADMIN ? "" : " of yours");
-    return rc;
-}
-
 int dg_on_jobs(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
-    struct dg_reply reply = {0};
-    const int rc = list_jobs(session, 0, &message->arena, &reply.jobs, error);
+    struct dg_master *master = session->master;
+    struct dg_job_views views = {0};
+    size_t details = 0;
 
-    return rc < 0 ? rc : dg_session_reply(session, reply, error);
+    dg_master_catch_up(master);
+
+    const int rc =
+        dg_store_list_jobs(master->store, dg_session_user(session), &message->arena, &views, error);
+    for (size_t i = views.count; rc == 0 && i-- > 0;) {
+        struct dg_job_view *view = &views.items[i];
+        const struct dg_live_job *live = dg_map_get(&master->jobs, view->id);
+        struct dg_job_record record;
+
+        if (live && dg_live_view(live, &message->arena, &record) == 0)
+            *view = record.view;
+        details += count_details(view);
+        if (details > DETAIL_LIMIT)
+            view->ranks.count = view->failures.count = 0;
+    }
+    return rc < 0 ? rc : dg_session_reply(session, (struct dg_reply){.jobs = views}, error);
 }
 
-int dg_on_status(struct dg_session *session, struct dg_message *message, struct dg_error *error)
+/* The job as it is on disk, so that it agrees with its tasks' records. */
+static int find_stored_job(struct dg_session *session, struct dg_message *message,
+                           struct dg_job_record *record, struct dg_error *error)
 {
-    struct dg_reply reply = {0};
-    const int rc = list_one_job(session, message, &reply.jobs, error);
+    const int rc = dg_session_find_job(session, message->job, &message->arena, record, error);
 
-    return rc < 0 ? rc : dg_session_reply(session, reply, error);
-}
-
-int dg_on_cancel(struct dg_session *session, struct dg_message *message, struct dg_error *error)
-{
-    struct dg_job *job = dg_runs_find(session->master, message->job);
-    struct dg_job_views visible = {0};
-    struct dg_error reason;
-    const int rc = list_one_job(session, message, &visible, error);
-
-    if (rc < 0)
+    dg_master_catch_up(session->master);
+    if (rc < 0 || !dg_store_is_failing(session->master->store))
         return rc;
-    dg_error_set(&reason, 0, "%s has asked for that", session->member.name);
-    if (job && message->cancel.discard)
-        dg_runs_abandon(job);
-    else if (job)
-        dg_runs_cancel(job, reason.text);
-    return dg_session_reply(session, (struct dg_reply){0}, error);
+    return dg_store_load_job(session->master->store, message->job, &message->arena, record, error);
+}
+
+int dg_on_tasks(struct dg_session *session, struct dg_message *message, struct dg_error *error)
+{
+    struct dg_job_record record;
+    struct dg_reply reply = {0};
+    int rc = find_stored_job(session, message, &record, error);
+
+    if (rc == 0)
+        rc = dg_store_list_tasks(session->master->store, &record.view, &message->tasks,
+                                 &message->arena, &reply, error);
+    if (rc == 0 && record.progress.attached) /* its outputs have gone to its client */
+        for (size_t i = 0; i < reply.tasks.count; i++)
+            reply.tasks.items[i].outputs.count = 0;
+    return rc < 0 ? rc : dg_session_reply(session, reply, error);
+}
+
+static bool has_task(const struct dg_job *job, unsigned task)
+{
+    return job->bag ? dg_array_next(&job->bag->array, task) == task : task < job->spec->mpi.ranks;
+}
+
+int dg_on_logs(struct dg_session *session, struct dg_message *message, struct dg_error *error)
+{
+    const struct dg_job *job = dg_jobs_find(session->master, message->job);
+    const struct dg_log_query *query = &message->logs;
+    struct dg_job_record record;
+    struct dg_reply reply = {0};
+    int rc = find_stored_job(session, message, &record, error);
+
+    if (rc == 0 && record.progress.attached)
+        return dg_error_set(error, -EINVAL,
+                            "job %" PRIu64 " has no logs: its output went to 'deskgrid run'",
+                            message->job);
+    if (rc == 0)
+        rc = dg_store_list_logs(session->master->store, &record.view, query, &message->arena,
+                                &reply, error);
+    if (rc == 0 && query->only && !(job && has_task(job, query->task)))
+        return dg_error_set(error, -EINVAL, "job %" PRIu64 " has no task %u%s", message->job,
+                            query->task,
+                            job || record.view.state == DG_JOB_DONE ? "" : " that has run");
+    return rc < 0 ? rc : dg_session_reply(session, reply, error);
 }

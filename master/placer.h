@@ -4,6 +4,7 @@
 
 #include "base/loop.h"
 #include "master/survey.h"
+#include "scheduler/scheduler.h"
 
 struct dg_placer;
 
@@ -11,11 +12,11 @@ struct dg_placer;
 typedef void dg_placed(void *context, struct dg_pool_slave *const *slave_of,
                        const struct dg_error *error);
 
-/* The pool must have enough free slots. `placed` is called on the loop, unless this fails; the
+/* The openings must have room for all ranks. `placed` is called on the loop, unless this fails; the
  * placer is freed after that call. */
 int dg_placer_start(struct dg_placer **out, struct dg_loop *loop, const struct dg_survey *survey,
-                    const struct dg_job_spec *spec, dg_placed *placed, void *context,
-                    struct dg_error *error);
+                    const struct dg_job_spec *spec, const struct dg_opening *openings, size_t count,
+                    dg_placed *placed, void *context, struct dg_error *error);
 
 /* Waits for the thread, and frees a placer that has not called back. Accepts NULL. */
 void dg_placer_abandon(struct dg_placer *placer);

@@ -23,31 +23,46 @@ static const struct {
 } requests[DG_MESSAGE_TYPES] = {
     [DG_MSG_LOGIN] = {STRANGER | USER, dg_on_login},
     [DG_MSG_INVITE] = {ADMIN, dg_on_invite},
+    [DG_MSG_MEMBERS] = {ADMIN, dg_on_members},
+    [DG_MSG_REVOKE] = {ADMIN, dg_on_revoke},
     [DG_MSG_SLAVES] = {CLIENT, dg_on_slaves},
     [DG_MSG_LATENCY] = {CLIENT, dg_on_latency},
+    [DG_MSG_USAGE] = {CLIENT, dg_on_usage},
     [DG_MSG_JOBS] = {CLIENT, dg_on_jobs},
+    [DG_MSG_TASKS] = {CLIENT, dg_on_tasks},
+    [DG_MSG_LOGS] = {CLIENT, dg_on_logs},
     [DG_MSG_STATUS] = {CLIENT, dg_on_status},
+    [DG_MSG_WHY] = {CLIENT, dg_on_why},
+    [DG_MSG_WAIT] = {CLIENT, dg_on_wait},
     [DG_MSG_CANCEL] = {CLIENT, dg_on_cancel},
+    [DG_MSG_RETRY] = {CLIENT, dg_on_retry},
+    [DG_MSG_REMOVE] = {CLIENT, dg_on_remove},
+    [DG_MSG_SUBMIT] = {CLIENT, dg_on_submit},
     [DG_MSG_RUN] = {CLIENT, dg_on_run},
-    [DG_MSG_SIGNAL] = {CLIENT, dg_on_job_message},
-    [DG_MSG_INPUT] = {CLIENT, dg_on_job_message},
-    [DG_MSG_OUTPUT_RECEIPT] = {CLIENT, dg_on_job_message},
-    [DG_MSG_FETCH] = {CLIENT | SLAVE, dg_on_job_message},
-    [DG_MSG_CHUNK] = {CLIENT | SLAVE, dg_on_job_message},
-    [DG_MSG_MISMATCH] = {CLIENT | SLAVE, dg_on_job_message},
+    [DG_MSG_ATTACH] = {CLIENT, dg_on_attach},
+    [DG_MSG_SIGNAL] = {CLIENT, dg_on_client_message},
+    [DG_MSG_INPUT] = {CLIENT, dg_on_client_message},
+    [DG_MSG_OUTPUT_RECEIPT] = {CLIENT, dg_on_client_message},
+    [DG_MSG_FETCH] = {CLIENT | SLAVE, dg_on_fetch},
+    [DG_MSG_CHUNK] = {CLIENT | SLAVE, dg_on_chunk},
+    [DG_MSG_MISMATCH] = {CLIENT | SLAVE, dg_on_mismatch},
     [DG_MSG_HELLO] = {STRANGER | ARRIVING_SLAVE | SLAVE, dg_on_hello},
+    [DG_MSG_CONDITION] = {SLAVE, dg_on_condition},
     [DG_MSG_MOVED] = {SLAVE, dg_on_moved},
     [DG_MSG_MEASURED] = {SLAVE, dg_on_measured},
-    [DG_MSG_INPUT_RECEIPT] = {SLAVE, dg_on_job_message},
-    [DG_MSG_OUTPUT] = {SLAVE, dg_on_job_message},
-    [DG_MSG_SKIPPED] = {SLAVE, dg_on_job_message},
-    [DG_MSG_EXITED] = {SLAVE, dg_on_job_message},
-    [DG_MSG_FINISHED] = {SLAVE, dg_on_job_message},
-    [DG_MSG_JOINED] = {SLAVE, dg_on_job_message},
-    [DG_MSG_FINALIZING] = {SLAVE, dg_on_job_message},
-    [DG_MSG_ABORTED] = {SLAVE, dg_on_job_message},
-    [DG_MSG_SILENCE] = {SLAVE, dg_on_job_message},
-    [DG_MSG_CONNECTIONS] = {SLAVE, dg_on_job_message},
+    [DG_MSG_OUTPUT] = {SLAVE, dg_on_output},
+    [DG_MSG_RESULTS] = {SLAVE, dg_on_delivery},
+    [DG_MSG_CHECKPOINT] = {SLAVE, dg_on_delivery},
+    [DG_MSG_FINISHED] = {SLAVE, dg_on_delivery},
+    [DG_MSG_INPUT_RECEIPT] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_SKIPPED] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_EXITED] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_EVICTED] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_JOINED] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_FINALIZING] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_ABORTED] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_SILENCE] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_CONNECTIONS] = {SLAVE, dg_on_gang_message},
 };
 
 static enum who who_is(const struct dg_session *session)
@@ -72,7 +87,8 @@ static int forbid(enum who who, enum dg_message_type type, struct dg_error *erro
         return dg_error_set(error, -EACCES, "this is a slave's key, which may not ask for <%s>",
                             name);
     if (requests[type].allowed == ADMIN)
-        return dg_error_set(error, -EACCES, "only the pool's admin may %s", name);
+        return dg_error_set(error, -EACCES, "only the pool's admin may %s",
+                            type == DG_MSG_MEMBERS ? "list its members" : name);
     if (type == DG_MSG_LOGIN)
         return dg_error_set(
             error, -EACCES,
@@ -81,16 +97,23 @@ static int forbid(enum who who, enum dg_message_type type, struct dg_error *erro
     return dg_error_set(error, -EACCES, "this is a user's key, which may not send <%s>", name);
 }
 
-static void end_session(struct dg_session *session, const char *cause)
+/* Ends all that the other end has a part in. */
+static void release(struct dg_session *session, const char *cause, bool may_return)
 {
-    struct dg_master *master = session->master;
-
-    dg_map_remove(&master->sessions, session->peer);
-    dg_timer_stop(&session->dismissal);
+    dg_master_stir(session->master);
+    dg_session_stop_waiting(session);
+    dg_intakes_lose_client(session);
+    dg_session_leave_runs(session, may_return);
     if (session->slave)
-        dg_master_lose_slave(master, session->slave, cause);
-    else
-        dg_runs_lose_client(master, session->peer);
+        dg_session_lose_slave(session, cause, may_return);
+}
+
+static void free_session(struct dg_session *session)
+{
+    dg_timer_stop(&session->dismissal);
+    dg_session_stop_waiting(session);
+    dg_deliveries_drop_of_session(session);
+    dg_buffer_free(&session->runs);
     free(session);
 }
 
@@ -99,32 +122,40 @@ static void drop(void *context)
     struct dg_session *session = context;
 
     dg_courier_forget(&session->master->courier, session->peer);
-    end_session(session, "was dismissed");
+    free_session(dg_map_remove(&session->master->sessions, session->peer));
 }
 
-static void refuse(struct dg_session *session, const struct dg_error *error)
+void dg_session_send(void *context, const struct dg_message *message)
 {
-    dg_courier_send(
-        &session->master->courier, session->peer,
-        &(struct dg_message){.type = DG_MSG_ERROR, .error = {error->text, error->code == -EINVAL}});
+    const struct dg_session *session = context;
+
+    dg_courier_send(&session->master->courier, session->peer, message);
+}
+
+void dg_session_refuse(struct dg_session *session, const struct dg_error *error)
+{
+    dg_session_send(session, &(struct dg_message){.type = DG_MSG_ERROR,
+                                                  .error = {error->text, error->code == -EINVAL}});
 }
 
 void dg_session_dismiss(struct dg_session *session, const struct dg_error *error)
 {
-    const char *cause = error->code == -EEXIST ? "has restarted" : dg_courier_explain(-EPROTO);
-    struct dg_pool_slave *slave = session->slave;
+    const bool is_replaced = error->code == -EEXIST;
 
-    refuse(session, error);
+    dg_session_refuse(session, error);
     dg_timer_start(session->master->loop, &session->dismissal, DISMISSAL_NS, drop, session);
-    session->slave = NULL;
-    if (slave)
-        dg_master_lose_slave(session->master, slave, cause);
+    release(session, is_replaced ? "has connected anew" : "was dismissed", is_replaced);
+}
+
+const char *dg_session_user(const struct dg_session *session)
+{
+    return session->member.role == DG_ROLE_ADMIN ? NULL : session->member.name;
 }
 
 static void answer_with_error(struct dg_session *session, const struct dg_error *error)
 {
     if (who_is(session) & CLIENT)
-        refuse(session, error);
+        dg_session_refuse(session, error);
     else
         dg_session_dismiss(session, error);
 }
@@ -154,10 +185,11 @@ static struct dg_session *session_for(struct dg_master *master, dg_peer peer,
     }
     session->master = master;
     session->peer = peer;
+    dg_list_init(&session->deliveries);
+    dg_list_init(&session->waiting);
     snprintf(session->key, sizeof session->key, "%s", dg_letter_sender_key(letter));
 
-    const int rc =
-        dg_database_find_member(master->database, session->key, &session->member, &error);
+    const int rc = dg_store_find_member(master->store, session->key, &session->member, &error);
     if (rc == 0 || rc == -ENOENT)
         return session;
     dg_session_dismiss(session, &error);
@@ -175,6 +207,7 @@ static void on_message(void *master, dg_peer from, struct dg_message *message,
         return;
 
     const enum who who = who_is(session);
+    dg_master_stir(master);
     if (requests[message->type].allowed & who)
         rc = requests[message->type].handle(session, message, &error);
     else if (who == ARRIVING_SLAVE && requests[message->type].allowed & SLAVE)
@@ -197,11 +230,16 @@ static void on_garbled(void *master, dg_peer from, const struct dg_error *error,
 
 static void on_gone(void *context, dg_peer peer, int code)
 {
-    const struct dg_master *master = context;
-    struct dg_session *session = dg_map_get(&master->sessions, peer);
+    struct dg_master *master = context;
+    struct dg_session *session = dg_map_remove(&master->sessions, peer);
 
-    if (session)
-        end_session(session, dg_courier_explain(code));
+    if (!session)
+        return;
+    /* A slave that has dropped its connection is dialling again. */
+    release(session, dg_courier_explain(code),
+            code != -ESHUTDOWN &&
+                (dg_master_is_dazed(master) || (session->slave && code != -EHOSTUNREACH)));
+    free_session(session);
 }
 
 const struct dg_courier_handler dg_session_handler = {on_message, on_garbled, on_gone};
@@ -210,9 +248,7 @@ void dg_sessions_free(struct dg_master *master)
 {
     size_t cursor = 0;
 
-    for (struct dg_session *session; (session = dg_map_next(&master->sessions, &cursor));) {
-        dg_timer_stop(&session->dismissal);
-        free(session);
-    }
+    for (struct dg_session *session; (session = dg_map_next(&master->sessions, &cursor));)
+        free_session(session);
     dg_map_free(&master->sessions);
 }

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/list.h"
-#include "master/pool.h"
 #include "protocol/message.h"
+#include "scheduler/pool.h"
 
 #define DG_SURVEY_TRICKLE_NS DG_SECOND        /* between two turns */
 #define DG_SURVEY_FRESH_NS (10 * DG_SECOND)   /* a pair asked this recently skips its turn */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 enum {
@@ -89,6 +90,18 @@ static int store(const struct dg_option *option, const char *value, struct dg_er
     return 0;
 }
 
+static int refuse_option(const struct dg_usage *usage, const char *word)
+{
+    struct dg_guess guess = {.typed = word};
+
+    for (const struct dg_option *option = usage->options; option && option->name; option++)
+        dg_guess_offer(&guess, option->name);
+    dg_guess_offer(&guess, "--help");
+    dg_guess_offer(&guess, "--version");
+    return dg_usage_error(usage, "there is no option %.80s%s", word,
+                          dg_guess_hint(&guess, "", "").text);
+}
+
 /* Takes the option at **cursor, and moves on to its value if that is a word of its own. */
 static int take_option(const struct dg_usage *usage, char ***cursor)
 {
@@ -107,7 +120,7 @@ static int take_option(const struct dg_usage *usage, char ***cursor)
            !spells(word, option->alias, &value))
         option++;
     if (!option || !option->name)
-        return dg_usage_error(usage, "there is no option %s", word);
+        return refuse_option(usage, word);
     if (option->missing)
         return dg_usage_error(usage, "%s is not available: this version %s", option->name,
                               option->missing);

@@ -452,20 +452,9 @@ bool dg_holding_awaits(const struct dg_holding *holding, const struct dg_files *
     return false;
 }
 
-void dg_holding_serve(const struct dg_holding *holding, const struct dg_message *fetch,
-                      struct dg_outlet outlet)
+void dg_cache_doubt(struct dg_cache *cache, const char *hash)
 {
-    const struct entry *entry = dg_map_get(&holding->entries, dg_hash_key(fetch->fetch.hash));
-    char path[PATH_MAX];
-    const bool is_held =
-        entry && dg_path_join(path, holding->cache->folder, entry->hash, NULL) == 0;
-
-    dg_serve_fetch(fetch, is_held ? path : NULL, outlet);
-}
-
-void dg_holding_doubt(const struct dg_holding *holding, const char *hash)
-{
-    struct entry *entry = dg_map_get(&holding->entries, dg_hash_key(hash));
+    struct entry *entry = cache ? dg_map_get(&cache->entries, dg_hash_key(hash)) : NULL;
 
     if (entry)
         entry->stamp = UNCHECKED;

@@ -49,12 +49,8 @@ int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const stru
 /* Whether one of the files is held here but is not on disk yet. */
 bool dg_holding_awaits(const struct dg_holding *holding, const struct dg_files *files);
 
-/* Answers a <fetch>, if it is for a file that is held here. */
-void dg_holding_serve(const struct dg_holding *holding, const struct dg_message *fetch,
-                      struct dg_outlet outlet);
-
-/* After a <mismatch>: if the file is held here, it is not used again unchecked. */
-void dg_holding_doubt(const struct dg_holding *holding, const char *hash);
+/* After a <mismatch>: the file is not used again unchecked. Accepts a NULL cache. */
+void dg_cache_doubt(struct dg_cache *cache, const char *hash);
 
 void dg_holding_release(struct dg_holding *holding);
 

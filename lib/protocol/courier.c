@@ -125,23 +125,77 @@ static void postpone(struct dg_courier *courier, dg_peer peer, unsigned lane, en
     backlog->size += bytes->size;
 }
 
+struct address {
+    dg_peer to;
+    unsigned lane;
+    enum dg_format format;
+};
+
+static struct address address_of(dg_peer to, const struct dg_message *message)
+{
+    return (struct address){to, dg_message_lane(message->type),
+                            message->payload_size > 0 ? DG_BINARY : DG_XML};
+}
+
+static int post(struct dg_courier *courier, struct address address, const struct dg_buffer *bytes)
+{
+    int rc = -EAGAIN;
+
+    if (!bytes->failed && !find_backlog(courier, address.to, address.lane))
+        rc = dg_office_send(courier->office, address.to, address.lane, address.format, bytes->data,
+                            bytes->size, 0, NULL);
+    if ((rc == -EAGAIN || rc == -ENOMEM) && address.lane < DG_FIRST_LOSSY_LANE)
+        postpone(courier, address.to, address.lane, address.format, bytes);
+    /* Any other failure is the end of the connection, which the office reports in its turn. */
+    return rc == -EMSGSIZE || rc == -EINVAL ? -EMSGSIZE : 0;
+}
+
 int dg_courier_send(struct dg_courier *courier, dg_peer to, const struct dg_message *message)
 {
-    const unsigned lane = dg_message_lane(message->type);
-    const enum dg_format format = message->payload_size > 0 ? DG_BINARY : DG_XML;
     struct dg_buffer bytes = {0};
     int rc = dg_message_encode(message, &bytes);
 
-    if (rc == 0 && find_backlog(courier, to, lane))
-        rc = -EAGAIN;
-    if (rc == 0)
-        rc = dg_office_send(courier->office, to, lane, format, bytes.data, bytes.size, 0, NULL);
-    if ((rc == -EAGAIN || rc == -ENOMEM) && lane < DG_FIRST_LOSSY_LANE)
-        postpone(courier, to, lane, format, &bytes);
+    if (rc != -EMSGSIZE)
+        rc = post(courier, address_of(to, message), &bytes);
     dg_buffer_free(&bytes);
-    /* XML that we wrote is refused only for having too many elements. Any other failure is the end
-     * of the connection, which the office reports in its turn. */
-    return rc == -EMSGSIZE || rc == -EINVAL ? -EMSGSIZE : 0;
+    return rc;
+}
+
+/* A mailbag is a run of these. Each owns its bytes. */
+struct held_letter {
+    struct address address;
+    struct dg_buffer bytes;
+};
+
+int dg_mailbag_add(struct dg_mailbag *bag, dg_peer to, const struct dg_message *message)
+{
+    struct held_letter letter = {address_of(to, message), {0}};
+    const int rc = dg_message_encode(message, &letter.bytes);
+
+    if (rc == -EMSGSIZE || dg_buffer_append(&bag->letters, &letter, sizeof letter) < 0)
+        dg_buffer_free(&letter.bytes);
+    return rc == -EMSGSIZE ? rc : 0;
+}
+
+void dg_mailbag_free(struct dg_mailbag *bag)
+{
+    struct held_letter *letters = (void *)bag->letters.data;
+
+    for (size_t i = 0; i < bag->letters.size / sizeof *letters; i++)
+        dg_buffer_free(&letters[i].bytes);
+    dg_buffer_free(&bag->letters);
+}
+
+void dg_courier_empty(struct dg_courier *courier, struct dg_mailbag *bag, dg_peer instead)
+{
+    struct held_letter *letters = (void *)bag->letters.data;
+
+    for (size_t i = 0; i < bag->letters.size / sizeof *letters; i++) {
+        if (instead != DG_ANYONE)
+            letters[i].address.to = instead;
+        post(courier, letters[i].address, &letters[i].bytes);
+    }
+    dg_mailbag_free(bag);
 }
 
 static void deliver(struct dg_courier *courier, dg_peer from, const struct dg_letter *letter)

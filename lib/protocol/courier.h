@@ -37,6 +37,18 @@ int dg_courier_open(struct dg_courier *courier, struct dg_loop *loop,
  * windows of their own. Returns -EMSGSIZE, with nothing sent, or 0. */
 int dg_courier_send(struct dg_courier *courier, dg_peer to, const struct dg_message *message);
 
+/* Messages that are to be sent later, in order. Start from {0}. */
+struct dg_mailbag {
+    struct dg_buffer letters;
+};
+
+/* Returns -EMSGSIZE, with nothing added, or 0. */
+int dg_mailbag_add(struct dg_mailbag *bag, dg_peer to, const struct dg_message *message);
+void dg_mailbag_free(struct dg_mailbag *bag);
+
+/* Sends them all; to `instead`, unless that is DG_ANYONE. */
+void dg_courier_empty(struct dg_courier *courier, struct dg_mailbag *bag, dg_peer instead);
+
 void dg_courier_forget(struct dg_courier *courier, dg_peer peer);
 
 /* Accepts a zeroed courier. */

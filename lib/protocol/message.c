@@ -7,6 +7,10 @@
 #include "postoffice/xml_reader.h"
 #include "protocol/schema_table.h"
 
+enum {
+    ELEMENT_LIMIT = 262144, /* of <deskgrid/xml.h> */
+};
+
 enum lane {
     CONTROL_LANE,
     OUTPUT_LANE, /* with whatever must stay in order with the output */
@@ -153,6 +157,16 @@ unsigned dg_message_lane(enum dg_message_type type)
     return kinds[type].lane;
 }
 
+/* In XML that we wrote, every '<' starts a tag. */
+static size_t count_elements(const char *xml)
+{
+    size_t count = 0;
+
+    for (; (xml = strchr(xml, '<')); xml++)
+        count += xml[1] != '/';
+    return count;
+}
+
 int dg_message_encode(const struct dg_message *message, struct dg_buffer *out)
 {
     const size_t start = out->size;
@@ -167,7 +181,12 @@ int dg_message_encode(const struct dg_message *message, struct dg_buffer *out)
     }
     if (out->failed)
         return -ENOMEM;
-    return out->size - start > DG_MESSAGE_LIMIT ? -EMSGSIZE : 0;
+
+    const size_t size = out->size - start;
+    const bool is_too_large =
+        size > DG_MESSAGE_LIMIT ||
+        (size > ELEMENT_LIMIT && count_elements(out->data + start) > ELEMENT_LIMIT);
+    return is_too_large ? -EMSGSIZE : 0;
 }
 
 int dg_message_from_xml(struct dg_message *message, const struct dg_xml *root,

@@ -173,7 +173,7 @@ static void a_doubted_file_is_checked_and_a_huge_one_refused(void **state)
     assert_int_equal(obtain(cache, &holding, &sample, "file", &chunks), 0);
     assert_int_equal(dg_path_join(path, dg_cache_folder(cache), sample.hash, NULL), 0);
     assert_int_equal(dg_file_replace(path, "bad", 3, 0400, NULL), 0);
-    dg_holding_doubt(&holding, sample.hash);
+    dg_cache_doubt(holding.cache, sample.hash);
     dg_holding_release(&holding);
     assert_int_equal(use_once(cache, &sample), 1);
 

@@ -1,0 +1,517 @@
+#include "scheduler/bag.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How long a task that has failed waits for some other slave. */
+#define SHUNNING_NS (60 * DG_SECOND)
+
+enum {
+    /* A slave that this many waiting tasks shun gets no more of the job, which keeps one that fails
+     * everything at once from swallowing the queue. */
+    SHUNNED_LIMIT = 64,
+    RECORDS_LOW = 4096,
+};
+
+static uint64_t total_size(const struct dg_files *files)
+{
+    uint64_t size = 0;
+
+    for (size_t i = 0; i < files->count; i++)
+        size += files->items[i].size;
+    return size;
+}
+
+static void count_cause(struct dg_bag *bag, const char *cause, unsigned task, unsigned count)
+{
+    unsigned at = 0;
+
+    while (at < bag->cause_count && strcmp(bag->causes[at].cause, cause) != 0)
+        at++;
+    if (at >= DG_CAUSE_LIMIT - 1) {
+        at = DG_CAUSE_LIMIT - 1;
+        cause = "failed in other ways";
+    }
+    if (at == bag->cause_count) {
+        bag->causes[at] =
+            (struct dg_failure_view){dg_arena_text(&bag->cause_texts, cause), 0, task};
+        bag->cause_count += bag->causes[at].cause != NULL;
+    }
+    bag->causes[at].count += count;
+    bag->causes[at].first_task = DG_MIN(bag->causes[at].first_task, task);
+}
+
+int dg_bag_open(struct dg_job *job, const struct dg_job_view *saved)
+{
+    const struct dg_job_spec *spec = job->spec;
+    struct dg_bag *bag = job->bag = calloc(1, sizeof *bag);
+
+    if (!bag)
+        return -ENOMEM;
+    dg_list_init(&bag->retries);
+    dg_list_init(&bag->strays);
+    dg_list_init(&bag->stints);
+    if (dg_array_parse(&bag->array, spec->array.tasks ? spec->array.tasks : "0", NULL) < 0)
+        return -ENOMEM;
+    bag->fresh = dg_array_count_from(&bag->array, (unsigned)job->progress.next_task);
+    bag->input_bytes = total_size(&spec->files);
+    bag->done = saved->tasks.done;
+    bag->failed = saved->tasks.failed;
+    for (size_t i = 0; i < saved->failures.count; i++) {
+        const struct dg_failure_view *failure = &saved->failures.items[i];
+
+        count_cause(bag, failure->cause, failure->first_task, failure->count);
+    }
+    return 0;
+}
+
+void dg_bag_free(struct dg_job *job)
+{
+    struct dg_bag *bag = job->bag;
+    size_t cursor = 0;
+
+    DG_LIST_EACH (node, &bag->stints)
+        dg_stint_free(DG_OWNER(node, struct dg_stint, of_job));
+    for (struct dg_task *task; (task = dg_map_next(&bag->tasks, &cursor));)
+        free(task);
+    dg_map_free(&bag->tasks);
+    dg_array_free(&bag->array);
+    dg_arena_free(&bag->cause_texts);
+    free(bag);
+}
+
+static struct dg_task *add_task(struct dg_bag *bag, unsigned index)
+{
+    struct dg_task *task = calloc(1, sizeof *task);
+
+    if (!task || dg_map_put(&bag->tasks, index, task) < 0) {
+        free(task);
+        return NULL;
+    }
+    task->index = index;
+    dg_list_init(&task->node);
+    return task;
+}
+
+static void enqueue(struct dg_bag *bag, struct dg_task *task)
+{
+    dg_list_append(task->lost_on ? &bag->strays : &bag->retries, &task->node);
+    bag->waiting++;
+}
+
+static struct dg_task *dequeue(struct dg_bag *bag, struct dg_task *task)
+{
+    dg_list_remove(&task->node);
+    task->lost_on = 0;
+    bag->waiting--;
+    return task;
+}
+
+int dg_bag_restore_task(struct dg_job *job, const struct dg_task_record *record)
+{
+    struct dg_bag *bag = job->bag;
+    const bool is_queued = record->view.state == DG_JOB_QUEUED;
+
+    if (is_queued)
+        bag->next_record = record->view.task + 1;
+    if (dg_map_get(&bag->tasks, record->view.task))
+        return 0;
+
+    struct dg_task *task = add_task(bag, record->view.task);
+    if (!task)
+        return -ENOMEM;
+    task->attempt = record->view.attempt;
+    task->failures = record->failures;
+    if (is_queued) {
+        task->lost_on = record->view.reason ? 0 : record->slave;
+        enqueue(bag, task);
+        return 0;
+    }
+
+    struct dg_pool_slave *slave = dg_pool_get(&job->scheduler->pool, record->slave);
+    struct dg_stint *stint = slave ? dg_stint_get(job, slave) : NULL;
+    if (!stint || !dg_stint_claim(stint, task))
+        return -ENOMEM;
+    /* The slave will say how many it has. Until then, too many do no harm. */
+    if (stint->seats == 0 || (stint->seats + 1) * dg_spec_cores(job->spec) <= slave->slots)
+        dg_stint_set_seats(stint, stint->seats + 1);
+    return 0;
+}
+
+static unsigned unfinished(const struct dg_bag *bag)
+{
+    return bag->array.count - bag->done - bag->failed;
+}
+
+bool dg_bag_wants_records(const struct dg_job *job)
+{
+    const struct dg_bag *bag = job->bag;
+
+    return bag && !job->progress.stopping && bag->waiting < RECORDS_LOW &&
+           unfinished(bag) > bag->fresh + bag->tasks.count;
+}
+
+static bool has_other_slave(const struct dg_job *job, const struct dg_pool_slave *slave)
+{
+    const struct dg_pool *pool = &job->scheduler->pool;
+
+    for (size_t i = 0; i < pool->count; i++)
+        if (pool->slaves[i] != slave && dg_job_may_use(job, pool->slaves[i]))
+            return true;
+    return false;
+}
+
+/* Gives a waiting task, or NULL for a fresh one; returns false if there is neither. */
+static bool choose(const struct dg_job *job, const struct dg_pool_slave *slave,
+                   struct dg_task **chosen)
+{
+    const struct dg_bag *bag = job->bag;
+    unsigned shunned = 0;
+
+    DG_LIST_EACH (node, &bag->retries) {
+        *chosen = DG_OWNER(node, struct dg_task, node);
+        if ((*chosen)->failed_on != slave || (*chosen)->shuns_until_ns <= job->scheduler->now_ns)
+            return true;
+        if (++shunned == SHUNNED_LIMIT)
+            return false;
+    }
+    *chosen = NULL;
+    if (bag->fresh == 0 && !dg_list_is_empty(&bag->strays))
+        *chosen = DG_OWNER(bag->strays.next, struct dg_task, node);
+    return bag->fresh > 0 || *chosen;
+}
+
+bool dg_bag_has_task_for(const struct dg_job *job, const struct dg_pool_slave *slave)
+{
+    struct dg_task *task;
+
+    return choose(job, slave, &task);
+}
+
+struct dg_task *dg_bag_take(struct dg_job *job, const struct dg_pool_slave *slave)
+{
+    struct dg_bag *bag = job->bag;
+    struct dg_task *task;
+
+    if (!choose(job, slave, &task))
+        return NULL;
+    if (task)
+        return dequeue(bag, task);
+    task = add_task(bag, dg_array_next(&bag->array, (unsigned)job->progress.next_task));
+    if (task) {
+        job->progress.next_task = task->index + 1;
+        bag->fresh--;
+    }
+    return task;
+}
+
+static struct dg_task *find_stray(const struct dg_job *job, const struct dg_pool_slave *slave,
+                                  struct dg_unit unit)
+{
+    struct dg_task *task = dg_map_get(&job->bag->tasks, unit.task);
+
+    return task && task->lost_on == slave->id && task->attempt == unit.attempt ? task : NULL;
+}
+
+bool dg_bag_knows(const struct dg_job *job, const struct dg_pool_slave *slave,
+                  const struct dg_units *held)
+{
+    for (size_t i = 0; i < held->count; i++)
+        if (find_stray(job, slave, held->items[i]))
+            return true;
+    return dg_stint_find(job, slave) != NULL;
+}
+
+struct dg_task *dg_bag_take_stray(struct dg_job *job, const struct dg_pool_slave *slave,
+                                  struct dg_unit unit)
+{
+    struct dg_task *task = find_stray(job, slave, unit);
+
+    return task ? dequeue(job->bag, task) : NULL;
+}
+
+static void save(struct dg_job *job, const struct dg_task *task, const struct dg_pool_slave *slave,
+                 struct dg_task_view view)
+{
+    view.task = task->index;
+    view.attempt = view.attempt ? view.attempt : task->attempt;
+    job->scheduler->effects->save_task(
+        job, &(struct dg_task_record){view, slave ? slave->id : 0, task->failures});
+}
+
+void dg_bag_save_granted(struct dg_job *job, const struct dg_task *task,
+                         const struct dg_pool_slave *slave)
+{
+    save(job, task, slave, (struct dg_task_view){.state = DG_JOB_RUNNING});
+}
+
+static void forget(struct dg_bag *bag, struct dg_task *task)
+{
+    dg_map_remove(&bag->tasks, task->index);
+    free(task);
+}
+
+/* For a task that has just lost a claim. `view` says how. */
+static void put_back(struct dg_job *job, struct dg_task *task, const struct dg_pool_slave *slave,
+                     struct dg_task_view view)
+{
+    if (task->claims > 0)
+        return;
+    view.state = DG_JOB_QUEUED;
+    save(job, task, slave, view);
+    if (job->progress.stopping)
+        forget(job->bag, task);
+    else
+        enqueue(job->bag, task);
+}
+
+void dg_bag_abandon(struct dg_stint *stint, struct dg_claim *claim, bool may_have_started)
+{
+    struct dg_task *task = claim->task;
+    const bool is_last_attempt = task && claim->unit.attempt == task->attempt;
+
+    dg_stint_release(stint, claim);
+    if (!task)
+        return;
+    if (task->claims == 0 && is_last_attempt && may_have_started)
+        task->lost_on = stint->slave->id;
+    if (task->claims == 0 && is_last_attempt && !may_have_started)
+        task->attempt--;
+    put_back(stint->job, task, may_have_started ? stint->slave : NULL, (struct dg_task_view){0});
+}
+
+static void recall_twin(struct dg_job *job, const struct dg_task *task)
+{
+    DG_LIST_EACH (of_job, &job->bag->stints) {
+        const struct dg_stint *stint = DG_OWNER(of_job, struct dg_stint, of_job);
+
+        DG_LIST_EACH (node, &stint->claims) {
+            struct dg_claim *claim = DG_OWNER(node, struct dg_claim, node);
+
+            if (claim->task != task)
+                continue;
+            claim->task = NULL;
+            dg_job_tell(
+                job, stint->slave,
+                (struct dg_message){.type = DG_MSG_RECALL, .recall = {.units = {&claim->unit, 1}}});
+            return;
+        }
+    }
+}
+
+static struct dg_task_view view_result(const struct dg_result *result, enum dg_job_state state)
+{
+    const unsigned status = result->signal ? DG_KILLED_BY_SIGNAL + result->signal : result->status;
+
+    return (struct dg_task_view){
+        .state = state,
+        .attempt = result->attempt,
+        .exit_status = state == DG_JOB_DONE || status & 0xff ? status & 0xff : 1,
+        .run_ms = result->run_us / 1000,
+        .outputs = result->outputs,
+    };
+}
+
+static void succeed(struct dg_job *job, struct dg_task *task, struct dg_pool_slave *slave,
+                    const struct dg_result *result)
+{
+    const struct dg_scheduler *scheduler = job->scheduler;
+
+    save(job, task, slave, view_result(result, DG_JOB_DONE));
+    slave->strikes = 0;
+    free(dg_map_remove(&job->bars, slave->id));
+    if (task->failed_on && task->failed_on != slave &&
+        dg_slave_strike(task->failed_on, scheduler->now_ns))
+        scheduler->effects->benched(task->failed_on);
+    if (task->claims > 0)
+        recall_twin(job, task);
+    dg_shelf_drop(job, task->index);
+    job->bag->done++;
+    forget(job->bag, task);
+}
+
+static void describe(const struct dg_result *result, char cause[DG_REASON_SIZE / 2])
+{
+    const size_t size = DG_REASON_SIZE / 2;
+
+    if (result->problem)
+        snprintf(cause, size, "%s", result->problem);
+    else if (result->signal)
+        snprintf(cause, size, "was killed by signal %u (%s)", result->signal,
+                 strsignal((int)result->signal));
+    else
+        snprintf(cause, size, "exited with status %u", result->status);
+}
+
+static void fail(struct dg_job *job, struct dg_task *task, struct dg_pool_slave *slave,
+                 const struct dg_result *result)
+{
+    struct dg_task_view view = view_result(result, DG_JOB_FAILED);
+    char cause[DG_REASON_SIZE / 2];
+
+    if (task->claims > 0) /* its twin decides */
+        return;
+    describe(result, cause);
+    view.reason = cause;
+    if (task->failures++ < job->spec->retries) {
+        task->failed_on = slave;
+        task->shuns_until_ns =
+            has_other_slave(job, slave) ? job->scheduler->now_ns + SHUNNING_NS : 0;
+        view.attempt = task->attempt;
+        view.outputs.count = 0;
+        put_back(job, task, slave, view);
+        return;
+    }
+    save(job, task, slave, view);
+    count_cause(job->bag, cause, task->index, 1);
+    if (job->exit_status == 0) {
+        job->exit_status = view.exit_status;
+        snprintf(job->reason, sizeof job->reason, "task %u on slave %s %s", task->index,
+                 slave->name, cause);
+    }
+    job->bag->failed++;
+    forget(job->bag, task);
+}
+
+static void settle(struct dg_stint *stint, struct dg_claim *claim, const struct dg_result *result)
+{
+    struct dg_job *job = stint->job;
+    struct dg_task *task = claim->task;
+    const enum dg_outcome outcome = result->outcome;
+    const bool is_success = outcome == DG_OUTCOME_EXITED && !result->status && !result->signal;
+
+    if (outcome >= DG_OUTCOME_FAULT || (outcome == DG_OUTCOME_RETURNED && result->problem))
+        dg_job_bar(job, stint->slave, result->problem ? result->problem : "failed",
+                   outcome == DG_OUTCOME_UNLOADABLE);
+    if (!task || outcome == DG_OUTCOME_RETURNED) {
+        dg_bag_abandon(stint, claim, false);
+        return;
+    }
+    dg_stint_release(stint, claim);
+    if (outcome <= DG_OUTCOME_FAILED)
+        dg_run_times_add(&job->bag->times, result->run_us, is_success);
+    if (is_success)
+        succeed(job, task, stint->slave, result);
+    else if (outcome <= DG_OUTCOME_FAILED ||
+             (outcome == DG_OUTCOME_FAULT && ++task->faults > DG_FAULT_LIMIT))
+        fail(job, task, stint->slave, result);
+    else
+        put_back(job, task, stint->slave, (struct dg_task_view){.reason = result->problem});
+}
+
+void dg_bag_hear(struct dg_job *job, struct dg_pool_slave *slave,
+                 const struct dg_result_list *results)
+{
+    struct dg_stint *stint = dg_stint_find(job, slave);
+    struct dg_charge charge = {0};
+
+    for (size_t i = 0; stint && i < results->count; i++) {
+        const struct dg_result *result = &results->items[i];
+        struct dg_claim *claim =
+            dg_stint_find_claim(stint, (struct dg_unit){result->task, result->attempt});
+
+        if (!claim)
+            continue;
+        charge.tasks += result->outcome != DG_OUTCOME_RETURNED;
+        charge.cpu_us += result->cpu_us;
+        charge.slot_us += result->run_us * dg_spec_cores(job->spec);
+        settle(stint, claim, result);
+    }
+    if (charge.tasks > 0) {
+        job->cpu_us += charge.cpu_us;
+        job->scheduler->effects->charge(job, slave, charge);
+    }
+    if (stint)
+        dg_bag_follow_up(job);
+}
+
+static void stop(struct dg_job *job, unsigned exit_status, const char *reason, bool is_cancel)
+{
+    struct dg_bag *bag = job->bag;
+
+    job->progress.stopping = true;
+    job->progress.cancelled = is_cancel;
+    job->exit_status = exit_status;
+    snprintf(job->reason, sizeof job->reason, "%s", reason);
+    for (struct dg_list *node;
+         (node = dg_list_pop(&bag->retries)) || (node = dg_list_pop(&bag->strays));)
+        forget(bag, dequeue(bag, DG_OWNER(node, struct dg_task, node)));
+    DG_LIST_EACH (node, &bag->stints) {
+        struct dg_stint *stint = DG_OWNER(node, struct dg_stint, of_job);
+
+        while (stint->untold > 0) {
+            stint->untold--;
+            dg_bag_abandon(stint, DG_OWNER(stint->claims.previous, struct dg_claim, node), false);
+        }
+        dg_job_tell(job, stint->slave,
+                    (struct dg_message){.type = DG_MSG_RECALL, .recall = {.all = true}});
+    }
+}
+
+void dg_bag_follow_up(struct dg_job *job)
+{
+    struct dg_bag *bag = job->bag;
+    const struct dg_bar *bar = job->progress.stopping ? NULL : dg_job_loads_nowhere(job);
+    char reason[DG_REASON_SIZE];
+
+    if (bar && unfinished(bag) > 0) {
+        snprintf(reason, sizeof reason, "no slave can run it: on slave %s it %s", bar->slave->name,
+                 bar->problem);
+        stop(job, DG_CANNOT_RUN, reason, false);
+    }
+    if (bag->claims > 0 || (unfinished(bag) > 0 && !job->progress.stopping)) {
+        job->state = bag->claims > 0 ? DG_JOB_RUNNING : DG_JOB_QUEUED;
+        dg_job_changed(job);
+        return;
+    }
+    DG_LIST_EACH (node, &bag->stints)
+        dg_stint_close(DG_OWNER(node, struct dg_stint, of_job));
+    if (bag->done == bag->array.count) {
+        job->exit_status = 0;
+        dg_job_end(job, DG_JOB_DONE);
+    } else {
+        dg_job_end(job, job->progress.cancelled ? DG_JOB_CANCELLED : DG_JOB_FAILED);
+    }
+}
+
+void dg_bag_give_up(struct dg_job *job, unsigned exit_status, const char *reason, bool is_cancel)
+{
+    if (!job->progress.stopping)
+        stop(job, exit_status, reason, is_cancel);
+    dg_bag_follow_up(job);
+}
+
+unsigned dg_bag_forget_failures(struct dg_job *job)
+{
+    struct dg_bag *bag = job->bag;
+    const unsigned count = dg_job_has_ended(job) ? bag->array.count - bag->done : bag->failed;
+
+    bag->failed = bag->cause_count = bag->next_record = 0;
+    dg_arena_free(&bag->cause_texts);
+    return count;
+}
+
+bool dg_bag_runs(const struct dg_job *job, const struct dg_pool_slave *slave, struct dg_unit unit)
+{
+    const struct dg_stint *stint = dg_stint_find(job, slave);
+    const struct dg_claim *claim = stint ? dg_stint_find_claim(stint, unit) : NULL;
+
+    return claim && claim->task;
+}
+
+void dg_bag_view(const struct dg_job *job, struct dg_job_view *view)
+{
+    struct dg_bag *bag = job->bag;
+    const unsigned running = DG_MIN(bag->seats, unfinished(bag));
+    struct dg_task_counts *counts = &view->tasks;
+
+    *counts = (struct dg_task_counts){
+        .total = bag->array.count, .running = running, .done = bag->done, .failed = bag->failed};
+    if (!dg_job_has_ended(job))
+        counts->queued = unfinished(bag) - running;
+    else
+        *(job->progress.cancelled ? &counts->cancelled : &counts->failed) += unfinished(bag);
+    view->failures = (struct dg_failure_views){bag->causes, bag->cause_count};
+}

@@ -1,0 +1,81 @@
+/* What it means for the jobs that a slave comes, changes or goes. */
+#include "scheduler/bag.h"
+#include "scheduler/gang.h"
+
+static const struct dg_held_job *find_held(const struct dg_hello *hello, uint64_t job)
+{
+    for (size_t i = 0; i < hello->held.count; i++)
+        if (hello->held.items[i].job == job)
+            return &hello->held.items[i];
+    return NULL;
+}
+
+static void end_leftover(const struct dg_scheduler *scheduler, const struct dg_pool_slave *slave,
+                         const struct dg_held_job *held)
+{
+    struct dg_message message = {
+        .type = held->attempt ? DG_MSG_STOP : DG_MSG_CLOSE,
+        .job = held->job,
+        .attempt = held->attempt,
+        .stop = {.discard = true},
+    };
+
+    scheduler->effects->to_slave(scheduler->context, slave, &message);
+    message.type = DG_MSG_RELEASE;
+    if (held->attempt)
+        scheduler->effects->to_slave(scheduler->context, slave, &message);
+}
+
+static void take_back_missing(struct dg_scheduler *scheduler, struct dg_pool_slave *slave,
+                              const struct dg_hello *hello)
+{
+    DG_LIST_EACH (node, &slave->stints) {
+        struct dg_job *job = DG_OWNER(node, struct dg_stint, of_slave)->job;
+
+        if (!find_held(hello, job->id))
+            dg_stint_reconcile(job, slave, &(struct dg_held_job){0}, hello->returning);
+    }
+    DG_LIST_EACH (node, &scheduler->gangs) {
+        struct dg_job *job = DG_OWNER(node, struct dg_gang, node)->job;
+        const struct dg_held_job *held = find_held(hello, job->id);
+
+        if (!held || held->attempt != job->gang->attempt)
+            dg_gang_lose(job, slave, hello->returning ? "no longer has it" : "has restarted");
+    }
+}
+
+void dg_scheduler_welcome(struct dg_scheduler *scheduler, struct dg_pool_slave *slave,
+                          const struct dg_hello *hello,
+                          struct dg_job *(*find)(void *context, uint64_t id))
+{
+    take_back_missing(scheduler, slave, hello);
+    for (size_t i = 0; i < hello->held.count; i++) {
+        const struct dg_held_job *held = &hello->held.items[i];
+        struct dg_job *job = find(scheduler->context, held->job);
+
+        if (job && job->bag && held->attempt == 0 && dg_bag_knows(job, slave, &held->units))
+            dg_stint_reconcile(job, slave, held, hello->returning);
+        else if (!job || !job->gang || !dg_gang_resume(job, slave, held->attempt))
+            end_leftover(scheduler, slave, held);
+    }
+    dg_scheduler_notice(scheduler, slave);
+}
+
+void dg_scheduler_notice(struct dg_scheduler *scheduler, struct dg_pool_slave *slave)
+{
+    dg_pool_update(&scheduler->pool, slave);
+    scheduler->has_news = true;
+    DG_LIST_EACH (node, &scheduler->gangs)
+        dg_gang_notice(DG_OWNER(node, struct dg_gang, node)->job, slave);
+}
+
+void dg_scheduler_lose(struct dg_scheduler *scheduler, struct dg_pool_slave *slave,
+                       const char *cause)
+{
+    dg_pool_update(&scheduler->pool, slave);
+    scheduler->has_news = true;
+    DG_LIST_EACH (node, &slave->stints)
+        dg_stint_lose(DG_OWNER(node, struct dg_stint, of_slave));
+    DG_LIST_EACH (node, &scheduler->gangs)
+        dg_gang_lose(DG_OWNER(node, struct dg_gang, node)->job, slave, cause);
+}

@@ -1,0 +1,239 @@
+#include "store/jobs.h"
+
+#include <errno.h>
+
+#include "store/sql.h"
+
+static int found(int rows)
+{
+    return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
+}
+
+int dg_store_last_job(struct dg_store *store, uint64_t *id, struct dg_error *error)
+{
+    const struct dg_query query = {"SELECT seq FROM sqlite_sequence WHERE name = 'jobs'",
+                                   .row = dg_read_number, id};
+
+    *id = 0;
+
+    const int rows = dg_sql_read(store, query, error);
+    return DG_MIN(rows, 0);
+}
+
+#define OLD_RUNS "FROM jobs WHERE attached AND ended AND id <= ?1 - ?2"
+
+void dg_store_save_spec(struct dg_store *store, uint64_t id, const struct dg_run *request)
+{
+    const char *xml = dg_sql_xml(store, 0, "job", &dg_job_spec_schema, &request->spec);
+
+    CHANGE(store, "REPLACE INTO specs VALUES (?, ?, ?)", NUMBER(id), TEXT(request->ticket),
+           TEXT(xml));
+    CHANGE(store, "REPLACE INTO rubbish SELECT id " OLD_RUNS, NUMBER(id), NUMBER(DG_RUNS_KEPT));
+    CHANGE(store, "DELETE " OLD_RUNS, NUMBER(id), NUMBER(DG_RUNS_KEPT));
+}
+
+void dg_store_save_job(struct dg_store *store, const struct dg_job_record *record)
+{
+    const struct dg_job_view *view = &record->view;
+    const char *status = dg_sql_xml(store, 0, "job", &dg_job_view_schema, view);
+    const char *progress = dg_sql_xml(store, 1, "progress", &dg_progress_schema, &record->progress);
+
+    CHANGE(store,
+           "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id)"
+           "  DO UPDATE SET ended = ?3, status = ?4, ended_at = ?6, progress = ?7",
+           NUMBER(view->id), TEXT(view->user), NUMBER(view->state > DG_JOB_RUNNING), TEXT(status),
+           NUMBER(record->progress.attached), NUMBER(view->ended_at), TEXT(progress));
+}
+
+struct reading {
+    struct dg_arena *arena;
+    void *into;
+};
+
+/* From the columns id, status and ended. */
+static int read_view(sqlite3_stmt *row, struct dg_job_view *view, struct dg_arena *arena,
+                     struct dg_error *error)
+{
+    const int rc = dg_column_record(row, 1, &dg_job_view_schema, view, arena, error);
+
+    view->id = dg_column_number(row, 0);
+    /* Under the first schema, jobs did not outlive their master. */
+    if (dg_column_number(row, 2) && view->state <= DG_JOB_RUNNING) {
+        view->state = DG_JOB_FAILED;
+        view->exit_status = 1;
+        view->reason = "the master stopped before the job ended";
+        view->tasks =
+            (struct dg_task_counts){.total = view->tasks.total, .failed = view->tasks.total};
+    }
+    return rc;
+}
+
+static int read_job(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    const struct reading *reading = context;
+    struct dg_job_record *record = reading->into;
+
+    *record = (struct dg_job_record){.progress = {.attached = dg_column_number(row, 3)}};
+
+    const int rc = read_view(row, &record->view, reading->arena, error);
+    return rc < 0 ? rc
+                  : dg_column_record(row, 4, &dg_progress_schema, &record->progress, reading->arena,
+                                     error);
+}
+
+int dg_store_load_job(struct dg_store *store, uint64_t id, struct dg_arena *arena,
+                      struct dg_job_record *record, struct dg_error *error)
+{
+    const struct dg_query query = {
+        "SELECT id, status, ended, attached, progress FROM jobs WHERE id = ?", WITH(NUMBER(id)),
+        read_job, &(struct reading){arena, record}};
+
+    return found(dg_sql_read(store, query, error));
+}
+
+static int read_spec(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    const struct reading *reading = context;
+
+    return dg_column_record(row, 0, &dg_job_spec_schema, reading->into, reading->arena, error);
+}
+
+int dg_store_load_spec(struct dg_store *store, uint64_t id, struct dg_arena *arena,
+                       struct dg_job_spec *spec, struct dg_error *error)
+{
+    const struct dg_query query = {"SELECT spec FROM specs WHERE job = ?", WITH(NUMBER(id)),
+                                   read_spec, &(struct reading){arena, spec}};
+
+    return found(dg_sql_read(store, query, error));
+}
+
+int dg_store_find_ticket(struct dg_store *store, const char *ticket, const char *user, uint64_t *id,
+                         struct dg_error *error)
+{
+    const struct dg_query query = {
+        "SELECT id FROM specs JOIN jobs ON id = job WHERE ticket = ? AND user = ?",
+        WITH(TEXT(ticket), TEXT(user)), dg_read_number, id};
+
+    return found(dg_sql_read(store, query, error));
+}
+
+int dg_store_next_unended(struct dg_store *store, uint64_t *id, struct dg_error *error)
+{
+    const struct dg_query query = {
+        "SELECT id FROM jobs WHERE id > ? AND NOT ended ORDER BY id LIMIT 1", WITH(NUMBER(*id)),
+        dg_read_number, id};
+
+    return found(dg_sql_read(store, query, error));
+}
+
+static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    const struct reading *reading = context;
+    struct dg_job_view *view = ADD_ITEM((struct dg_job_views *)reading->into, reading->arena);
+
+    return view ? read_view(row, view, reading->arena, error) : dg_error_no_memory(error);
+}
+
+int dg_store_list_jobs(struct dg_store *store, const char *user, struct dg_arena *arena,
+                       struct dg_job_views *views, struct dg_error *error)
+{
+    const struct dg_query query = {
+        "WITH own AS NOT MATERIALIZED (SELECT * FROM jobs WHERE ?1 IS NULL OR user = ?1)"
+        "SELECT * FROM (SELECT id, status, ended FROM own WHERE NOT (attached AND ended) OR"
+        "  id IN (SELECT id FROM own WHERE attached ORDER BY id DESC LIMIT ?2)"
+        "  ORDER BY id DESC LIMIT ?3) ORDER BY id",
+        WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)), list_job,
+        &(struct reading){arena, views}};
+    const int rows = dg_sql_read(store, query, error);
+
+    return DG_MIN(rows, 0);
+}
+
+#define REMOVED                                                                                    \
+    "FROM jobs WHERE ended AND (id = ?1 OR (?1 = 0 AND (?2 IS NULL OR user = ?2) AND ended_at <= " \
+    "?3))"
+
+int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, uint64_t ended_by,
+                         struct dg_error *error)
+{
+    uint64_t count = 0;
+    struct dg_query query = {"SELECT count(*) " REMOVED,
+                             WITH(NUMBER(id), TEXT(user), NUMBER(ended_by)), dg_read_number,
+                             &count};
+    int rc = dg_store_commit(store, true, error);
+
+    if (rc < 0 || (rc = dg_sql_read(store, query, error)) < 0)
+        return rc;
+    query.row = NULL;
+    dg_store_begin(store);
+    query.sql = "REPLACE INTO rubbish SELECT id " REMOVED;
+    dg_sql_change(store, query);
+    query.sql = "DELETE " REMOVED;
+    dg_sql_change(store, query);
+    rc = dg_store_end(store, true, error);
+    return rc < 0 ? rc : (int)count;
+}
+
+int dg_store_clear_rubbish(struct dg_store *store, uint64_t *id, struct dg_error *error)
+{
+    *id = 0;
+
+    const int rows = dg_sql_read(
+        store, (struct dg_query){"SELECT job FROM rubbish LIMIT 1", .row = dg_read_number, id},
+        error);
+    if (rows <= 0)
+        return rows;
+
+    dg_store_begin(store);
+    CHANGE(store, "DELETE FROM specs WHERE job = ?", NUMBER(*id));
+    CHANGE(store, "DELETE FROM checkpoints WHERE job = ?", NUMBER(*id));
+    CHANGE(store,
+           "DELETE FROM tasks WHERE job = ?1 AND"
+           "  task IN (SELECT task FROM tasks WHERE job = ?1 LIMIT 4096)",
+           NUMBER(*id));
+    CHANGE(store,
+           "DELETE FROM logs WHERE rowid IN (SELECT id FROM"
+           "  (SELECT id, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS total FROM"
+           "    (SELECT rowid AS id, length(bytes) AS size FROM logs WHERE job = ? LIMIT 2048))"
+           "  WHERE total - size < 4194304)",
+           NUMBER(*id));
+    CHANGE(store,
+           "DELETE FROM rubbish WHERE job = ?1 AND NOT EXISTS (SELECT 1 FROM tasks WHERE job = ?1)"
+           "  AND NOT EXISTS (SELECT 1 FROM logs WHERE job = ?1)",
+           NUMBER(*id));
+    dg_sql_change(store, (struct dg_query){.sql = "PRAGMA incremental_vacuum"});
+    return dg_store_end(store, true, error);
+}
+
+void dg_store_charge(struct dg_store *store, const char *user, const char *slave,
+                     struct dg_charge charge)
+{
+    CHANGE(store,
+           "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (user, slave) DO UPDATE"
+           "  SET tasks = tasks + ?3, cpu_us = cpu_us + ?4, slot_us = slot_us + ?5",
+           TEXT(user), TEXT(slave), NUMBER(charge.tasks), NUMBER(charge.cpu_us),
+           NUMBER(charge.slot_us));
+}
+
+static int list_usage(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    const struct reading *reading = context;
+    struct dg_usage_view *view = ADD_ITEM((struct dg_usage_views *)reading->into, reading->arena);
+
+    if (!view)
+        return dg_error_no_memory(error);
+    *view = (struct dg_usage_view){
+        dg_column_copy(row, 0, reading->arena), dg_column_copy(row, 1, reading->arena),
+        dg_column_number(row, 2), dg_column_number(row, 3) / 1000, dg_column_number(row, 4) / 1000};
+    return 0;
+}
+
+int dg_store_list_usage(struct dg_store *store, const char *user, struct dg_arena *arena,
+                        struct dg_usage_views *views, struct dg_error *error)
+{
+    const struct dg_query query = {"SELECT * FROM usage WHERE ?1 IS NULL OR user = ?1 LIMIT 65536",
+                                   WITH(TEXT(user)), list_usage, &(struct reading){arena, views}};
+    const int rows = dg_sql_read(store, query, error);
+
+    return DG_MIN(rows, 0);
+}

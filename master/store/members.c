@@ -1,0 +1,215 @@
+#include "store/members.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "protocol/hash.h"
+#include "store/sql.h"
+
+int dg_store_add_token(struct dg_store *store, const char *secret, const struct dg_invite *invite,
+                       uint64_t now_at, struct dg_error *error)
+{
+    char hash[DG_HASH_TEXT_SIZE];
+
+    dg_hash_text(secret, hash);
+    dg_store_begin(store);
+    CHANGE(store, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", TEXT(hash),
+           TEXT(dg_role_names[invite->role]), TEXT(invite->name ? invite->name : ""),
+           NUMBER(DG_MAX(invite->uses, 1)),
+           NUMBER(invite->lifetime_s ? now_at + invite->lifetime_s : 0));
+    return dg_store_end(store, false, error);
+}
+
+/* From the columns id, role, name, slots and dedicated. */
+static int read_member(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    struct dg_member *member = context;
+    const int role = dg_text_find(dg_role_names, dg_column_text(row, 1));
+
+    if (role < 0)
+        return dg_error_set(error, -EIO, "the master's database holds an unknown role");
+    *member = (struct dg_member){
+        .id = dg_column_number(row, 0),
+        .role = (enum dg_role)role,
+        .slots = (unsigned)dg_column_number(row, 3),
+        .dedicated = dg_column_number(row, 4),
+    };
+    snprintf(member->name, sizeof member->name, "%s", dg_column_text(row, 2));
+    return 0;
+}
+
+static int read_token(sqlite3_stmt *row, void *member, struct dg_error *error)
+{
+    const bool has_admitted_key = dg_column_number(row, 5);
+    const bool is_used_up = dg_column_number(row, 6);
+
+    if (!has_admitted_key && (is_used_up || dg_column_number(row, 7)))
+        return dg_error_set(error, -EACCES,
+                            "the token has %s: get a new one from 'deskgrid invite'",
+                            is_used_up ? "already been used" : "expired");
+    return read_member(row, member, error);
+}
+
+int dg_store_check_token(struct dg_store *store, const char *secret, const char *key,
+                         uint64_t now_at, struct dg_member *member, struct dg_error *error)
+{
+    char hash[DG_HASH_TEXT_SIZE];
+    const struct dg_query query = {
+        "SELECT 0, role, name, 0, 0, EXISTS (SELECT 1 FROM admissions WHERE token = ?1 AND key = "
+        "?2),"
+        "  uses <= (SELECT count(*) FROM admissions WHERE token = ?1), expires_at BETWEEN 1 AND ?3"
+        "  FROM tokens WHERE hash = ?1",
+        WITH(TEXT(hash), TEXT(key), NUMBER(now_at)), read_token, member};
+
+    dg_hash_text(secret, hash);
+
+    const int rows = dg_sql_read(store, query, error);
+    if (rows == 0)
+        return dg_error_set(error, -EACCES,
+                            "the master does not know that token: get one from 'deskgrid invite'");
+    return DG_MIN(rows, 0);
+}
+
+int dg_store_find_member(struct dg_store *store, const char *key, struct dg_member *member,
+                         struct dg_error *error)
+{
+    const struct dg_query query = {
+        "SELECT id, role, name, slots, dedicated FROM members WHERE key = ?", WITH(TEXT(key)),
+        read_member, member};
+    const int rows = dg_sql_read(store, query, error);
+
+    return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
+}
+
+bool dg_store_has_member(struct dg_store *store, uint64_t id)
+{
+    const struct dg_query query = {"SELECT 1 FROM members WHERE id = ?", WITH(NUMBER(id))};
+
+    return dg_sql_read(store, query, NULL) != 0; /* in doubt, it has */
+}
+
+static bool is_bound(struct dg_store *store, const char *hash, const char *key)
+{
+    const struct dg_query query = {"SELECT 1 FROM admissions WHERE token = ? AND key = ?",
+                                   WITH(TEXT(hash), TEXT(key))};
+
+    return dg_sql_read(store, query, NULL) > 0;
+}
+
+int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
+                   struct dg_member *member, struct dg_error *error)
+{
+    const char *role = dg_role_names[member->role];
+    char hash[DG_HASH_TEXT_SIZE] = "";
+    struct dg_member known;
+
+    if (secret)
+        dg_hash_text(secret, hash);
+    /* After a restart all slaves come at once, perhaps to a full disk, and most bring nothing new.
+     */
+    if (dg_store_find_member(store, key, &known, NULL) == 0 && known.role == member->role &&
+        strcmp(known.name, member->name) == 0 && known.slots == member->slots &&
+        known.dedicated == member->dedicated && (!secret || is_bound(store, hash, key))) {
+        member->id = known.id;
+        return 0;
+    }
+
+    dg_store_begin(store);
+    if (secret)
+        CHANGE(store, "REPLACE INTO admissions VALUES (?, ?)", TEXT(hash), TEXT(key));
+    if (member->role == DG_ROLE_SLAVE)
+        CHANGE(store, "UPDATE members SET name = '' WHERE role = 'slave' AND name = ? AND key <> ?",
+               TEXT(member->name), TEXT(key));
+    CHANGE(store,
+           "INSERT INTO members VALUES (NULL, ?1, ?2, ?3, ?4, ?5) ON CONFLICT (key)"
+           "  DO UPDATE SET role = ?2, name = ?3, slots = ?4, dedicated = ?5",
+           TEXT(key), TEXT(role), TEXT(member->name), NUMBER(member->slots),
+           NUMBER(member->dedicated));
+
+    const int rc = dg_store_end(store, false, error);
+    return rc < 0 ? rc : dg_store_find_member(store, key, member, error);
+}
+
+#define REVOKED "FROM members WHERE role <> 'admin' AND (key = ?1 OR (role = ?2 AND name = ?3))"
+
+int dg_store_revoke(struct dg_store *store, const struct dg_revoke *revoke, struct dg_error *error)
+{
+    const char *name = revoke->key ? NULL : revoke->name;
+    uint64_t count = 0;
+    struct dg_query query = {"SELECT count(*) " REVOKED,
+                             WITH(TEXT(revoke->key), TEXT(dg_role_names[revoke->role]), TEXT(name)),
+                             dg_read_number, &count};
+    int rc = dg_sql_read(store, query, error);
+
+    if (rc < 0)
+        return rc;
+    query.row = NULL;
+    dg_store_begin(store);
+    query.sql = "DELETE FROM tokens WHERE (role = 'user' AND role = ?2 AND name = ?3) OR"
+                "  hash IN (SELECT token FROM admissions WHERE key IN (SELECT key " REVOKED "))";
+    dg_sql_change(store, query);
+    query.sql = "DELETE " REVOKED;
+    dg_sql_change(store, query);
+    rc = dg_store_end(store, true, error);
+    return rc < 0 ? rc : (int)count;
+}
+
+struct member_list {
+    struct dg_arena *arena;
+    struct dg_member_views *views;
+};
+
+static int list_member(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    const struct member_list *list = context;
+    struct dg_member_view *view = ADD_ITEM(list->views, list->arena);
+    struct dg_member member = {0};
+
+    if (!view)
+        return dg_error_no_memory(error);
+
+    const int rc = read_member(row, &member, error);
+    *view = (struct dg_member_view){member.role, dg_column_copy(row, 2, list->arena),
+                                    dg_column_copy(row, 5, list->arena)};
+    return rc;
+}
+
+int dg_store_list_members(struct dg_store *store, struct dg_arena *arena,
+                          struct dg_member_views *views, struct dg_error *error)
+{
+    const struct dg_query query = {
+        "SELECT id, role, name, slots, dedicated, key FROM members ORDER BY role, name, id",
+        .row = list_member, &(struct member_list){arena, views}};
+    const int rows = dg_sql_read(store, query, error);
+
+    return DG_MIN(rows, 0);
+}
+
+static int read_slave(sqlite3_stmt *row, void *pool, struct dg_error *error)
+{
+    struct dg_member member = {0};
+    const int rc = read_member(row, &member, error);
+    if (rc < 0)
+        return rc;
+
+    struct dg_pool_slave *slave = dg_pool_get(pool, member.id);
+    if (!slave)
+        return dg_error_no_memory(error);
+    slave->presence = DG_AWAITED;
+    slave->slots = member.slots;
+    slave->dedicated = member.dedicated;
+    memcpy(slave->name, member.name, sizeof slave->name);
+    return 0;
+}
+
+int dg_store_load_slaves(struct dg_store *store, struct dg_pool *pool, struct dg_error *error)
+{
+    const struct dg_query query = {"SELECT id, role, name, slots, dedicated FROM members"
+                                   "  WHERE role = 'slave' AND name <> '' ORDER BY id",
+                                   .row = read_slave, pool};
+    const int rows = dg_sql_read(store, query, error);
+
+    return DG_MIN(rows, 0);
+}

@@ -1,0 +1,39 @@
+#include "store/sql.h"
+
+/* Released steps never change. docs/grid.md describes the outcome. */
+const char *const dg_migrations[] = {
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE members (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE,"
+    "  role TEXT NOT NULL, name TEXT NOT NULL, slots INTEGER NOT NULL, dedicated INTEGER NOT NULL);"
+    "CREATE TABLE tokens (hash TEXT PRIMARY KEY, role TEXT NOT NULL, name TEXT NOT NULL, key TEXT)"
+    "  WITHOUT ROWID;"
+    "CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL,"
+    "  ended INTEGER NOT NULL, status TEXT NOT NULL);",
+
+    "CREATE TABLE admissions (token TEXT, key TEXT, PRIMARY KEY (token, key)) WITHOUT ROWID;"
+    "INSERT INTO admissions SELECT hash, key FROM tokens WHERE key IS NOT NULL;"
+    "ALTER TABLE tokens ADD uses INTEGER NOT NULL DEFAULT 1;"
+    "ALTER TABLE tokens ADD expires_at INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE tokens DROP key;"
+    "UPDATE jobs SET ended = 1;"
+    "ALTER TABLE jobs ADD attached INTEGER NOT NULL DEFAULT 1;"
+    "ALTER TABLE jobs ADD ended_at INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD progress TEXT;"
+    "CREATE INDEX attached_jobs ON jobs (id) WHERE attached;"
+    "CREATE TABLE specs (job INTEGER PRIMARY KEY, ticket TEXT, spec TEXT NOT NULL);"
+    "CREATE INDEX tickets ON specs (ticket);"
+    "CREATE TABLE tasks (job INTEGER, task INTEGER, state INTEGER NOT NULL,"
+    "  attempt INTEGER NOT NULL, failures INTEGER NOT NULL, slave INTEGER NOT NULL,"
+    "  exit_status INTEGER NOT NULL, run_ms INTEGER NOT NULL, reason TEXT, outputs TEXT,"
+    "  PRIMARY KEY (job, task)) WITHOUT ROWID;"
+    "CREATE TABLE logs (job INTEGER NOT NULL, task INTEGER NOT NULL, attempt INTEGER NOT NULL,"
+    "  is_stderr INTEGER NOT NULL, reach INTEGER NOT NULL, bytes BLOB NOT NULL,"
+    "  UNIQUE (job, task, attempt, is_stderr, reach));"
+    "CREATE TABLE checkpoints (job INTEGER, task INTEGER, number INTEGER, files TEXT NOT NULL,"
+    "  PRIMARY KEY (job, task, number));"
+    "CREATE TABLE usage (user TEXT, slave TEXT, tasks INTEGER NOT NULL, cpu_us INTEGER NOT NULL,"
+    "  slot_us INTEGER NOT NULL, PRIMARY KEY (user, slave)) WITHOUT ROWID;"
+    "CREATE TABLE rubbish (job INTEGER PRIMARY KEY);",
+
+    NULL,
+};

@@ -1,0 +1,246 @@
+#include "store/tasks.h"
+
+#include <string.h>
+
+#include "store/sql.h"
+
+/* A page ends with the row that takes it past one of these. */
+enum {
+    PAGE_ROWS = 20000,
+    PAGE_BYTES = 2 * 1024 * 1024,
+};
+
+static const struct dg_schema file_list = {
+    sizeof(struct dg_files),
+    (const struct dg_field[]){
+        {"files", .kind = DG_FIELD_RECORDS, .element = "file", .schema = &dg_file_schema}, {0}}};
+
+void dg_store_save_task(struct dg_store *store, uint64_t job, const struct dg_task_record *record)
+{
+    const struct dg_task_view *view = &record->view;
+    const char *outputs = view->outputs.count > 0
+                              ? dg_sql_xml(store, 0, "outputs", &file_list, &view->outputs)
+                              : NULL;
+
+    CHANGE(store, "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", NUMBER(job),
+           NUMBER(view->task), NUMBER(view->state), NUMBER(view->attempt), NUMBER(record->failures),
+           NUMBER(record->slave), NUMBER(view->exit_status), NUMBER(view->run_ms),
+           TEXT(view->reason), TEXT(outputs));
+}
+
+void dg_store_requeue_tasks(struct dg_store *store, uint64_t job, bool all)
+{
+    CHANGE(store,
+           "UPDATE tasks SET state = ?2, failures = 0, outputs = NULL"
+           "  WHERE job = ?1 AND (state = ?3 OR (?5 AND state <> ?4))",
+           NUMBER(job), NUMBER(DG_JOB_QUEUED), NUMBER(DG_JOB_FAILED), NUMBER(DG_JOB_DONE),
+           NUMBER(all));
+}
+
+static enum dg_job_state column_state(sqlite3_stmt *row, int column)
+{
+    return (enum dg_job_state)DG_MIN(dg_column_number(row, column), DG_JOB_CANCELLED);
+}
+
+static int restore_task(sqlite3_stmt *row, void *job, struct dg_error *error)
+{
+    const struct dg_task_record record = {
+        .view = {.task = (unsigned)dg_column_number(row, 0),
+                 .state = column_state(row, 1),
+                 .attempt = (unsigned)dg_column_number(row, 2),
+                 .reason = (const char *)sqlite3_column_text(row, 5)},
+        .failures = (unsigned)dg_column_number(row, 3),
+        .slave = dg_column_number(row, 4),
+    };
+
+    return dg_job_restore_task(job, &record) < 0 ? dg_error_no_memory(error) : 0;
+}
+
+int dg_store_restore_tasks(struct dg_store *store, struct dg_job *job, enum dg_job_state state,
+                           unsigned from, unsigned limit, struct dg_error *error)
+{
+    const struct dg_query query = {
+        "SELECT task, state, attempt, failures, slave, reason FROM tasks"
+        "  WHERE job = ? AND state = ? AND task >= ? ORDER BY task LIMIT ?",
+        WITH(NUMBER(job->id), NUMBER(state), NUMBER(from), NUMBER(limit)), restore_task, job};
+
+    return dg_sql_read(store, query, error);
+}
+
+struct page {
+    const struct dg_job_view *job;
+    struct dg_arena *arena;
+    struct dg_reply *reply;
+    size_t rows, row_limit, bytes;
+    int tasks;
+    bool is_open; /* the last task seen has not ended */
+};
+
+/* Returns whether there is no room for another row. */
+static bool is_full(struct page *page)
+{
+    page->reply->more = page->rows++ >= page->row_limit || page->bytes > PAGE_BYTES;
+    return page->reply->more;
+}
+
+static int list_task(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    struct page *page = context;
+
+    if (is_full(page))
+        return 1;
+
+    struct dg_task_view *view = ADD_ITEM(&page->reply->tasks, page->arena);
+    if (!view)
+        return dg_error_no_memory(error);
+    *view = (struct dg_task_view){
+        .task = (unsigned)dg_column_number(row, 0),
+        .state = column_state(row, 1),
+        .attempt = (unsigned)dg_column_number(row, 2),
+        .exit_status = (unsigned)dg_column_number(row, 3),
+        .slave = dg_column_copy(row, 4, page->arena),
+        .reason = dg_column_copy(row, 5, page->arena),
+        .run_ms = dg_column_number(row, 6),
+    };
+    if (view->state <= DG_JOB_RUNNING && page->job->state > DG_JOB_RUNNING)
+        view->state = page->job->state;
+    page->bytes += (size_t)sqlite3_column_bytes(row, 5) + (size_t)sqlite3_column_bytes(row, 7);
+    return dg_column_record(row, 7, &file_list, &view->outputs, page->arena, error);
+}
+
+int dg_store_list_tasks(struct dg_store *store, const struct dg_job_view *job,
+                        const struct dg_task_query *query, struct dg_arena *arena,
+                        struct dg_reply *reply, struct dg_error *error)
+{
+    struct page page = {job, arena, reply,
+                        .row_limit = query->limit ? DG_MIN(query->limit, PAGE_ROWS) : PAGE_ROWS};
+    const struct dg_query sql = {
+        "SELECT task, state, attempt, exit_status, name, reason, run_ms, outputs"
+        "  FROM tasks LEFT JOIN members ON id = slave"
+        "  WHERE job = ? AND task >= ? AND (NOT ? OR state = ?) ORDER BY task",
+        WITH(NUMBER(job->id), NUMBER(query->from), NUMBER(query->failed), NUMBER(DG_JOB_FAILED)),
+        list_task, &page};
+    const int rows = dg_sql_read(store, sql, error);
+
+    return DG_MIN(rows, 0);
+}
+
+void dg_store_save_log(struct dg_store *store, uint64_t job, struct dg_unit unit, bool is_stderr,
+                       struct dg_excerpt excerpt)
+{
+    if (excerpt.size > 0)
+        CHANGE(store, "INSERT OR IGNORE INTO logs VALUES (?, ?, ?, ?, ?, ?)", NUMBER(job),
+               NUMBER(unit.task), NUMBER(unit.attempt), NUMBER(is_stderr),
+               NUMBER(excerpt.offset + excerpt.size), BLOB(excerpt.data, excerpt.size));
+}
+
+/* Adds what lies beyond the cursor. */
+static int add_log(struct page *page, uint64_t reach, const char *bytes, size_t size)
+{
+    struct dg_log_query *next = &page->reply->next;
+    const size_t fresh = DG_MIN(size, reach - next->offset);
+    struct dg_log_view *view = ADD_ITEM(&page->reply->logs, page->arena);
+    char *copy = dg_arena_array(page->arena, fresh, 1);
+
+    if (!view || !copy)
+        return -1;
+    memcpy(copy, bytes + size - fresh, fresh);
+    *view = (struct dg_log_view){next->task, next->task_attempt, {reach - fresh, copy, fresh}};
+    next->offset = reach;
+    page->bytes += fresh;
+    return 0;
+}
+
+static int list_log(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    struct page *page = context;
+    struct dg_log_query *next = &page->reply->next;
+    const unsigned task = (unsigned)dg_column_number(row, 0);
+    const unsigned attempt = (unsigned)dg_column_number(row, 1);
+    const char *bytes = sqlite3_column_blob(row, 4);
+
+    if ((task != next->task && (next->only || (next->follow && page->is_open))) || is_full(page))
+        return 1;
+    if (task != next->task || attempt != next->task_attempt)
+        next->offset = 0;
+    next->task = task;
+    next->task_attempt = attempt;
+    page->is_open = column_state(row, 2) <= DG_JOB_RUNNING && page->job->state <= DG_JOB_RUNNING;
+    page->tasks++;
+    if (bytes &&
+        add_log(page, dg_column_number(row, 3), bytes, (size_t)sqlite3_column_bytes(row, 4)) < 0)
+        return dg_error_no_memory(error);
+    return 0;
+}
+
+int dg_store_list_logs(struct dg_store *store, const struct dg_job_view *job,
+                       const struct dg_log_query *query, struct dg_arena *arena,
+                       struct dg_reply *reply, struct dg_error *error)
+{
+    struct page page = {job, arena, reply, .row_limit = PAGE_ROWS};
+    const struct dg_query sql = {
+        "SELECT t.task, t.attempt, state, reach, bytes FROM tasks t LEFT JOIN logs l"
+        "  ON l.job = t.job AND l.task = t.task AND l.attempt = t.attempt AND is_stderr = ?5"
+        "  AND reach > iif(t.task = ?2 AND t.attempt = ?3, ?4, 0)"
+        "  WHERE t.job = ?1 AND t.task >= ?2 ORDER BY t.task, reach",
+        WITH(NUMBER(job->id), NUMBER(query->task), NUMBER(query->task_attempt),
+             NUMBER(query->offset), NUMBER(query->is_stderr)),
+        list_log, &page};
+
+    reply->next = *query;
+
+    const int rows = dg_sql_read(store, sql, error);
+    if (query->follow && job->state <= DG_JOB_RUNNING)
+        reply->more |= !query->only || page.is_open || page.tasks == 0;
+    if (!reply->more)
+        reply->next = (struct dg_log_query){0};
+    return rows < 0 ? rows : page.tasks;
+}
+
+void dg_store_save_checkpoint(struct dg_store *store, uint64_t job,
+                              const struct dg_checkpoint *checkpoint)
+{
+    const char *files = dg_sql_xml(store, 0, "checkpoint", &file_list, &checkpoint->files);
+
+    CHANGE(store, "REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", NUMBER(job),
+           NUMBER(checkpoint->task), NUMBER(checkpoint->number), TEXT(files));
+}
+
+void dg_store_drop_checkpoint(struct dg_store *store, uint64_t job,
+                              const struct dg_checkpoint *checkpoint)
+{
+    CHANGE(store, "DELETE FROM checkpoints WHERE job = ? AND task = ? AND number = ?", NUMBER(job),
+           NUMBER(checkpoint->task), NUMBER(checkpoint->number));
+}
+
+struct taker {
+    int (*take)(void *context, const struct dg_checkpoint *checkpoint, struct dg_arena *arena);
+    void *context;
+};
+
+static int restore_checkpoint(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    const struct taker *taker = context;
+    struct dg_checkpoint checkpoint = {.task = (unsigned)dg_column_number(row, 0),
+                                       .number = (unsigned)dg_column_number(row, 1)};
+    struct dg_arena arena = {0};
+    int rc = dg_column_record(row, 2, &file_list, &checkpoint.files, &arena, error);
+
+    if (rc == 0 && taker->take(taker->context, &checkpoint, &arena) < 0)
+        rc = dg_error_no_memory(error);
+    dg_arena_free(&arena);
+    return rc;
+}
+
+int dg_store_restore_checkpoints(struct dg_store *store, uint64_t job,
+                                 int (*take)(void *context, const struct dg_checkpoint *checkpoint,
+                                             struct dg_arena *arena),
+                                 void *context, struct dg_error *error)
+{
+    const struct dg_query query = {
+        "SELECT task, number, files FROM checkpoints WHERE job = ? ORDER BY number",
+        WITH(NUMBER(job)), restore_checkpoint, &(struct taker){take, context}};
+    const int rows = dg_sql_read(store, query, error);
+
+    return DG_MIN(rows, 0);
+}

@@ -1,0 +1,237 @@
+#include "master/vault.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "protocol/hash.h"
+
+/* The name has the version of the layout in it. */
+#define FOLDER "jobs-1"
+#define CHECKPOINTS "/checkpoints"
+#define GONE ".gone"
+
+static int sync_path(const char *path, struct dg_error *error)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* Some file systems cannot sync a folder, and need not. */
+    const int rc = fd < 0 || (fsync(fd) < 0 && errno != EINVAL)
+                       ? dg_error_errno(error, "the master cannot store %s", path)
+                       : 0;
+
+    if (fd >= 0)
+        close(fd);
+    return rc;
+}
+
+static void remove_gone_folders(void *context)
+{
+    const struct dg_vault *vault = context;
+    char path[PATH_MAX];
+
+    if (dg_path_join(path, vault->folder, GONE, NULL) < 0)
+        return;
+
+    DIR *gone = opendir(path);
+    for (const struct dirent *item; gone && (item = readdir(gone));) {
+        char folder[PATH_MAX];
+
+        if (*item->d_name != '.' && dg_path_join(folder, path, item->d_name, NULL) == 0)
+            dg_tree_remove(folder);
+    }
+    if (gone)
+        closedir(gone);
+}
+
+static void free_space(void *context)
+{
+    struct dg_vault *vault = context;
+
+    if (vault->has_rubbish && !dg_errand_is_running(&vault->removal))
+        vault->has_rubbish = dg_errand_start(&vault->removal, vault->loop, remove_gone_folders,
+                                             free_space, vault, NULL) < 0;
+}
+
+int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *state,
+                  struct dg_error *error)
+{
+    char gone[PATH_MAX];
+    int rc;
+
+    *vault = (struct dg_vault){.loop = loop, .has_rubbish = true};
+    if ((rc = dg_path_join(vault->folder, state, FOLDER, error)) < 0 ||
+        (rc = dg_path_join(gone, vault->folder, GONE, error)) < 0 ||
+        (rc = dg_folder_make(gone, 0700, error)) < 0)
+        return rc;
+    free_space(vault);
+    return sync_path(state, error);
+}
+
+void dg_vault_close(struct dg_vault *vault)
+{
+    dg_errand_abandon(&vault->removal);
+}
+
+int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],
+                  struct dg_error *error)
+{
+    char name[128];
+
+    if (!*drawer.vault->folder)
+        return dg_error_set(error, -ENOTSUP, "a private pool moves no files");
+    snprintf(name, sizeof name, "%" PRIu64 "%s%s%.64s", drawer.job,
+             drawer.is_checkpoint ? CHECKPOINTS : "", hash ? "/" : "", hash ? hash : "");
+    return dg_path_join(path, drawer.vault->folder, name, error);
+}
+
+bool dg_vault_has(struct dg_drawer drawer, const struct dg_file *file)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    return dg_vault_path(drawer, file->hash, path, NULL) == 0 && stat(path, &status) == 0 &&
+           (uint64_t)status.st_size == file->size;
+}
+
+int dg_vault_make(struct dg_drawer drawer, struct dg_error *error)
+{
+    char path[PATH_MAX];
+    const int rc = dg_vault_path(drawer, NULL, path, error);
+
+    return rc < 0 ? rc : dg_folder_make(path, 0700, error);
+}
+
+int dg_vault_adopt(struct dg_drawer drawer, const char *from, const char *hash,
+                   struct dg_error *error)
+{
+    char source[PATH_MAX];
+    char path[PATH_MAX];
+    int rc;
+
+    if ((rc = dg_path_join(source, from, hash, error)) < 0 ||
+        (rc = dg_vault_path(drawer, hash, path, error)) < 0 || link(source, path) == 0)
+        return rc;
+    unlink(path); /* what an earlier try has left may be cut short */
+    return link(source, path) == 0 ? 0 : dg_file_copy(source, path, 0400, error);
+}
+
+int dg_vault_sync(struct dg_drawer drawer, const char *hash, struct dg_error *error)
+{
+    char path[PATH_MAX];
+    int rc = dg_vault_path(drawer, hash, path, error);
+
+    if (rc < 0 || (rc = sync_path(path, error)) < 0 || hash)
+        return rc;
+    if (!drawer.is_checkpoint)
+        return sync_path(drawer.vault->folder, error);
+    drawer.is_checkpoint = false;
+    return dg_vault_sync(drawer, NULL, error);
+}
+
+void dg_vault_discard(struct dg_drawer drawer, const char *hash)
+{
+    char path[PATH_MAX];
+
+    if (dg_vault_path(drawer, hash, path, NULL) == 0)
+        unlink(path);
+}
+
+void dg_vault_remove(struct dg_vault *vault, uint64_t job)
+{
+    char path[PATH_MAX];
+    char gone[PATH_MAX];
+    char name[64];
+
+    snprintf(name, sizeof name, GONE "/%" PRIu64 "-%" PRIu64, job, dg_now_ns());
+    if (dg_vault_path((struct dg_drawer){vault, job, false}, NULL, path, NULL) < 0 ||
+        dg_path_join(gone, vault->folder, name, NULL) < 0)
+        return;
+    if (rename(path, gone) == 0) {
+        vault->has_rubbish = true;
+        free_space(vault);
+    } else if (errno != ENOENT) { /* as on a disk that has no room even for that */
+        dg_tree_remove(path);
+    }
+}
+
+void dg_vault_sweep(struct dg_vault *vault, bool (*is_wanted)(void *context, uint64_t job),
+                    void *context)
+{
+    DIR *folder = *vault->folder ? opendir(vault->folder) : NULL;
+    uint64_t job;
+
+    if (!folder)
+        return;
+    for (const struct dirent *item; (item = readdir(folder));)
+        if (dg_parse_whole(item->d_name, INT64_MAX, &job) && !is_wanted(context, job))
+            dg_vault_remove(vault, job);
+    closedir(folder);
+}
+
+struct pin {
+    size_t count;
+    char hash[DG_HASH_TEXT_SIZE];
+};
+
+int dg_pins_add(struct dg_pins *pins, const struct dg_files *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        const char *hash = files->items[i].hash;
+
+        if (!hash)
+            continue;
+
+        struct pin *pin = dg_map_get(&pins->files, dg_hash_key(hash));
+        if (!pin && (!(pin = calloc(1, sizeof *pin)) ||
+                     dg_map_put(&pins->files, dg_hash_key(hash), pin) < 0)) {
+            free(pin);
+            return -ENOMEM;
+        }
+        snprintf(pin->hash, sizeof pin->hash, "%s", hash);
+        pin->count++;
+    }
+    return 0;
+}
+
+void dg_pins_remove(struct dg_pins *pins, const struct dg_files *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        const char *hash = files->items[i].hash;
+        struct pin *pin = hash ? dg_map_get(&pins->files, dg_hash_key(hash)) : NULL;
+
+        if (pin && pin->count > 0 && --pin->count == 0)
+            pins->has_loose = true;
+    }
+}
+
+void dg_pins_collect(struct dg_pins *pins, struct dg_drawer drawer)
+{
+    struct dg_buffer loose = {0};
+    size_t cursor = 0;
+
+    for (struct pin *pin; pins->has_loose && (pin = dg_map_next(&pins->files, &cursor));)
+        if (pin->count == 0)
+            dg_buffer_append(&loose, pin->hash, sizeof pin->hash);
+    for (size_t at = 0; at < loose.size; at += DG_HASH_TEXT_SIZE) {
+        dg_vault_discard(drawer, loose.data + at);
+        free(dg_map_remove(&pins->files, dg_hash_key(loose.data + at)));
+    }
+    pins->has_loose = false;
+    dg_buffer_free(&loose);
+}
+
+void dg_pins_free(struct dg_pins *pins)
+{
+    size_t cursor = 0;
+
+    for (struct pin *pin; (pin = dg_map_next(&pins->files, &cursor));)
+        free(pin);
+    dg_map_free(&pins->files);
+}

@@ -1,0 +1,64 @@
+/* A folder for each job, with its inputs, outputs and checkpoints by their hashes. */
+#ifndef DESKGRID_MASTER_VAULT_H
+#define DESKGRID_MASTER_VAULT_H
+
+#include "base/errand.h"
+#include "base/map.h"
+#include "base/tree.h"
+#include "protocol/spec.h"
+
+/* A private master's stays zeroed, and has room for no file. */
+struct dg_vault {
+    char folder[PATH_MAX];
+    struct dg_loop *loop;
+    struct dg_errand removal;
+    bool has_rubbish;
+};
+
+/* A job's folder. Checkpoints have one of their own in it, since their files go while the job runs.
+ */
+struct dg_drawer {
+    const struct dg_vault *vault;
+    uint64_t job;
+    bool is_checkpoint;
+};
+
+int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *state,
+                  struct dg_error *error);
+void dg_vault_close(struct dg_vault *vault);
+
+/* Of the file with that valid hash or, for NULL, of the folder. */
+int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],
+                  struct dg_error *error);
+bool dg_vault_has(struct dg_drawer drawer, const struct dg_file *file);
+
+/* These are slow, and safe on any thread. */
+int dg_vault_make(struct dg_drawer drawer, struct dg_error *error);
+/* Links or copies a file from a folder where it is named by its hash. */
+int dg_vault_adopt(struct dg_drawer drawer, const char *from, const char *hash,
+                   struct dg_error *error);
+/* Makes the file durable or, for NULL, the folder's list of files. */
+int dg_vault_sync(struct dg_drawer drawer, const char *hash, struct dg_error *error);
+void dg_vault_discard(struct dg_drawer drawer, const char *hash);
+
+/* The job's folder is gone at once, and its space is freed in the background. */
+void dg_vault_remove(struct dg_vault *vault, uint64_t job);
+
+/* Removes the folders of the jobs that are not wanted. */
+void dg_vault_sweep(struct dg_vault *vault, bool (*is_wanted)(void *context, uint64_t job),
+                    void *context);
+
+/* Counts the checkpoints that use each of a job's files. Start from {0}. */
+struct dg_pins {
+    struct dg_map files;
+    bool has_loose;
+};
+
+/* After a failure, for lack of memory, the files may be removed too early. */
+int dg_pins_add(struct dg_pins *pins, const struct dg_files *files);
+void dg_pins_remove(struct dg_pins *pins, const struct dg_files *files);
+/* Removes the files that nothing uses. Call it only once that is on disk. */
+void dg_pins_collect(struct dg_pins *pins, struct dg_drawer drawer);
+void dg_pins_free(struct dg_pins *pins);
+
+#endif

@@ -49,7 +49,7 @@ static const char *const synonyms[][2] = {
     {"get", "fetch"},   {"hosts", "slaves"}, {"nodes", "slaves"}, {"workers", "slaves"},
 };
 
-static const char *const planned[] = {"tune", "doctor", "place", NULL};
+static const char *const planned[] = {"tune", "doctor", NULL};
 
 static void describe(struct dg_buffer *about)
 {

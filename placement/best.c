@@ -42,6 +42,9 @@ static int explore(struct dg_search *search, double until, struct dg_arena *aren
 {
     const struct dg_effort *effort = search->effort;
     struct dg_annealer annealer;
+
+    dg_effort_spend(search->effort, 0); /* the caller's time has run on */
+
     int rc = dg_search_tour(search, dg_effort_share(effort, 0.9, until));
     const bool is_tour = rc == 0;
 
@@ -65,10 +68,8 @@ static int search_among(const struct dg_problem *problem, const struct dg_shortl
 
     if (rc == 0)
         rc = dg_search_init(&search, &model, effort, &arena);
-    if (rc == 0) {
-        dg_effort_spend(effort, 0); /* the caller's time has run on */
-        rc = explore(&search, model.places > 1 ? until : 0, &arena);
-    }
+    if (rc == 0 && dg_search_exhaust(&search) == DG_UNSUITED)
+        rc = explore(&search, until, &arena);
     for (uint32_t rank = 0; rc == 0 && rank < model.ranks; rank++)
         host_of[rank] = model.host_of_slot[search.best_slot_of[rank]];
     dg_arena_free(&arena);

@@ -35,10 +35,11 @@ double dg_search_offer(struct dg_search *search);
 /* Makes a copy of slot_of the current layout. */
 void dg_search_load(struct dg_search *search, const uint32_t *slot_of);
 
-/* The parts, which return 0 or -ENOMEM. The first always offers a layout; the next two return
- * DG_UNSUITED at once unless the plan has their shape. */
+/* The parts, which return 0 or -ENOMEM. The first always offers a layout; the others return
+ * DG_UNSUITED at once unless the job has their size or shape. */
 #define DG_UNSUITED 1
 int dg_search_divide(struct dg_search *search, double until);
+int dg_search_exhaust(struct dg_search *search);
 int dg_search_hubs(struct dg_search *search, double until);
 int dg_search_tour(struct dg_search *search, double until);
 

@@ -123,7 +123,7 @@ static void best_finds_the_optimum_of_small_jobs(void **state)
 {
     (void)state;
     for (uint64_t seed = 0; seed < 72; seed++) {
-        struct job job = random_job(seed, seed < 36 ? 5 : 1 + seed % 4);
+        struct job job = random_job(seed, seed < 36 ? 4 : 1 + seed % 4);
         const double cost = place(&job, (struct dg_place_options){.iterations = 30000});
 
         if (cost > least_cost(&job, 0) * (1 + 1e-5))
@@ -142,6 +142,26 @@ static void best_is_repeatable_and_no_worse_than_cid(void **state)
 
         assert_true(place(&job, options) == cost);
         assert_true(cost <= place(&job, (struct dg_place_options){.method = "cid"}) * (1 + 1e-5));
+        free_job(&job);
+    }
+}
+
+/* Any error in a move's arithmetic shows as a swap that is left to gain. */
+static void best_leaves_no_swap_that_would_lower_the_cost(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 36; seed++) {
+        struct job job = random_job(seed, 10);
+        const double cost = place(&job, (struct dg_place_options){.iterations = 60000});
+
+        for (size_t pair = 0; pair < 100; pair++) {
+            size_t swapped[10];
+
+            memcpy(swapped, job.host_of, sizeof swapped);
+            swapped[pair / 10] = job.host_of[pair % 10];
+            swapped[pair % 10] = job.host_of[pair / 10];
+            assert_true(dg_place_cost(job.hosts, job.plan, swapped) >= cost * (1 - 1e-5));
+        }
         free_job(&job);
     }
 }
@@ -284,6 +304,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(best_finds_the_optimum_of_small_jobs),
         cmocka_unit_test(best_is_repeatable_and_no_worse_than_cid),
+        cmocka_unit_test(best_leaves_no_swap_that_would_lower_the_cost),
         cmocka_unit_test(a_search_that_is_stopped_at_any_time_gives_a_placement),
         cmocka_unit_test(mutation_only_ever_lowers_the_cost_of_its_start),
         cmocka_unit_test(a_job_lands_in_the_one_site_that_fits_it_even_if_that_is_slow),

@@ -6,7 +6,7 @@
 #include "placement/bisect.h"
 
 enum {
-    MAX_TRIALS = 32,
+    MAX_TRIALS = 6, /* for each cut; beyond that, another round does more */
 };
 
 /* Some ranks, and the run of the chain that has exactly as much room. */

@@ -157,7 +157,7 @@ int dg_bundle_add(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct
 {
     const char *path = dg_source_locate(source, &bundle->arena);
     char *roots[] = {path ? dg_arena_text(&bundle->arena, path) : NULL, NULL};
-    const char *base = dg_source_name(source, &bundle->arena);
+    const char *base = path ? dg_source_name(source, &bundle->arena) : NULL;
     int rc = 0;
 
     if (!roots[0] || !base)

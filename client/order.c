@@ -188,10 +188,6 @@ static int check(const struct dg_order *order, struct dg_error *error)
         rc = dg_error_set(error, -EINVAL,
                           "speculation and an automatic time limit compare the tasks of an array, "
                           "and cannot be had for ranks");
-    for (size_t i = 0; i < spec->outputs.count && rc == 0 && spec->array.lines; i++)
-        if (strstr(spec->outputs.items[i], DG_LINE_MARK))
-            rc = dg_error_set(error, -EINVAL,
-                              "an output cannot have " DG_LINE_MARK " in it: use * there");
     return rc < 0 ? dg_order_blame(order, order->origin.line, error) : 0;
 }
 

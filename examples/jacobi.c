@@ -5,11 +5,21 @@
  *
  * In each iteration every cell becomes the mean of its four neighbours. Each rank has a block of
  * rows, and trades the outermost ones with the ranks above and below while it works on the rest.
- * The checksum has the same bits for any number of ranks. */
+ * The checksum has the same bits for any number of ranks.
+ *
+ * On a deskgrid pool it takes checkpoints, and a job that is restarted goes on from the last. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if __has_include(<deskgrid/checkpoint.h>)
+#include <deskgrid/checkpoint.h>
+#else /* another MPI's compiler */
+#define dg_checkpoint_folder() ((const char *)NULL)
+#define dg_checkpoint_commit(error) 0
+#define dg_eviction_is_near() 0
+#endif
 
 #ifndef DG_VERSION
 #define DG_VERSION "example"
@@ -19,10 +29,20 @@ enum {
     NUMBER_LIMIT = 1000000000,
     EXIT_USAGE = 2,
     CARRY_ON = -1,
+    LEAST_STRIDE = 10,
 };
 
-static const char usage[] = "Usage: jacobi [--size N] [--iterations K]\n"
-                            "Relaxes N x N cells (default 512) K times (default 200).\n";
+/* How often the ranks meet to decide on a checkpoint. */
+#define MEETING_SECONDS 0.25
+
+static const char usage[] =
+    "Usage: jacobi [--size N] [--iterations K] [--checkpoint SECONDS]\n"
+    "Relaxes N x N cells (default 512) K times (default 200). On a deskgrid pool it\n"
+    "saves its state every SECONDS (default 5), and when it is warned of an eviction.\n";
+
+struct options {
+    int size, iterations, checkpoint_s;
+};
 
 /* One rank's rows, numbered from 1, with a halo row above and below and a rim on both sides. */
 struct block {
@@ -32,15 +52,19 @@ struct block {
     double *cells, *next_cells;
 };
 
+static void give_up(const char *reason)
+{
+    fprintf(stderr, "jacobi: %s\n", reason);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
+}
+
 static double *allocate(size_t count)
 {
     double *numbers = calloc(count, sizeof *numbers);
 
-    if (!numbers) {
-        fputs("jacobi: out of memory; use a smaller --size or more machines\n", stderr);
-        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-        exit(EXIT_FAILURE);
-    }
+    if (!numbers)
+        give_up("out of memory; use a smaller --size or more machines");
     return numbers;
 }
 
@@ -48,6 +72,11 @@ static double *allocate(size_t count)
 static double *row_of(const struct block *block, double *cells, int row)
 {
     return cells + (size_t)row * (block->size + 2) + 1;
+}
+
+static size_t cell_count(const struct block *block)
+{
+    return (size_t)(block->rows + 2) * (block->size + 2);
 }
 
 /* The first ranks get one row more than the others, who may get none. */
@@ -63,8 +92,8 @@ static struct block make_block(int rank, int ranks, int size)
     block.rows = first_row_of(rank + 1, ranks, size) - block.first_row;
     block.above = block.rows > 0 && rank > 0 ? rank - 1 : MPI_PROC_NULL;
     block.below = block.first_row + block.rows < size ? rank + 1 : MPI_PROC_NULL;
-    block.cells = allocate((size_t)(block.rows + 2) * (size + 2));
-    block.next_cells = allocate((size_t)(block.rows + 2) * (size + 2));
+    block.cells = allocate(cell_count(&block));
+    block.next_cells = allocate(cell_count(&block));
 
     /* Uneven heat everywhere, so that a wrong halo at any border changes the checksum. */
     for (int row = 1; row <= block.rows; row++) {
@@ -130,15 +159,90 @@ static double checksum(const struct block *block)
     return total;
 }
 
-static void solve(int rank, int ranks, int size, int iterations)
+static FILE *open_checkpoint(const char *mode)
 {
-    struct block block = make_block(rank, ranks, size);
+    char path[4096];
+
+    snprintf(path, sizeof path, "%s/block", dg_checkpoint_folder());
+    return fopen(path, mode);
+}
+
+/* Every rank saves the same iteration, so no message is under way that a restart would miss. */
+static void save(const struct block *block, int done)
+{
+    FILE *file = open_checkpoint("wb");
+
+    if (!file || fwrite(&done, sizeof done, 1, file) != 1 ||
+        fwrite(block->cells, sizeof(double), cell_count(block), file) != cell_count(block) ||
+        fclose(file) != 0)
+        give_up("cannot write a checkpoint");
+    if (dg_checkpoint_commit(NULL) < 0)
+        fputs("jacobi: a checkpoint was not kept, so the one before still holds\n", stderr);
+}
+
+/* Returns how many iterations have been done. */
+static int restore(const struct block *block)
+{
+    FILE *file = open_checkpoint("rb");
+    int done = 0;
+
+    if (!file)
+        return 0;
+    if (fread(&done, sizeof done, 1, file) != 1 ||
+        fread(block->cells, sizeof(double), cell_count(block), file) != cell_count(block))
+        give_up("cannot read the checkpoint");
+    fclose(file);
+    return done;
+}
+
+static void iterate_times(struct block *block, int count)
+{
+    for (int i = 0; i < count && block->rows > 0; i++)
+        iterate(block);
+}
+
+/* Clocks and warnings differ from rank to rank, so the ranks decide on figures that they share. */
+static void iterate_with_checkpoints(struct block *block, int rank, const struct options *options)
+{
+    int done = restore(block), stride = LEAST_STRIDE;
+    double saved_at = MPI_Wtime();
+
+    if (rank == 0 && done > 0)
+        fprintf(stderr, "jacobi: going on from iteration %d\n", done);
+    while (options->iterations - done > stride) {
+        const double started_at = MPI_Wtime();
+
+        iterate_times(block, stride);
+        done += stride;
+
+        const double now = MPI_Wtime();
+        const double own[] = {now - started_at,
+                              now - saved_at >= options->checkpoint_s || dg_eviction_is_near()};
+        double most[2];
+        MPI_Allreduce(own, most, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        if (most[0] < MEETING_SECONDS / 2)
+            stride *= 2;
+        else if (most[0] > MEETING_SECONDS && stride > LEAST_STRIDE)
+            stride /= 2;
+        if (most[1] > 0) {
+            save(block, done);
+            saved_at = MPI_Wtime();
+        }
+    }
+    iterate_times(block, options->iterations - done);
+}
+
+static void solve(int rank, int ranks, const struct options *options)
+{
+    struct block block = make_block(rank, ranks, options->size);
 
     MPI_Barrier(MPI_COMM_WORLD);
 
     const double start = MPI_Wtime();
-    for (int i = 0; i < iterations && block.rows > 0; i++)
-        iterate(&block);
+    if (dg_checkpoint_folder())
+        iterate_with_checkpoints(&block, rank, options);
+    else
+        iterate_times(&block, options->iterations);
 
     const double sum = checksum(&block);
     if (rank == 0)
@@ -157,16 +261,18 @@ static int number_in(const char *text)
 }
 
 /* Every rank reads the arguments, and one speaks. Returns an exit status or CARRY_ON. */
-static int read_arguments(char **arguments, int speak, int *size, int *iterations)
+static int read_arguments(char **arguments, int speak, struct options *options)
 {
     for (; *arguments; arguments += 2) {
         const char *option = arguments[0];
         const int value = arguments[1] ? number_in(arguments[1]) : -1;
 
         if (strcmp(option, "--size") == 0 && value > 0) {
-            *size = value;
+            options->size = value;
         } else if (strcmp(option, "--iterations") == 0 && value >= 0) {
-            *iterations = value;
+            options->iterations = value;
+        } else if (strcmp(option, "--checkpoint") == 0 && value >= 0) {
+            options->checkpoint_s = value;
         } else if (strcmp(option, "--help") == 0 || strcmp(option, "--version") == 0) {
             if (speak)
                 fputs(option[2] == 'h' ? usage : "jacobi (deskgrid) " DG_VERSION "\n", stdout);
@@ -183,15 +289,16 @@ static int read_arguments(char **arguments, int speak, int *size, int *iteration
 
 int main(int argc, char **argv)
 {
-    int rank, ranks, size = 512, iterations = 200;
+    struct options options = {.size = 512, .iterations = 200, .checkpoint_s = 5};
+    int rank, ranks;
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
-    const int status = read_arguments(argv + 1, rank == 0, &size, &iterations);
+    const int status = read_arguments(argv + 1, rank == 0, &options);
     if (status == CARRY_ON)
-        solve(rank, ranks, size, iterations);
+        solve(rank, ranks, &options);
     MPI_Finalize();
     return status == CARRY_ON ? EXIT_SUCCESS : status;
 }

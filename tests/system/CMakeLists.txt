@@ -3,6 +3,11 @@ target_link_libraries(system_rank PRIVATE minimpi)
 set_target_properties(system_rank PROPERTIES
     OUTPUT_NAME rank RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(system_unit MODULE unit.c)
+target_include_directories(system_unit PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(system_unit PROPERTIES
+    OUTPUT_NAME unit LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script ${scripts})
     get_filename_component(stem ${script} NAME_WE)

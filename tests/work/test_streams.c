@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "work/streams.h"
 #include "testing.h"
+#include "work/streams.h"
 
 static void output_leaves_in_whole_lines(void **state)
 {
@@ -22,11 +22,36 @@ static void an_endless_line_is_held_only_up_to_the_limit(void **state)
     test_free(line);
 }
 
+static void offer(struct dg_input_pipe *pipe, const char *text, uint64_t end)
+{
+    dg_input_pipe_add(
+        pipe, &(struct dg_message){.input = {end}, .payload = text, .payload_size = strlen(text)});
+}
+
+static void input_is_taken_once_and_never_after_a_gap(void **state)
+{
+    struct dg_input_pipe pipe = {.slave = &(struct dg_channel){0}};
+
+    (void)state;
+    offer(&pipe, "abc", 3);
+    offer(&pipe, "abc", 3);
+    offer(&pipe, "ghi", 9);
+    offer(&pipe, "", 9);
+    offer(&pipe, "bcdef", 6);
+    offer(&pipe, "g", 0); /* from a client that does not count */
+    assert_string_equal(pipe.pending.data, "abcdefg");
+    assert_false(pipe.has_ended);
+    offer(&pipe, "", 7);
+    assert_true(pipe.has_ended);
+    dg_input_pipe_close(&pipe);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_leaves_in_whole_lines),
         cmocka_unit_test(an_endless_line_is_held_only_up_to_the_limit),
+        cmocka_unit_test(input_is_taken_once_and_never_after_a_gap),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -112,7 +112,7 @@ static bool on_silent(struct dg_contact *contact)
     if (contact->desk_state && dg_line_has_backlog(contact->line))
         report_trouble(contact, -ETIMEDOUT);
     else
-        contact->line->silence_was_reported = false; /* a message may yet have to wait for it */
+        contact->line->reported_silence_ns = 0; /* a message may yet have to wait for it */
     return false;
 }
 

@@ -24,8 +24,9 @@ struct dg_direct_handler {
     /* The pieces of one contact and lane come in order, one message after another. */
     void (*piece)(void *context, void *contact_context, const struct dg_piece *piece);
     /* -ETIMEDOUT: the contact has answered nothing for patience_ms while a message waited for it.
-     * The office goes on trying, for ever. Any other code is the end of the connection, as in
-     * dg_office_receive; -ESHUTDOWN is normal once the other side has finished. */
+     * The office goes on trying for ever, and says so again after each such time. Any other code is
+     * the end of the connection, as in dg_office_receive; -ESHUTDOWN is normal once the other side
+     * has finished. */
     void (*trouble)(void *context, void *contact_context, int code);
     /* Optional. After each step of the engine in which a piece came or a send completed. */
     void (*progress)(void *context);

@@ -39,10 +39,11 @@ void dg_line_check_patience(struct dg_line *line, uint64_t silence_ns)
 {
     const struct dg_office *office = line->contact->office;
 
-    if (silence_ns < office->patience_ns) {
-        line->silence_was_reported = false;
-    } else if (!line->silence_was_reported) {
-        line->silence_was_reported = true;
+    if (silence_ns < line->reported_silence_ns)
+        line->reported_silence_ns = 0;
+    /* Again after each such time, since a report may be excused by a freeze, or find no master. */
+    if (silence_ns - line->reported_silence_ns >= office->patience_ns) {
+        line->reported_silence_ns = silence_ns;
         if (office->desk->silent(line->contact))
             dg_connection_end(&line->connection, -EHOSTUNREACH);
     }

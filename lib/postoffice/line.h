@@ -17,7 +17,7 @@ struct dg_line {
     struct dg_connection connection;
     uint64_t epoch, peer_epoch; /* the peer's is 0 until the first handshake */
     bool was_used;              /* for messages, and not only for a relay's signals */
-    bool silence_was_reported;
+    uint64_t reported_silence_ns;
     int end_code; /* while it is being freed, for completions that try to post */
 
     struct dg_session *sessions[DG_LINE_SESSIONS]; /* the newest first */

@@ -1,5 +1,7 @@
 """Work that is frozen, evicted or interrupted, and goes on from where it was."""
 
+import os
+import signal
 import subprocess
 import time
 import unittest
@@ -151,6 +153,15 @@ class Checkpoints(Case):
         self.assertEqual(list(pool.board.glob("commit?.3")), [])
         pool.start_master()
         self.assertEqual(pool.finish(job), "before\n1\n" * 2)
+
+    def test_a_killed_keeper_costs_no_retry(self) -> None:
+        pool = self.workshop("a", "b")
+        job = pool.submit_script("", """test $DESKGRID_ATTEMPT = 2 && exit
+            echo $PPID > "$BOARD/keeper"; mark task; exec sleep 600""")
+        task = pool.await_mark("task")
+        os.kill(pool.await_mark("keeper"), signal.SIGKILL)
+        pool.finish(job)
+        self.assertFalse(is_alive(task))
 
     def test_nothing_survives_a_kill_of_the_slave_even_if_it_is_frozen(self) -> None:
         pool = self.workshop("a", grace="600")

@@ -30,7 +30,8 @@ static void offer(struct dg_input_pipe *pipe, const char *text, uint64_t end)
 
 static void input_is_taken_once_and_never_after_a_gap(void **state)
 {
-    struct dg_input_pipe pipe = {.slave = &(struct dg_channel){0}};
+    static struct dg_channel closed;
+    struct dg_input_pipe pipe = {.slave = &closed};
 
     (void)state;
     offer(&pipe, "abc", 3);

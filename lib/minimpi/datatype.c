@@ -10,7 +10,7 @@ enum {
     FIRST_HANDLE = 0x200,
     INT_HANDLE = 0x209,
     BYTE_HANDLE = 0x247,
-    END_HANDLE = 0x2e4,
+    END_HANDLE = 0x2ec,
 };
 
 #define AT(handle) predefined[(handle)-FIRST_HANDLE]
@@ -37,9 +37,20 @@ enum {
             offsetof(struct pair, index), sizeof(int), sizeof(type)                              \
         }                                                                                        \
     }
+#define TWINS(part, type_handle)                                                               \
+    .size = 2 * sizeof(part), .extent = 2 * sizeof(part), .true_extent = 2 * sizeof(part),     \
+    .is_dense = true, .items = 2, .alignment = _Alignof(part), .block_count = 1, .repeats = 1, \
+    .blocks = &(const struct mm_block)                                                         \
+    {                                                                                          \
+        .length = 2, .type = &AT(type_handle)                                                  \
+    }
 #define TYPE(value, constant, layout)                                            \
     [(value)-FIRST_HANDLE] = {layout, .is_committed = true, .basic = &AT(value), \
                               .handle = (constant), .name = #constant}
+
+struct wide {
+    _Alignas(16) char bytes[16];
+};
 
 /* Not const, because the program may give them names and attributes. */
 static struct mm_type predefined[END_HANDLE - FIRST_HANDLE] = {
@@ -50,13 +61,13 @@ static struct mm_type predefined[END_HANDLE - FIRST_HANDLE] = {
     TYPE(0x208, MPI_SHORT, SIGNED(short)),
     TYPE(0x209, MPI_INT, SIGNED(int)),
     TYPE(0x20a, MPI_LONG, SIGNED(long)),
-    TYPE(0x20b, MPI_LONG_LONG, SIGNED(long long)),
+    TYPE(0x20b, MPI_LONG_LONG_INT, SIGNED(long long)),
     TYPE(0x20c, MPI_UNSIGNED_SHORT, UNSIGNED(unsigned short)),
     TYPE(0x20d, MPI_UNSIGNED, UNSIGNED(unsigned)),
     TYPE(0x20e, MPI_UNSIGNED_LONG, UNSIGNED(unsigned long)),
     TYPE(0x20f, MPI_UNSIGNED_LONG_LONG, UNSIGNED(unsigned long long)),
     TYPE(0x210, MPI_FLOAT, PLAIN(float, MM_FLOAT)),
-    TYPE(0x212, MPI_C_FLOAT_COMPLEX, PLAIN(float _Complex, MM_FLOAT_COMPLEX)),
+    TYPE(0x212, MPI_C_COMPLEX, PLAIN(float _Complex, MM_FLOAT_COMPLEX)),
     TYPE(0x213, MPI_CXX_FLOAT_COMPLEX, PLAIN(float _Complex, MM_FLOAT_COMPLEX)),
     TYPE(0x214, MPI_DOUBLE, PLAIN(double, MM_DOUBLE)),
     TYPE(0x216, MPI_C_DOUBLE_COMPLEX, PLAIN(double _Complex, MM_DOUBLE_COMPLEX)),
@@ -108,6 +119,15 @@ static struct mm_type predefined[END_HANDLE - FIRST_HANDLE] = {
     TYPE(0x2db, MPI_COMPLEX8, PLAIN(float _Complex, MM_FLOAT_COMPLEX)),
     TYPE(0x2e3, MPI_COMPLEX16, PLAIN(double _Complex, MM_DOUBLE_COMPLEX)),
     TYPE(0x232, MPI_2INTEGER, PAIR(mm_int_int, int, 0x209, MM_INT_INT)),
+    /* These can be moved, but no predefined operation knows them. */
+    TYPE(0x230, MPI_2REAL, TWINS(float, 0x21a)),
+    TYPE(0x231, MPI_2DOUBLE_PRECISION, TWINS(double, 0x21c)),
+    TYPE(0x2ca, MPI_REAL2, PLAIN(uint16_t, MM_NO_NUMBER)),
+    TYPE(0x2d3, MPI_COMPLEX4, TWINS(uint16_t, 0x2ca)),
+    TYPE(0x2e0, MPI_LOGICAL16, PLAIN(struct wide, MM_NO_NUMBER)),
+    TYPE(0x2e1, MPI_INTEGER16, PLAIN(struct wide, MM_NO_NUMBER)),
+    TYPE(0x2e2, MPI_REAL16, PLAIN(struct wide, MM_NO_NUMBER)),
+    TYPE(0x2eb, MPI_COMPLEX32, TWINS(struct wide, 0x2e2)),
 };
 
 const struct mm_type *mm_type_find(MPI_Datatype handle)

@@ -49,6 +49,7 @@ void mm_engine_free(struct mm_engine *engine)
 {
     mm_drop_arrivals(engine);
     mm_pool_free(&engine->arrivals);
+    mm_pool_free(&engine->parts);
     mm_matcher_free(&engine->matcher);
     dg_map_free(&engine->unanswered);
     free(engine->peers);

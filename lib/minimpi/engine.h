@@ -84,7 +84,7 @@ struct mm_engine {
     int rank, size;
     size_t full_credit;
     struct dg_map unanswered; /* sends that wait for MM_MATCHED, by rank and ticket */
-    struct mm_pool arrivals;
+    struct mm_pool arrivals, parts;
     struct mm_matcher matcher;
     /* Whether several of the program's threads may call at once. The other two
      * then stand in for a missing office. */

@@ -3,14 +3,14 @@
 #include "minimpi/launcher.h"
 #include "minimpi/peer.h"
 
-#define PART_SIZE (64 * DG_KIB)
+#define PART_SIZE MM_COPY_LIMIT
 /* For each peer. Their 4 MiB keep a gigabit busy over a round trip of 30 ms. */
 #define PART_LIMIT 64
 
 struct part {
     struct dg_completion completion;
     struct mm_peer *peer;
-    char bytes[];
+    char bytes[PART_SIZE];
 };
 
 static void count_event(struct mm_transfer *send)
@@ -29,14 +29,26 @@ static void on_loan_returned(struct dg_completion *completion, int status)
         count_event(send);
 }
 
-static struct part *pack_part(struct mm_span data)
+static struct part *pack_part(struct mm_peer *peer, struct mm_span data)
 {
-    struct part *part = malloc(sizeof *part + data.size);
+    struct part *part = mm_pool_take(&peer->engine->parts, sizeof *part);
 
     if (!part)
         mm_fail_job("out of memory for packing a message");
+    part->peer = peer;
     mm_span_pack(&data, part->bytes);
     return part;
+}
+
+/* The C library would hand the pages back to the kernel after each message. */
+static void free_part(struct part *part)
+{
+    struct mm_pool *pool = &part->peer->engine->parts;
+
+    if (pool->count < PART_LIMIT)
+        mm_pool_give(pool, part);
+    else
+        free(part);
 }
 
 static bool goes_in_parts(const struct mm_transfer *send)
@@ -50,10 +62,10 @@ MM_INLINE void post_whole(struct mm_transfer *send, struct mm_envelope *envelope
     const size_t size = send->data.size;
 
     if (!mm_span_is_dense(&send->data)) {
-        struct part *part = pack_part(send->data);
+        struct part *part = pack_part(peer, send->data);
 
         mm_peer_post(peer, envelope, part->bytes, size, NULL);
-        free(part);
+        free_part(part);
     } else if (size > MM_COPY_LIMIT && send->send.may_lend) {
         send->send.lent = true;
         send->send.completion.call = on_loan_returned;
@@ -72,7 +84,7 @@ static void on_part_returned(struct dg_completion *completion, int status)
     struct part *part = DG_OWNER(completion, struct part, completion);
     struct mm_peer *peer = part->peer;
 
-    free(part);
+    free_part(part);
     peer->lent_parts--;
     if (status == 0)
         pour(peer);
@@ -81,10 +93,10 @@ static void on_part_returned(struct dg_completion *completion, int status)
 static void post_part(struct mm_transfer *send, struct mm_envelope *envelope)
 {
     const size_t size = DG_MIN(PART_SIZE, send->data.size - send->send.posted);
-    struct part *part = pack_part(mm_span_cut(send->data, send->send.posted, size));
+    struct part *part =
+        pack_part(send->send.peer, mm_span_cut(send->data, send->send.posted, size));
 
     part->completion.call = on_part_returned;
-    part->peer = send->send.peer;
     part->peer->lent_parts++;
     send->send.posted += size;
     mm_peer_post(part->peer, envelope, part->bytes, size, &part->completion);

@@ -100,23 +100,42 @@ static size_t search(const size_t *first, size_t step, size_t count, size_t offs
     return low;
 }
 
+MM_INLINE void move_bytes(bool is_packing, char *packed, char *memory, size_t size)
+{
+    copy(is_packing ? packed : memory, is_packing ? memory : packed, size);
+}
+
+MM_INLINE void move_from_field(bool is_packing, char *packed, const struct mm_field *field,
+                               const char *base, size_t offset, size_t size)
+{
+    const size_t first = DG_MIN(size, field->size - offset);
+    const char *end = packed + size;
+
+    move_bytes(is_packing, packed, mm_displace(base, field->displacement + (ptrdiff_t)offset),
+               first);
+    for (packed += first; packed < end; packed += size) {
+        field++;
+        size = field->size;
+        if (__builtin_expect(size > (size_t)(end - packed), false))
+            size = end - packed;
+        if (__builtin_expect(size == sizeof(double), true))
+            move_bytes(is_packing, packed, mm_displace(base, field->displacement), sizeof(double));
+        else
+            move_bytes(is_packing, packed, mm_displace(base, field->displacement), size);
+    }
+}
+
 static void move_fields(struct stream *stream, const struct mm_type *type, const char *base,
                         size_t offset, size_t size)
 {
     const struct mm_field *field = type->fields;
-    const bool is_packing = stream->is_packing;
-    char *packed = stream->at;
 
-    stream->at += size;
     field += search(&field->packed_offset, sizeof *field, type->field_count, offset);
-    for (offset -= field->packed_offset; size > 0; field++, offset = 0) {
-        const size_t part = DG_MIN(size, field->size - offset);
-        char *memory = mm_displace(base, field->displacement + (ptrdiff_t)offset);
-
-        copy(is_packing ? packed : memory, is_packing ? memory : packed, part);
-        packed += part;
-        size -= part;
-    }
+    if (stream->is_packing)
+        move_from_field(true, stream->at, field, base, offset - field->packed_offset, size);
+    else
+        move_from_field(false, stream->at, field, base, offset - field->packed_offset, size);
+    stream->at += size;
 }
 
 // NOLINTBEGIN(misc-no-recursion): types nest, to a limited depth

@@ -29,7 +29,7 @@ static void every_c_datatype_has_its_size_and_extent(void **state)
         {PLAIN(MPI_SHORT, short)},
         {PLAIN(MPI_INT, int)},
         {PLAIN(MPI_LONG, long)},
-        {PLAIN(MPI_LONG_LONG, long long)},
+        {PLAIN(MPI_LONG_LONG_INT, long long)},
         {PLAIN(MPI_UNSIGNED_SHORT, short)},
         {PLAIN(MPI_UNSIGNED, int)},
         {PLAIN(MPI_UNSIGNED_LONG, long)},
@@ -45,12 +45,15 @@ static void every_c_datatype_has_its_size_and_extent(void **state)
         {PLAIN(MPI_FLOAT, float)},
         {PLAIN(MPI_DOUBLE, double)},
         {PLAIN(MPI_LONG_DOUBLE, long double)},
-        {PLAIN(MPI_C_FLOAT_COMPLEX, float[2])},
+        {PLAIN(MPI_C_COMPLEX, float[2])},
         {PLAIN(MPI_C_DOUBLE_COMPLEX, double[2])},
         {PLAIN(MPI_C_LONG_DOUBLE_COMPLEX, long double[2])},
         {PLAIN(MPI_CXX_FLOAT_COMPLEX, float[2])},
         {PLAIN(MPI_CXX_DOUBLE_COMPLEX, double[2])},
         {PLAIN(MPI_CXX_LONG_DOUBLE_COMPLEX, long double[2])},
+        {PLAIN(MPI_REAL, float)},
+        {PLAIN(MPI_2DOUBLE_PRECISION, double[2])},
+        {PLAIN(MPI_COMPLEX32, char[32])},
         {PAIR(MPI_SHORT_INT, short, mm_short_int)},
         {PAIR(MPI_2INT, int, mm_int_int)},
         {PAIR(MPI_LONG_INT, long, mm_long_int)},
@@ -74,8 +77,7 @@ static void other_handles_are_no_datatypes(void **state)
 {
     assert_null(mm_type_find(NULL));
     assert_null(mm_type_find(MPI_DATATYPE_NULL));
-    assert_null(mm_type_find(MPI_REAL2));
-    assert_null(mm_type_find(MPI_COMPLEX32));
+    assert_null(mm_type_find((MPI_Datatype)MPI_SUM));
     assert_null(mm_type_find((MPI_Datatype)state));
 }
 

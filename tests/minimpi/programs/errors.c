@@ -55,7 +55,7 @@ static void wrong_messages_are_refused(void)
     REFUSED(MPI_Sendrecv(&n, 1, MPI_INT, 0, 0, &n, 1, MPI_INT, 0, -5, WORLD, MPI_STATUS_IGNORE),
             MPI_ERR_TAG, "recvtag");
     REFUSED(MPI_Get_count(MPI_STATUS_IGNORE, MPI_INT, &n), MPI_ERR_ARG, "status");
-    REFUSED(MPI_Type_size(MPI_REAL2, &n), MPI_ERR_TYPE, "no datatype");
+    REFUSED(MPI_Type_size((MPI_Datatype)MPI_SUM, &n), MPI_ERR_TYPE, "no datatype");
 
     MPI_Isend(&n, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);
     stale = request;

@@ -77,5 +77,87 @@ class Minimpiexec(Case):
             self.assertEqual(result.stdout, f"1 2=  {self.place.work}/sub -genv D 4\n", result)
 
 
+SSH = """#!/bin/sh
+echo "$@" >>"${0%/*}/calls"
+case $1 in
+down) echo "ssh: no route" >&2; exit 255 ;;
+hung) echo $$ >"${0%/*}/hung"; exec sleep 600 ;;
+esac
+printf 'Welcome to %s' "$1"
+cd /
+exec 3<&0
+env -i ASAN_OPTIONS="$ASAN_OPTIONS" TSAN_OPTIONS="$TSAN_OPTIONS" ON="$1" /bin/sh -c "$2" <&3 &
+wait $!
+"""
+
+
+class Hosts(Case):
+    def setUp(self) -> None:
+        self.place = Place()
+        self.addCleanup(self.place.close)
+        self.ssh = self.place.write("../ssh", SSH, 0o755)
+
+    def start(self, *words: Word, **options: Any) -> Process:
+        return self.place.start(MINIMPIEXEC, "--listen", "127.0.0.1", "--ssh", self.ssh, *words,
+                                **options)
+
+    def test_ranks_run_on_their_hosts_in_the_users_folder_and_environment(self) -> None:
+        script = 'echo {task} ${ON:-here} $DESKGRID_SLAVE "$(pwd -P)" "$DESKGRID_HOME" $X $(cat)'
+        hosts = ("-hosts", "b:2,localhost,a,b,unused", "-n", "5")
+        result = finish(self.start(*hosts, "-x", "X=1", "sh", "-c", script), "typed")
+        rest = f"{self.place.work} {self.place.home} 1"
+        self.assertEqual((sorted(result.stdout.splitlines()), result.stderr), ([
+            f"0 b b {rest} typed", f"1 b b {rest}", f"2 here localhost {rest}", f"3 a a {rest}",
+            f"4 b b {rest}"], ""))
+        calls = sorted((self.place.root / "calls").read_text().splitlines())
+        self.assertEqual(calls, [f"{host} exec '{MINIMPIEXEC}' --envoy" for host in "ab"])
+
+    def test_mpi_programs_run_and_fail_as_on_one_machine(self) -> None:
+        self.assertEqual(finish(self.start("-hosts", "a,b,c", "-n", "5", RANK)).returncode, 0)
+        result = finish(self.start("-hosts", "a:2,b", RANK, "abort"))
+        self.assert_one_line(result, 42, "rank 2 on slave b .*MPI_Abort")
+
+    def test_a_host_that_fails_or_hangs_is_named(self) -> None:
+        result = finish(self.start("-hosts", "a,down,hung", "true"))
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, "^ssh: no route\n.*host down: .* status 255.*\n$")
+        result = finish(self.start("-hosts", "hung", "--ssh-timeout", "1", "true"))
+        self.assert_one_line(result, 1, "host hung: it has not started")
+        result = finish(self.start("-hosts", "a", "-wdir", "/absent", "true"))
+        self.assert_one_line(result, 1, "host a: cannot enter /absent")
+
+    def test_a_host_that_dies_is_named(self) -> None:
+        script = "echo pid $$ $DESKGRID_SLAVE $(ps -o ppid= $PPID); exec sleep 600"
+        run = self.start("-hosts", "a,b", "sh", "-c", script)
+        lines = read_lines(run, 2)
+        os.kill(next(int(line.split()[3]) for line in lines.splitlines() if " b " in line), 9)
+        result = finish(run)
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, "host b: the connection ended")
+        wait_until_dead(pids_in(lines))
+
+    def test_ctrl_c_is_for_the_ranks(self) -> None:
+        script = "trap 'echo caught; exit 0' INT; echo; while :; do sleep 0.01; done"
+        run = self.start("-hosts", "a,localhost", "sh", "-c", script, start_new_session=True)
+        read_lines(run, 2)
+        os.killpg(run.pid, signal.SIGINT)
+        result = finish(run)
+        self.assertEqual((result.returncode, result.stdout), (0, "caught\n" * 2), result)
+
+    def test_nothing_outlives_a_kill(self) -> None:
+        script = """(setsid sleep 600 & echo pid $!)
+                    echo pid $$ pid $PPID pid $(ps -o ppid= $PPID); exec sleep 600"""
+        run = self.start("-hosts", "a,localhost", "sh", "-c", script)
+        pids = pids_in(read_lines(run, 4))
+        run.kill()
+        wait_until_dead(pids)
+
+        run = self.start("-hosts", "hung", "true")
+        mark = self.place.root / "hung"
+        wait_until(lambda: mark.exists() and mark.read_text(), "ssh has started")
+        run.kill()
+        wait_until_dead([int(mark.read_text())])
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -8,8 +8,7 @@
 enum {
     SURVEY_RANGE = 4096, /* from the hottest to the coldest */
     GENERATIONS = 24,
-    WORK_PER_RANK_SQUARED =
-        12000, /* beyond this, a second layout does more than a slower cooling */
+    WORK_PER_RANK_SQUARED = 24000, /* beyond this, another layout does more than slower cooling */
     MAX_POPULATION_RANKS = 1 << 16,
 };
 
@@ -99,7 +98,7 @@ static float find_temperature(const struct dg_annealer *annealer, double of_hott
 
 static float freezing_point(const struct dg_annealer *annealer)
 {
-    return find_temperature(annealer, 0.03, 0.03);
+    return find_temperature(annealer, 0.03, 0.07);
 }
 
 static uint32_t *member(const struct dg_annealer *annealer, uint32_t number)
@@ -170,9 +169,12 @@ static void anneal(struct dg_annealer *annealer, float first, float hot, double 
     cool(annealer, cold, cold / 16, until);
 }
 
+/* A lone layout takes its outline from slow cooling at high heat; a population, from selection. */
 void dg_anneal_afresh(struct dg_annealer *annealer, double until)
 {
-    anneal(annealer, annealer->temperature[0], find_temperature(annealer, 0.45, 1.3), until);
+    const double of_best = dg_anneal_population(annealer, until) > 2 ? 0.25 : 1.3;
+
+    anneal(annealer, annealer->temperature[0], find_temperature(annealer, 0.45, of_best), until);
 }
 
 /* A network of tiers freezes once for each, and any of them may be the one with room to gain. */
@@ -180,7 +182,7 @@ void dg_anneal_best(struct dg_annealer *annealer, double until)
 {
     static const struct {
         double excess, share;
-    } rounds[] = {{0.25, 0.4}, {0.08, 0.6}, {0.02, 1}};
+    } rounds[] = {{0.3, 0.5}, {0.08, 0.6}, {0.02, 1}};
     const struct dg_effort *effort = annealer->swaps.search->effort;
 
     for (size_t i = 0; i < DG_LENGTH(rounds); i++) {

@@ -41,6 +41,8 @@ static int improve(struct dg_annealer *annealer, bool is_tour, double until)
 static int explore(struct dg_search *search, double until, struct dg_arena *arena)
 {
     const struct dg_effort *effort = search->effort;
+    const struct dg_model *model = search->model;
+    const bool is_forest = model->first_arc[model->ranks] < 2 * model->ranks; /* or as sparse */
     struct dg_annealer annealer;
 
     dg_effort_spend(search->effort, 0); /* the caller's time has run on */
@@ -49,7 +51,7 @@ static int explore(struct dg_search *search, double until, struct dg_arena *aren
     const bool is_tour = rc == 0;
 
     if (rc == DG_UNSUITED)
-        rc = dg_search_hubs(search, dg_effort_share(effort, 0.4, until));
+        rc = dg_search_hubs(search, dg_effort_share(effort, is_forest ? 0.85 : 0.4, until));
     if (rc >= 0 && !is_tour)
         rc = dg_search_divide(search, dg_effort_share(effort, 0.02, until));
     if (rc < 0 || effort->used >= until || search->best_cost == 0)

@@ -59,15 +59,35 @@ static void replace_no_break_spaces(char *text)
         text[0] = text[1] = ' ';
 }
 
-/* A # between a pair of quotes is part of a name. */
+static bool is_spreadsheet_error(const char *text)
+{
+    static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
+                                         "#NUM!", "#NAME?",  "#NULL!"};
+
+    for (size_t i = 0; i < DG_LENGTH(errors); i++)
+        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
+            return true;
+    return false;
+}
+
+/* A # between a pair of quotes is part of a name. A cell such as #N/A is kept, to be refused. */
 static void cut_comment(char *line)
 {
-    while (*(line += strcspn(line, "#\"")) == '"') {
-        char *closing = strchr(line + 1, '"');
+    char *at = line;
 
-        line = (closing ? closing : line) + 1;
+    while (*(at += strcspn(at, "#\"")) == '"') {
+        char *closing = strchr(at + 1, '"');
+
+        at = (closing ? closing : at) + 1;
     }
-    *line = '\0';
+    if (at == line || !strchr(",;\t", at[-1]) || !is_spreadsheet_error(at))
+        *at = '\0';
+}
+
+/* Excel's hint, such as "sep=;". The separator is plain from the lines themselves. */
+static bool names_separator(const struct dg_line *line)
+{
+    return line->number == 1 && strlen(line->text) == 5 && strncmp(line->text, "sep=", 4) == 0;
 }
 
 int dg_text_split(struct dg_text *text, const char *data, size_t size, struct dg_error *error)
@@ -92,7 +112,7 @@ int dg_text_split(struct dg_text *text, const char *data, size_t size, struct dg
         /* A last line without an ending is cut at its NUL. */
         line.text[strcspn(line.text, "\r\n")] = '\0';
         cut_comment(line.text);
-        if (line.text[strspn(line.text, space)])
+        if (line.text[strspn(line.text, space)] && !names_separator(&line))
             dg_buffer_append(&lines, &line, sizeof line);
     }
     text->lines = (void *)lines.data;

@@ -37,7 +37,7 @@ static void tables_read_however_they_were_saved(void **state)
         clean_table,
         "0,1,20\n300,0,\n,5e-1,0",
         "\xef\xbb\xbf# measured\r\n\r\n0, 1, 20 # fast\r\n300,0,\r\n,.5,0\r\n,,\r\n",
-        "host;a;b;c\ra;0;1;20\r;;;\rb;300;0;\rc;;0,5;0\r",
+        "sep=;\rhost;a;b;c\ra;0;1;20\r;;;\rb;300;0;\rc;;0,5;0\r",
         "\ta\tb\tc\na\t0\t1\t20\nb\t300\t0\t\nc\t\t0.5\t0\n",
         "\"\",\"a, 1\",b,c,,\n\"a, 1\",\"0\",1,20,,\nb,300,0,,,\nc,,0.5,0,,\n",
     };
@@ -90,6 +90,7 @@ static void faulty_tables_name_the_line(void **state)
         {"0,1\r\n1", "line 2: the row has 1 latencies, but needs 2"},
         {"0,1\n-1,0", "line 2: cell 1, '-1', is no latency"},
         {"0,1\n1,1e999", "line 2: cell 2, '1e999'"},
+        {",a,b\na,0,#DIV/0!\nb,1,0", "line 2: cell 3, '#DIV/0!'"},
         {"0,1\nnan,0", "line 2: cell 1, 'nan'"},
         {"0;1\n1,200;0", "line 2: cell 1, '1,200'"},
         {"0;0,5\n1.200;0", "line 2: cell 1, '1.200'"},

@@ -15,22 +15,46 @@ enum {
     STATUS_SIGNALLED = 128,
 };
 
-static _Noreturn void become(const struct dg_inquiry *inquiry, const char *argument, int output_fd)
+static void kill_own_group(int signal)
+{
+    (void)signal;
+    kill(0, SIGKILL);
+}
+
+static _Noreturn void become(const struct dg_inquiry *inquiry, const char *argument)
 {
     const char *const words[] = {"sh", "-c", inquiry->command, "sh", argument, NULL};
     const int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    sigset_t none;
 
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(null_fd, STDIN_FILENO);
-    dup2(output_fd, STDOUT_FILENO);
     dup2(null_fd, STDERR_FILENO);
     signal(SIGPIPE, SIG_DFL);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
     execve("/bin/sh", (char *const *)words, inquiry->environment ? inquiry->environment : environ);
     _exit(STATUS_CANNOT_RUN);
+}
+
+/* Stays between the slave and the shell, so that a slave that is killed takes the whole of a
+ * hanging command with it. */
+static _Noreturn void chaperone(const struct dg_inquiry *inquiry, const char *argument,
+                                int output_fd, pid_t slave)
+{
+    sigset_t none;
+    int status;
+
+    setpgid(0, 0);
+    signal(SIGHUP, kill_own_group);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGHUP);
+    dup2(output_fd, STDOUT_FILENO);
+    closefrom(STDERR_FILENO + 1); /* such as the slave's lock */
+
+    const pid_t shell = getppid() == slave ? fork() : -1;
+    if (shell == 0)
+        become(inquiry, argument);
+    if (shell < 0 || waitpid(shell, &status, 0) < 0)
+        _exit(STATUS_CANNOT_RUN);
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status));
 }
 
 static void read_output(void *context)
@@ -108,9 +132,10 @@ void dg_inquiry_start(struct dg_inquiry *inquiry, const char *argument)
         return;
     }
 
+    const pid_t slave = getpid();
     const pid_t child = fork();
     if (child == 0)
-        become(inquiry, argument, fds[1]);
+        chaperone(inquiry, argument, fds[1], slave);
     close(fds[1]);
     if (child < 0) {
         close(fds[0]);

@@ -102,8 +102,7 @@ static void schedules_read_alike_however_they_are_spelt(void **state)
 {
     static const char *const spellings[] = {
         "monday - FRIDAY 18-8, sat, sun",
-        "\xef\xbb\xbf\r\nSa-Su\r\nMo,Tue,Wed,Thurs,Fri\t18:00\xe2\x80\x93"
-        "8:00\r\n\r\n",
+        "\xef\xbb\xbf\r\nSa-Su\r\nMo,Tue,Wed,Thurs,Fri\t18:00\u20138:00\r\n\r\n",
         "Sat,Sun 0-24;Mon-Fri 18-8;",
     };
     struct dg_schedule plain;

@@ -10,61 +10,62 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 
 root, neighbour = sys.argv[1], int(sys.argv[2])
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def read(path):
+def read(path: str) -> None:
     with open(path, "rb") as file:
         file.read()
 
 
-def write(path):
+def write(path: str) -> None:
     with open(path, "w") as file:
         file.write("changed")
 
 
-def connect(address):
+def connect(address: str) -> None:
     with socket.socket(socket.AF_UNIX) as client:
         client.connect(address)
 
 
-def own_unix_socket():
+def own_unix_socket() -> None:
     with socket.socket(socket.AF_UNIX) as server:
         server.bind("own")
         server.listen()
         connect("own")
 
 
-def datagram_to_itself():
+def datagram_to_itself() -> None:
     with socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
         udp.sendto(b"x", udp.getsockname())
         assert udp.recv(1) == b"x"
 
 
-def process_pool():
+def process_pool() -> None:
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.map(abs, [-1]) == [1]
 
 
-def signal_own_session():
+def signal_own_session() -> None:
     child = subprocess.Popen(["sleep", "60"], start_new_session=True)
     os.killpg(child.pid, signal.SIGTERM)
     assert child.wait() == -signal.SIGTERM
 
 
-def pin_own_thread():
+def pin_own_thread() -> None:
     os.sched_setaffinity(threading.get_native_id(), os.sched_getaffinity(0))
 
 
-def temporary_file():
+def temporary_file() -> None:
     if not libc.tmpfile():
         raise OSError
 
 
-attempts = {
+attempts: dict[str, Callable[[], object]] = {
     "write own folder": lambda: write("file"),
     "read system": lambda: read("/etc/passwd"),
     "write null": lambda: write("/dev/null"),

@@ -147,6 +147,15 @@ class Pool(Place):
     def listing(self, *words: str, home: Path | None = None) -> Any:
         return json.loads(self.output(*words, "--json", home=home))
 
+    def submit(self, *words: Word, home: Path | None = None) -> str:
+        return str(int(self.output("submit", *words, home=home)))
+
+    def complete(self, *words: Word, home: Path | None = None) -> str:
+        """Submits a job, and waits until it has succeeded."""
+        job = self.submit(*words, home=home)
+        self.output("wait", job, home=home)
+        return job
+
     def last_job(self) -> Any:
         return self.listing("jobs")[-1]
 

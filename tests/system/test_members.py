@@ -1,12 +1,13 @@
 """Tokens, keys and state folders: who gets in, and what each may do."""
 
+import itertools
 import re
 import shutil
 import socket
 import unittest
 from pathlib import Path
 
-from harness import BIN, RANK, Result, SharedPoolCase, finish, read_lines
+from harness import BIN, RANK, Result, SharedPoolCase, finish, read_lines, wait_until
 
 
 class Members(SharedPoolCase):
@@ -54,16 +55,58 @@ class Members(SharedPoolCase):
         run.wait()
         self.assert_one_line(finish(run), 1, "was cancelled: cy has asked")
 
-    def test_only_the_admin_invites(self) -> None:
-        result = self.pool.deskgrid("invite", "slave", home=self.pool.add_user("ed"))
-        self.assert_one_line(result, 1, "only the pool's admin")
+    def test_a_submitted_job_is_only_its_users_and_the_admins(self) -> None:
+        fay, gus = self.pool.add_user("fay"), self.pool.add_user("gus")
+        job = self.pool.complete("--output", "f", "sh", "-c", "echo mine | tee f", home=fay)
+        for command in ("wait", "logs", "fetch", "tasks", "why", "retry", "remove"):
+            self.assert_one_line(self.pool.deskgrid(command, job, home=gus), 1, f"no job {job}")
+        result = self.pool.deskgrid("submit", "--after", job, "true", home=gus)
+        self.assertIn(f"no job {job}", result.stderr)
+        self.assert_one_line(self.pool.deskgrid("remove", "--ended", home=gus), 0, "0 jobs")
+        self.assertEqual(self.pool.listing("usage", home=gus), [])
+        self.assertEqual(self.pool.output("logs", job), "mine\n")
+        self.assert_one_line(self.pool.deskgrid("remove", "--ended", home=fay), 0, "1 job$")
+
+    def test_a_token_can_have_several_uses_and_an_end(self) -> None:
+        token = self.pool.invite("user", "hal", "--uses", "2", "--expires", "1h")
+        results = [self.pool.deskgrid("login", token, home=self.pool.work / n) for n in "123"]
+        self.assertEqual([result.returncode for result in results], [0, 0, 1])
+        token = self.pool.invite("user", "ida", "--uses", "100000", "--expires", "1s")
+        homes = (self.pool.work / f"home{number}" for number in itertools.count())
+        wait_until(
+            lambda: "expired" in self.pool.deskgrid("login", token, home=next(homes)).stderr,
+            "the token has expired",
+        )
+
+    def test_revoked_keys_are_shut_out(self) -> None:
+        first, second = self.pool.add_user("jo"), self.pool.work / "second"
+        self.pool.output("login", self.pool.invite("user", "jo"), home=second)
+        unused = self.pool.invite("user", "jo")
+        keys = [each["key"] for each in self.pool.listing("members") if each["name"] == "jo"]
+        self.assert_one_line(self.pool.deskgrid("revoke", "key", keys[0]), 0, "1 key$")
+        statuses = [self.pool.deskgrid("jobs", home=home).returncode for home in (first, second)]
+        self.assertEqual(sorted(statuses), [0, 1])
+        self.pool.output("revoke", "user", "jo")
+        for home in (first, second):
+            self.assert_one_line(self.pool.deskgrid("jobs", home=home), 1, "not know this key")
+        self.assertEqual(self.pool.deskgrid("login", unused, home=first).returncode, 1)
+
+        self.pool.start_slave("gone", "--join", self.pool.invite("slave"))
+        self.pool.wait_for({"gone": "idle"})
+        self.pool.output("revoke", "slave", "gone")
+        self.assertEqual(finish(self.pool.daemons.pop("gone")).returncode, 1)
+
+    def test_only_the_admin_manages_members(self) -> None:
+        home = self.pool.add_user("ed")
+        for words in (["invite", "slave"], ["members"], ["revoke", "slave", "a"]):
+            self.assert_one_line(self.pool.deskgrid(*words, home=home), 1, "only the pool's admin")
         self.assert_one_line(self.pool.deskgrid("invite", "user", "admin"), 2, "only one admin")
         self.assert_one_line(self.pool.deskgrid("invite", "user", "a\nb"), 2, "control characters")
 
     def test_a_slave_cannot_run_jobs_and_a_stranger_gets_nothing(self) -> None:
         shutil.copy(self.pool.home / "master", self.pool.work)
         for home, pattern in [(self.pool.root / "a", "slave's key"), (self.pool.work, "not know")]:
-            for words in (["run", "true"], ["slaves"], ["jobs"], ["invite", "slave"]):
+            for words in (["run", "true"], ["submit", "true"], ["slaves"], ["invite", "slave"]):
                 result = self.pool.deskgrid(*words, home=home)
                 self.assert_one_line(result, 1, pattern)
                 self.assertEqual(result.stdout, "")

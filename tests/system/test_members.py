@@ -12,7 +12,10 @@ from harness import BIN, RANK, Result, SharedPoolCase, finish, read_lines, wait_
 
 class Members(SharedPoolCase):
     def join(self, token: str, *options: str) -> Result:
-        return self.pool.call(BIN / "deskgrid-slave", "--state", "new", "--join", token, *options)
+        result = self.pool.call(BIN / "deskgrid-slave", "--state", "new", "--join", token, *options)
+        # What it says of its sandbox depends on the machine and the account.
+        result.stderr = "".join(result.stderr.splitlines(keepends=True)[-1:])
+        return result
 
     def test_a_home_stays_with_its_pool(self) -> None:
         result = self.pool.deskgrid("login", self.new_pool().invite("user", "ann"))

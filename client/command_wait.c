@@ -78,17 +78,12 @@ static void name_failed_tasks(struct dg_client *client, const struct dg_job_view
     dg_arena_free(&reply.arena);
 }
 
-static void tell_failure(struct dg_client *client, const struct dg_job_view *job)
+static void tell_causes(struct dg_client *client, const struct dg_job_view *job)
 {
-    const struct dg_failure_views *failures = &job->failures;
+    const size_t count = DG_MIN(job->failures.count, CAUSES_TOLD);
 
-    dg_log("job %" PRIu64 " %s%s%s", job->id,
-           job->state == DG_JOB_CANCELLED ? "was cancelled" : "failed", job->reason ? ": " : "",
-           job->reason ? job->reason : "");
-    if (failures->count == 0)
-        return;
-    for (size_t i = 0; i < DG_MIN(failures->count, CAUSES_TOLD) && job->tasks.failed > 1; i++) {
-        const struct dg_failure_view *failure = &failures->items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct dg_failure_view *failure = &job->failures.items[i];
 
         if (failure->count == 1)
             dg_log("  task %u %s", failure->first_task, failure->cause);
@@ -96,10 +91,27 @@ static void tell_failure(struct dg_client *client, const struct dg_job_view *job
             dg_log("  task %u and %u more %s", failure->first_task, failure->count - 1,
                    failure->cause);
     }
-    if (job->tasks.failed > DG_MIN(failures->count, CAUSES_TOLD))
+    if (job->tasks.failed > count)
         name_failed_tasks(client, job);
-    dg_log("see 'deskgrid logs %" PRIu64 " --stderr --task %u', and 'deskgrid retry %" PRIu64 "'",
-           job->id, failures->items->first_task, job->id);
+}
+
+static void tell_failure(struct dg_client *client, const struct dg_job_view *job)
+{
+    const bool has_several = job->failures.count > 0 && job->tasks.failed > 1;
+
+    if (has_several && job->state == DG_JOB_FAILED)
+        dg_log("job %" PRIu64 " failed in %u of its %u tasks:", job->id, job->tasks.failed,
+               job->tasks.total);
+    else
+        dg_log("job %" PRIu64 " %s%s%s", job->id,
+               job->state == DG_JOB_CANCELLED ? "was cancelled" : "failed", job->reason ? ": " : "",
+               job->reason ? job->reason : "");
+    if (has_several)
+        tell_causes(client, job);
+    if (job->failures.count > 0)
+        dg_log("see 'deskgrid logs %" PRIu64 " --stderr --task %u', and 'deskgrid retry %" PRIu64
+               "'",
+               job->id, job->failures.items->first_task, job->id);
 }
 
 /* How long the master may hold the next answer back; 0 for as long as the job takes. */

@@ -1,4 +1,5 @@
 /* The commands that let keys into a pool, and out again. */
+#include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -71,15 +72,22 @@ int dg_command_login(char **words)
     return status == DG_OPTIONS_GO_ON ? dg_perform(log_in, words[0]) : status;
 }
 
-static int revoke_keys(struct dg_client *client, void *request, struct dg_error *error)
+static int revoke_keys(struct dg_client *client, void *context, struct dg_error *error)
 {
+    const struct dg_message *request = context;
     struct dg_message reply;
     const int rc = dg_client_ask(client, request, &reply, error);
 
     if (rc < 0)
         return rc;
-    dg_log("revoked %u key%s", reply.reply.count, dg_plural(reply.reply.count));
     dg_arena_free(&reply.arena);
+    if (reply.reply.count > 0)
+        dg_log("revoked %u key%s", reply.reply.count, dg_plural(reply.reply.count));
+    else if (request->revoke.key)
+        return dg_error_set(error, -ENOENT, "no member has that key: see 'deskgrid members'");
+    else
+        dg_log(
+            "no member has that name (see 'deskgrid members'), so only unused tokens are revoked");
     return 0;
 }
 

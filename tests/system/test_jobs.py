@@ -134,6 +134,19 @@ class Jobs(SharedPoolCase):
         ]:
             self.assert_one_line(self.pool.deskgrid(*words.split()), 2, pattern)
 
+    def test_run_can_start_again_with_all_of_its_input(self) -> None:
+        words = ("run", "--retries", "1", "sh", "-c", "cat; test $DESKGRID_ATTEMPT = 2")
+        with self.pool.write("text", "all\n").open() as text:
+            result = finish(self.pool.start(BIN / "deskgrid", *words, stdin=text))
+        self.assert_one_line(result, 0, "starts again: .*status 1")
+        self.assertEqual(result.stdout, "all\nall\n")
+
+        pool = self.new_pool("x", "y", slots=1)
+        script = "echo $DESKGRID_SLAVE; test $DESKGRID_ATTEMPT = 2 || exec sleep 600"
+        run = pool.start_run("--restart", "sh", "-c", script)
+        pool.stop(read_lines(run, 1).strip())
+        self.assert_one_line(finish(run), 0, "starts again")
+
     def test_wait_and_run_outlive_the_master(self) -> None:
         pool = self.new_pool("x", slots=2)
         job = pool.submit("sleep", "600")

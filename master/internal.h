@@ -39,7 +39,7 @@ struct dg_master {
     bool has_forsaken_runs;
     struct dg_mailbag outbox; /* to go after the next commit */
 
-    struct dg_timer turn, tick, janitor, survey_timer;
+    struct dg_timer turn, tick, janitor, survey_timer, overview_timer;
     uint64_t ticks, ticked_ns;
     uint64_t dazed_until_ns; /* it has stood still, so connections that end prove nothing */
     struct dg_office_stats logged_drops;

@@ -165,6 +165,7 @@ void dg_master_close(struct dg_master *master)
     dg_timer_stop(&master->tick);
     dg_timer_stop(&master->janitor);
     dg_timer_stop(&master->survey_timer);
+    dg_timer_stop(&master->overview_timer);
     dg_mailbag_free(&master->outbox);
     dg_survey_free(&master->survey);
     dg_scheduler_free(&master->scheduler);

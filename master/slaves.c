@@ -13,6 +13,8 @@
 /* Time enough for a slave to notice that its master has restarted, or to restart itself, and to
  * come back. */
 #define ROLL_CALL_NS (15 * DG_SECOND)
+/* A private pool is as young as its job, whose ranks wait this long at most for its latencies. */
+#define OVERVIEW_NS (400 * DG_MS)
 
 static void ask_to_measure(struct dg_master *master, const struct dg_pool_slave *slave,
                            const struct dg_pool_slave *other, bool lead)
@@ -34,12 +36,23 @@ static void survey(void *context)
         dg_timer_start(master->loop, &master->survey_timer, DG_SURVEY_TRICKLE_NS, survey, master);
 }
 
+static void stop_awaiting_overview(void *context)
+{
+    struct dg_master *master = context;
+
+    dg_timer_stop(&master->overview_timer);
+    dg_master_stir(master);
+    dg_scheduler_surveyed(&master->scheduler);
+}
+
 int dg_on_measured(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
     (void)error;
     dg_survey_record(&session->master->survey, session->slave, &message->measured);
     if (message->measured.done)
         survey(session->master);
+    if (session->master->scheduler.is_surveying && dg_survey_has_overview(&session->master->survey))
+        stop_awaiting_overview(session->master);
     return 0;
 }
 
@@ -52,9 +65,16 @@ static int check_card(const struct dg_session *session, const char *card, struct
 
 static void take_card(struct dg_session *session, const char *card)
 {
+    struct dg_master *master = session->master;
+
     snprintf(session->slave->card, sizeof session->slave->card, "%s", card);
-    dg_survey_welcome(&session->master->survey, session->slave);
-    survey(session->master);
+    dg_survey_welcome(&master->survey, session->slave);
+    survey(master);
+    if (master->is_private && !dg_survey_has_overview(&master->survey)) {
+        master->scheduler.is_surveying = true;
+        dg_timer_start(master->loop, &master->overview_timer, OVERVIEW_NS, stop_awaiting_overview,
+                       master);
+    }
 }
 
 int dg_on_moved(struct dg_session *session, struct dg_message *message, struct dg_error *error)

@@ -166,6 +166,17 @@ void dg_survey_record(struct dg_survey *survey, const struct dg_pool_slave *from
         dg_list_remove(&leg->node);
 }
 
+bool dg_survey_has_overview(const struct dg_survey *survey)
+{
+    DG_LIST_EACH (node, &survey->under_way) {
+        const struct dg_leg *leg = DG_OWNER(node, struct dg_leg, node);
+
+        if (leg->samples == 0 || !dg_survey_leg(survey, leg->to, leg->from))
+            return false;
+    }
+    return dg_list_is_empty(&survey->due);
+}
+
 const struct dg_leg *dg_survey_leg(const struct dg_survey *survey, const struct dg_pool_slave *from,
                                    const struct dg_pool_slave *to)
 {

@@ -50,6 +50,9 @@ const struct dg_leg *dg_survey_next(struct dg_survey *survey, uint64_t now_ns);
 void dg_survey_record(struct dg_survey *survey, const struct dg_pool_slave *from,
                       const struct dg_measured *measured);
 
+/* Whether every pair that is due or under way has a sample from each end. */
+bool dg_survey_has_overview(const struct dg_survey *survey);
+
 /* NULL unless it has been measured. */
 const struct dg_leg *dg_survey_leg(const struct dg_survey *survey, const struct dg_pool_slave *from,
                                    const struct dg_pool_slave *to);

@@ -69,6 +69,13 @@ void dg_scheduler_notice(struct dg_scheduler *scheduler, struct dg_pool_slave *s
         dg_gang_notice(DG_OWNER(node, struct dg_gang, node)->job, slave);
 }
 
+void dg_scheduler_surveyed(struct dg_scheduler *scheduler)
+{
+    scheduler->is_surveying = false;
+    DG_LIST_EACH (node, &scheduler->gangs)
+        dg_gang_introduce(DG_OWNER(node, struct dg_gang, node)->job);
+}
+
 void dg_scheduler_lose(struct dg_scheduler *scheduler, struct dg_pool_slave *slave,
                        const char *cause)
 {

@@ -530,7 +530,7 @@ bool dg_gang_resume(struct dg_job *job, const struct dg_pool_slave *slave, unsig
                                          .stop = {.discard = job->progress.restarting}});
     else if (gang->finalizing == job->spec->mpi.ranks)
         dg_gang_tell(job, share, (struct dg_message){.type = DG_MSG_FINALIZED});
-    else if (gang->joined == job->spec->mpi.ranks)
+    else if (gang->is_introduced)
         dg_gang_tell(job, share, dg_gang_cards(job));
     if (job->progress.attached && share == gang->ranks[0].share) {
         job->gang->unconfirmed_input = 0;

@@ -48,6 +48,7 @@ struct dg_gang {
     struct dg_share *shares;
     const char **cards;
     struct dg_cards network;
+    bool is_introduced;
     unsigned share_count, open_shares, joined, finalizing;
     struct dg_rank *deserter; /* has exited without MPI_Init */
     size_t unconfirmed_input;
@@ -116,7 +117,9 @@ void dg_gang_hear_slave(struct dg_job *job, const struct dg_pool_slave *slave,
                         struct dg_message *message);
 void dg_gang_hear_client(struct dg_job *job, const struct dg_message *message);
 
-/* Once every rank has joined. */
+/* Sends the ranks each other's cards, once: when all have joined, and no survey is awaited. */
+void dg_gang_introduce(struct dg_job *job);
+/* After that. */
 struct dg_message dg_gang_cards(const struct dg_job *job);
 
 #endif

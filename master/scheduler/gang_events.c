@@ -63,6 +63,17 @@ static void on_exited(struct dg_job *job, struct dg_rank *rank, const struct dg_
     check_for_deserter(job);
 }
 
+void dg_gang_introduce(struct dg_job *job)
+{
+    struct dg_gang *gang = job->gang;
+
+    if (gang->is_introduced || gang->joined < job->spec->mpi.ranks || job->scheduler->is_surveying)
+        return;
+    gang->is_introduced = true;
+    job->scheduler->effects->describe_network(job, &gang->arena, &gang->network);
+    dg_gang_tell_all(job, dg_gang_cards(job));
+}
+
 static void on_joined(struct dg_job *job, unsigned rank, const char *card)
 {
     struct dg_gang *gang = job->gang;
@@ -72,9 +83,9 @@ static void on_joined(struct dg_job *job, unsigned rank, const char *card)
     gang->cards[rank] = strlen(card) < DG_CARD_SIZE ? dg_arena_text(&gang->arena, card) : NULL;
     if (!gang->cards[rank]) {
         dg_job_fail(job, 1, "the master cannot keep the card of rank %u", rank);
-    } else if (++gang->joined == job->spec->mpi.ranks) {
-        job->scheduler->effects->describe_network(job, &gang->arena, &gang->network);
-        dg_gang_tell_all(job, dg_gang_cards(job));
+    } else {
+        gang->joined++;
+        dg_gang_introduce(job);
     }
     check_for_deserter(job);
 }

@@ -45,7 +45,8 @@ struct dg_scheduler {
     const struct dg_effects *effects;
     void *context;
     uint64_t now_ns;
-    bool is_growing; /* slaves are on their way, so no gang is too large */
+    bool is_growing;   /* slaves are on their way, so no gang is too large */
+    bool is_surveying; /* first latencies are on their way, which ranks should be told */
     struct dg_pool pool;
     struct dg_list accounts;
     struct dg_list gangs;      /* that are under way */
@@ -79,6 +80,9 @@ void dg_scheduler_placed(struct dg_scheduler *scheduler, struct dg_job *job,
 void dg_scheduler_welcome(struct dg_scheduler *scheduler, struct dg_pool_slave *slave,
                           const struct dg_hello *hello,
                           struct dg_job *(*find)(void *context, uint64_t id));
+
+/* Clears `is_surveying`, and lets the ranks that have waited for that go on. */
+void dg_scheduler_surveyed(struct dg_scheduler *scheduler);
 
 /* Its condition has changed. */
 void dg_scheduler_notice(struct dg_scheduler *scheduler, struct dg_pool_slave *slave);

@@ -18,4 +18,4 @@ foreach(script ${scripts})
 endforeach()
 set_tests_properties(system.minimpiexec PROPERTIES LABELS threads)
 # It mostly waits for time-outs, so it should start first.
-set_tests_properties(system.outages PROPERTIES COST 100)
+set_tests_properties(system.outages system.sleepers PROPERTIES COST 100)

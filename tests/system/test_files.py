@@ -142,7 +142,7 @@ class Files(SharedPoolCase):
             self.skipTest("this system gives users no mount namespaces")
         slave = shutil.copy(BIN / "deskgrid-slave", pool.root)
         for name in "xy":
-            options = ("--name", name, "--slots", "2", "--join", pool.invite("slave"))
+            options = ("--dedicated", "--name", name, "--slots", "2", "--join", pool.invite("slave"))
             pool.start_daemon(name, *unshare, "sh", "-c", cover, BUILD, slave, *options)
         pool.wait_for({"x": "idle", "y": "idle"})
         self.assertEqual(pool.output("run", "-n", "4", RANK, "library").count("running-jobs"), 4)

@@ -1,0 +1,52 @@
+"""A master or slave that stands still for longer than anyone's patience, and then goes on."""
+
+import signal
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import Case, wait_until
+from test_chaos import Gate, counts, numbers, submit
+
+BEYOND_PATIENCE_S = 14
+
+
+class Sleepers(Case):
+    def master_blames_nobody(self) -> None:
+        pool, gate = self.new_pool("a", "b", slots=1), Gate(self)
+        job = submit(pool, 6, *gate.command)
+        gate.admit(2)
+        pool.daemons["master"].send_signal(signal.SIGSTOP)
+        gate.waiting.pop().close()
+        time.sleep(BEYOND_PATIENCE_S)
+        pool.daemons["master"].send_signal(signal.SIGCONT)
+        wait_until(lambda: counts(pool, job)["done"] == 1, "the result of meanwhile is in")
+        gate.let_through(6)
+        pool.output("wait", job)
+        self.assertEqual(sorted(gate.starts), numbers(6))
+        self.assertEqual(pool.output("logs", job), "".join(f"{n} 1\n" for n in numbers(6)))
+
+    def late_result_of_a_slave_does_not_count(self) -> None:
+        pool, gate = self.new_pool("sleeper", slots=1), Gate(self)
+        job = submit(pool, 1, *gate.command)
+        gate.admit(1)
+        pool.daemons["sleeper"].send_signal(signal.SIGSTOP)
+        gate.release()
+        pool.start_slave("other", "--slots", "1", "--join", pool.invite("slave"))
+        gate.admit(1)
+        pool.wait_for({"sleeper": "lost"})
+        pool.daemons["sleeper"].send_signal(signal.SIGCONT)
+        pool.wait_for({"sleeper": "idle"})
+        gate.release()
+        pool.output("wait", job)
+        self.assertEqual((pool.output("logs", job), counts(pool, job)["done"]), ("1 2\n", 1))
+
+    def test_both_side_by_side_since_they_mostly_wait(self) -> None:
+        cases = self.master_blames_nobody, self.late_result_of_a_slave_does_not_count
+        with ThreadPoolExecutor() as threads:
+            for future in [threads.submit(case) for case in cases]:
+                future.result()
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -54,8 +54,8 @@ RAW_SEAL = Runner("raw-seal", "deskgrid")
 
 LOCAL_PEERS = (Runner("mpich", "mpich"), Runner("openmpi", "openmpi"))
 CUBIC_PEERS = tuple(replace(peer, name=f"{peer.name}-cubic") for peer in LOCAL_PEERS)
-PEERS = CUBIC_PEERS + tuple(replace(peer, name=f"{peer.name}-bbr", tcp="bbr")
-                            for peer in LOCAL_PEERS)
+BBR_PEERS = tuple(replace(peer, name=f"{peer.name}-bbr", tcp="bbr") for peer in LOCAL_PEERS)
+PEERS = CUBIC_PEERS + BBR_PEERS
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,8 @@ def jacobi(link: str, ranks: int = 2) -> Test:
 
 def collective(case: str, link: str) -> Test:
     least_bytes = {"allreduce_8": 6 * 50, "bcast_1m": 3 * MIB, "alltoall_64k": 12 * 64 * 1024}
-    return Test(case, link, ranks=4, seconds=4, wire_bytes=least_bytes[case])
+    return Test(case, link, ranks=4, seconds=8 if case == "bcast_1m" else 4,
+                wire_bytes=least_bytes[case])
 
 
 def datastream(case: str, link: str) -> Test:
@@ -135,8 +136,9 @@ ROWS = [
     *(replace(row, suite="buffers", subject=SMALL_BUFFERS) for row in SHAPED),
     Row("collectives", collective("allreduce_8", "wifi"), 0.6),
     Row("collectives", collective("allreduce_8", "wan"), 0.6),
-    Row("collectives", collective("bcast_1m", "wifi"), 0.5),
-    Row("collectives", collective("bcast_1m", "wan"), 0.3),
+    # Under cubic, one such broadcast takes seconds; the bulk rows show why.
+    Row("collectives", collective("bcast_1m", "wifi"), 0.5, BBR_PEERS),
+    Row("collectives", collective("bcast_1m", "wan"), 0.3, BBR_PEERS),
     Row("collectives", collective("alltoall_64k", "wifi"), 0.5),
     Row("collectives", collective("alltoall_64k", "wan"), 0.35),
     *(Row("transport", pingpong(link), None, TCP, UDP, "p99" if link in LOSSY else "median")

@@ -21,6 +21,7 @@
 enum mm_mode {
     MM_STANDARD,
     MM_SYNCHRONOUS,
+    MM_COPIED, /* standard, but it copies large data too, and so needs no acknowledgement */
 };
 
 /* The data of a message that comes in parts. */

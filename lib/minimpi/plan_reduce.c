@@ -88,11 +88,15 @@ static bool choose_slicing(struct slicing *slicing, struct mm_schedule *schedule
     load.returns = root == MM_NO_ROOT;
 
     const struct mm_shape whole = mm_shape_whole(schedule->layout, load);
-    if (sliced.time_ns < whole.time_ns && mm_span_count(&input) >= MM_WIDTH_LIMIT)
-        return mm_tree_init(&slicing->tree, schedule, sliced, false) &&
-               slice_up(slicing, input, output);
-    return mm_tree_init(&slicing->tree, schedule, whole, load.returns) &&
-           keep_whole(slicing, input, output, root);
+    /* Slices also spare every rank combining all of the data, and the memory for that. */
+    const uint64_t handicap_ns = load.returns ? whole.time_ns / 8 : 0;
+    if (sliced.time_ns >= whole.time_ns + handicap_ns || mm_span_count(&input) < MM_WIDTH_LIMIT)
+        return mm_tree_init(&slicing->tree, schedule, whole, load.returns) &&
+               keep_whole(slicing, input, output, root);
+    if (!mm_tree_init(&slicing->tree, schedule, sliced, false))
+        return false;
+    slicing->tree.sink = root;
+    return slice_up(slicing, input, output);
 }
 
 /* Leaves each total in the output of the ranks that work it out. */

@@ -1,5 +1,7 @@
 #include "minimpi/run.h"
 
+#include "minimpi/shape.h"
+
 struct mm_errand {
     struct mm_transfer transfer;
     struct mm_run *run;
@@ -31,6 +33,15 @@ static void on_received(struct mm_transfer *transfer)
     on_sent(transfer);
 }
 
+/* The credit bounds the memory that copies take. */
+static enum mm_mode mode_for(const struct mm_run *run, int peer, size_t size)
+{
+    return mm_is_worth_copying(run->schedule->layout, size) &&
+                   mm_has_credit(run->engine, peer, size)
+               ? MM_COPIED
+               : MM_STANDARD;
+}
+
 /* Labels name the source by its world rank, which holds even while a communicator is being made. */
 static void start_transfer(struct mm_run *run, const struct mm_step *step)
 {
@@ -46,7 +57,7 @@ static void start_transfer(struct mm_run *run, const struct mm_step *step)
         transfer->data = step->from;
         transfer->label = (struct mm_label){run->context, run->engine->rank, run->tag};
         transfer->finished = on_sent;
-        mm_send(run->engine, transfer, peer, MM_STANDARD);
+        mm_send(run->engine, transfer, peer, mode_for(run, peer, step->from.size));
     } else {
         transfer->data = step->to;
         transfer->label = (struct mm_label){run->context, peer, run->tag};

@@ -175,7 +175,7 @@ void mm_send(struct mm_engine *engine, struct mm_transfer *send, int to, enum mm
     send->send.peer = peer;
     send->send.ticket = peer->sent++;
     send->send.awaited = 1;
-    send->send.may_lend = true;
+    send->send.may_lend = mode != MM_COPIED;
     send->send.lent = send->send.was_recalled = false;
     send->send.offered = !mm_has_credit(engine, to, send->data.size);
     if (send->send.offered || mode == MM_SYNCHRONOUS)

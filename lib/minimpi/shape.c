@@ -136,3 +136,8 @@ uint64_t mm_pipeline_time_ns(const struct mm_layout *layout, size_t bytes)
     }
     return time_ns;
 }
+
+bool mm_is_worth_copying(const struct mm_layout *layout, size_t bytes)
+{
+    return carrying_ns(&layout->top->link, bytes) < 8 * layout->top->link.latency_ns;
+}

@@ -43,4 +43,7 @@ uint64_t mm_direct_time_ns(const struct mm_layout *layout, size_t bytes_each);
 uint64_t mm_pipeline_time_ns(const struct mm_layout *layout, size_t bytes);
 size_t mm_segment_size(const struct mm_layout *layout);
 
+/* Whether waiting for the acknowledgement would add much to the time of such a message. */
+bool mm_is_worth_copying(const struct mm_layout *layout, size_t bytes);
+
 #endif

@@ -80,7 +80,7 @@ bool mm_tree_init(struct mm_tree *tree, struct mm_schedule *schedule, struct mm_
 {
     struct crowd crowd = {shape.top, {0, shape.top->units}};
 
-    *tree = (struct mm_tree){.schedule = schedule, .shape = shape};
+    *tree = (struct mm_tree){.schedule = schedule, .shape = shape, .sink = MM_NO_ROOT};
     tree->levels = mm_schedule_allocate(schedule, depth_limit(&shape), sizeof *tree->levels);
     if (!tree->levels)
         return false;
@@ -96,20 +96,26 @@ bool mm_tree_init(struct mm_tree *tree, struct mm_schedule *schedule, struct mm_
     return true;
 }
 
+static bool has_rank(const struct mm_tree *tree, struct crowd crowd, int rank)
+{
+    return rank != MM_NO_ROOT && mm_range_has(mm_tier_positions(crowd.tier, crowd.units),
+                                              tree->schedule->layout->position_of[rank]);
+}
+
 /* It is also the head of its own part, and so on down. */
 static int head_of(const struct mm_tree *tree, struct crowd crowd, struct mm_focus focus)
 {
-    const struct mm_layout *layout = tree->schedule->layout;
-
-    if (focus.root != MM_NO_ROOT &&
-        mm_range_has(mm_tier_positions(crowd.tier, crowd.units), layout->position_of[focus.root]))
+    if (has_rank(tree, crowd, focus.root))
         return focus.root;
+    if (tree->sink != MM_NO_ROOT && crowd.tier == tree->shape.top && crowd.tier->units == 2 &&
+        mm_range_size(crowd.units) == 2)
+        crowd = part_of(crowd, 2, has_rank(tree, part_of(crowd, 2, 1), tree->sink));
     while (focus.turn > 0 && open_up(&crowd)) {
         const int parts = count_parts(tree, crowd);
 
         crowd = part_of(crowd, parts, focus.turn % parts);
     }
-    return layout->rank_at[crowd.tier->positions[crowd.units.first]];
+    return tree->schedule->layout->rank_at[crowd.tier->positions[crowd.units.first]];
 }
 
 int mm_tree_head(const struct mm_tree *tree, struct mm_focus focus)

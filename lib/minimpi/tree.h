@@ -30,6 +30,9 @@ struct mm_tree {
     struct mm_shape shape;
     int depth;
     struct mm_level *levels;
+    /* If the top has just two parts, the one with this rank heads it at every turn, so that no
+     * result has to cross back. MM_NO_ROOT at first. */
+    int sink;
 };
 
 /* A mutual tree is for a focus without root or turn. Returns false if out of memory. */

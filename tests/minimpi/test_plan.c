@@ -177,9 +177,9 @@ static void expect_one_crossing(struct grid_plan plan, bool is_exact)
     assert_int_equal(cost_of(play_broadcast, plan, all).bytes_across, LARGE_SIZE);
     assert_int_equal(cost_of(play_allgather, plan, blocks).bytes_across, LARGE_SIZE);
     assert_int_equal(cost_of(play_reduce_scatter, plan, blocks).bytes_across, LARGE_SIZE);
-    /* Once in each direction, at most. */
-    assert_int_equal(cost_of(play_allreduce, plan, all).bytes_across, 2 * LARGE_SIZE);
-    assert_in_range(cost_of(play_reduce, plan, all).bytes_across, LARGE_SIZE, LARGE_SIZE * 3 / 2);
+    assert_int_equal(cost_of(play_reduce, plan, all).bytes_across, LARGE_SIZE);
+    assert_int_equal(cost_of(play_allreduce, plan, all).bytes_across,
+                     2 * LARGE_SIZE); /* each way */
 }
 
 static void data_crosses_between_two_sites_or_hosts_once(void **state)
@@ -224,6 +224,24 @@ static void a_small_plan_stays_short_among_thousands_of_ranks(void **state)
     grid_free(&grid);
 }
 
+static void segments_cover_more_than_4_gib(void **state)
+{
+    struct grid grid = grid_regular(hosts(5, WAN_US));
+    struct mm_schedule schedule = {.rank = 3, .size = grid.ranks, .layout = grid.layout};
+    const size_t size = 9000 * DG_MIB + 1;
+    size_t covered = 0;
+
+    (void)state;
+    mm_plan_broadcast(&schedule, mm_span_of_bytes(NULL, size), 1);
+    for (const struct mm_step *step = schedule.steps; step->action == MM_RECEIVE; step++) {
+        assert_int_equal(step->to.offset, covered);
+        covered += step->to.size;
+    }
+    assert_int_equal(covered, size);
+    mm_schedule_free(&schedule);
+    grid_free(&grid);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +255,7 @@ int main(void)
         cmocka_unit_test(data_crosses_between_two_sites_or_hosts_once),
         cmocka_unit_test(small_data_leaves_a_host_in_one_message_for_each_other),
         cmocka_unit_test(a_small_plan_stays_short_among_thousands_of_ranks),
+        cmocka_unit_test(segments_cover_more_than_4_gib),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

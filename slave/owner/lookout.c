@@ -9,6 +9,7 @@
 #define BUSY_FULL_LOOK_NS (450 * DG_MS)
 #define IDLE_FULL_LOOK_NS (15 * DG_SECOND)
 #define LOAD_LINGERS_NS (5 * DG_SECOND)
+#define LOAD_RENEWAL_NS (1500 * DG_MS)
 
 static bool heeds(const struct dg_lookout *lookout, enum dg_sign sign)
 {
@@ -74,8 +75,12 @@ static void look_at_desktop(struct dg_lookout *lookout, uint64_t now_ns, time_t 
 
 static void look_at_load(struct dg_lookout *lookout, uint64_t now_ns, bool has_work)
 {
-    struct dg_load_sample sample = {.at_ns = now_ns, .busy = dg_sense_busy_time(lookout->root)};
+    struct dg_load_sample sample = {.at_ns = now_ns};
 
+    /* Telling our load from the owner's is costly, so it waits until the sign has to be renewed. */
+    if (!has_work && lookout->presence->signs[DG_SIGN_LOAD].until_ns > now_ns + LOAD_RENEWAL_NS)
+        return;
+    sample.busy = dg_sense_busy_time(lookout->root);
     sample.knows_ours = has_work || dg_load_is_high(&lookout->load, &sample);
     if (sample.knows_ours)
         sample.ours = dg_sense_our_time();

@@ -47,7 +47,7 @@ def datagram_to_itself() -> None:
 
 def process_pool() -> None:
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.map(abs, [-1]) == [1]
+        assert pool.map(hex, [1]) == ["0x1"]
 
 
 def signal_own_session() -> None:

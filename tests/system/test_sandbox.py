@@ -72,7 +72,8 @@ class ThreeUsers(Case):
     def start(self, account: str, program: str, *words: Word) -> Process:
         number, home = self.ACCOUNTS[account], self.root / account
         return self.place.start(
-            *["env", f"HOME={home}", "PATH=/usr/bin:/bin", self.root / "bin" / program, *words],
+            *["env", f"HOME={home}", "PATH=/usr/bin:/bin", f"{self.root}/bin/{program}"],
+            *words,
             home=home / "state/admin",
             cwd=home,
             user=number,

@@ -56,7 +56,7 @@ struct dg_terminal_use dg_sense_terminals(const char *root, time_t now)
     for (unsigned i = 1; i <= CONSOLE_COUNT; i++) {
         struct stat status;
 
-        /* A console that nobody has logged in at is root's, and has the time of the boot. */
+        /* A console that nobody has typed in still has the time when it was made. */
         snprintf(path, sizeof path, "%s/dev/tty%u", root, i);
         if (stat(path, &status) == 0 && status.st_atime != status.st_ctime)
             look_at_terminal(&search, path, strrchr(path, '/') + 1);

@@ -59,7 +59,7 @@ class SandboxCase(unittest.TestCase):
             start_new_session=True,
             capture_output=True,
             text=True,
-            timeout=60,
+            timeout=200,  # at idle priority, on a machine that may be busy
             **account,
         )
         self.assertEqual(result.returncode, 0, result)

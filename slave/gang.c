@@ -32,7 +32,7 @@ static void give_up(struct gang *gang, const char *problem)
         return;
     gang->has_finished = true;
     if (gang->keeper)
-        dg_tether_cut(gang->keeper, false);
+        dg_tether_cut(gang->keeper, true); /* its checkpoints stay on the shelf */
     gang->keeper = NULL;
     dg_supply_free(&gang->share.supply);
     finished.finished.problem = dg_arena_text(&finished.arena, problem);

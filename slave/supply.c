@@ -25,6 +25,15 @@ static void end_download(struct dg_supply *supply)
     dg_buffer_free(&supply->asked);
 }
 
+static void make_room_for_copies(const struct dg_supply *supply)
+{
+    uint64_t size = 0;
+
+    for (size_t i = 0; i < supply->files.count; i++)
+        size += supply->files.items[i].size;
+    dg_cache_make_room(supply->supplier->cache, size);
+}
+
 static void follow(struct dg_supply *supply, int rc, const struct dg_error *error)
 {
     if (rc == -EINPROGRESS)
@@ -33,6 +42,8 @@ static void follow(struct dg_supply *supply, int rc, const struct dg_error *erro
     dg_list_remove(&supply->node);
     wake(supply->supplier);
     supply->is_complete = rc == 0;
+    if (supply->is_complete)
+        make_room_for_copies(supply);
     supply->done(supply->context, rc == 0 ? NULL : error);
 }
 

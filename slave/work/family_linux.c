@@ -25,7 +25,7 @@ enum {
 struct relative {
     pid_t pid, parent;
     uint64_t caught; /* signals, as bits */
-    bool is_starting;
+    bool is_starting, is_busy;
 };
 
 struct family {
@@ -33,13 +33,13 @@ struct family {
     struct dg_buffer memory;
 };
 
-static bool read_relative(int proc_fd, pid_t pid, struct relative *relative)
+static bool read_relative(pid_t pid, struct relative *relative)
 {
     char text[1024];
 
-    snprintf(text, sizeof text, "%d/stat", pid);
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
 
-    const int fd = openat(proc_fd, text, O_RDONLY | O_CLOEXEC);
+    const int fd = open(text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
 
@@ -49,12 +49,20 @@ static bool read_relative(int proc_fd, pid_t pid, struct relative *relative)
 
     /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
     const char *at = strrchr(text, ')');
+    const bool is_busy = at && (strncmp(at, ") R", 3) == 0 || strncmp(at, ") D", 3) == 0);
     uint64_t fields[CAUGHT_FIELD + 1] = {0};
     for (int i = STATE_FIELD; at && i <= CAUGHT_FIELD && (at = strchr(at + 1, ' ')); i++)
         fields[i] = strtoull(at, NULL, 10);
     *relative = (struct relative){pid, (pid_t)fields[PARENT_FIELD], fields[CAUGHT_FIELD],
-                                  fields[FLAGS_FIELD] & FORKED_WITHOUT_EXEC};
+                                  fields[FLAGS_FIELD] & FORKED_WITHOUT_EXEC, is_busy};
     return at != NULL;
+}
+
+bool dg_process_is_busy(pid_t pid)
+{
+    struct relative relative;
+
+    return read_relative(pid, &relative) && relative.is_busy;
 }
 
 static void list_everyone(struct family *family)
@@ -68,8 +76,7 @@ static void list_everyone(struct family *family)
         struct relative relative;
         uint64_t pid;
 
-        if (dg_parse_whole(entry->d_name, INT_MAX, &pid) &&
-            read_relative(dirfd(processes), (pid_t)pid, &relative))
+        if (dg_parse_whole(entry->d_name, INT_MAX, &pid) && read_relative((pid_t)pid, &relative))
             dg_buffer_append(&family->memory, &relative, sizeof relative);
     }
     closedir(processes);

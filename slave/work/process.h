@@ -52,6 +52,12 @@ void dg_process_signal(pid_t pid, int signal);
 /* Moves a descriptor above the numbers that shell scripts use. Returns the new one, or -1. */
 int dg_move_out_of_the_way(int fd);
 
+/* Skips those that are -1. */
+void dg_close_all(const int *fds, size_t count);
+
+/* Whether the process waits only for a processor or a disk. */
+bool dg_process_is_busy(pid_t pid);
+
 /* How much processor time a child has used; 0 if that is not known. */
 uint64_t dg_processor_time_ns(pid_t pid);
 

@@ -88,6 +88,13 @@ int dg_move_out_of_the_way(int fd)
     return moved;
 }
 
+void dg_close_all(const int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+}
+
 uint64_t dg_processor_time_ns(pid_t pid)
 {
     struct timespec used;

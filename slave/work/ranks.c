@@ -45,12 +45,26 @@ static bool was_frozen_lately(const struct dg_keeper *keeper)
            (keeper->frozen_ns > 0 && dg_now_ns() - keeper->changed_ns < PATIENCE_MS * DG_MS / 2);
 }
 
+/* The slave keeps these until the job ends, so a rank gets one of each. */
+static bool is_repeat(struct dg_rank *rank, const struct dg_message *message)
+{
+    static const enum dg_message_type kept[] = {DG_MSG_JOINED, DG_MSG_FINALIZING, DG_MSG_ABORTED};
+    const unsigned before = rank->has_said;
+
+    for (size_t i = 0; i < DG_LENGTH(kept); i++)
+        if (message->type == kept[i]) {
+            rank->has_said |= 1U << i;
+            return rank->has_said == before;
+        }
+    return false;
+}
+
 static void on_link_message(void *context, struct dg_message *message)
 {
     struct dg_rank *rank = context;
     struct dg_keeper *keeper = rank->ranks->keeper;
 
-    if (message->type == DG_MSG_SILENCE && was_frozen_lately(keeper))
+    if ((message->type == DG_MSG_SILENCE && was_frozen_lately(keeper)) || is_repeat(rank, message))
         return;
     switch (message->type) {
     case DG_MSG_INIT:
@@ -108,13 +122,6 @@ static int open_input(struct dg_rank *rank)
     return ends[0];
 }
 
-static void close_all(const int *fds, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
-}
-
 /* The first of `fds` is for its link, and the rest are the mailroom's. */
 static int start_rank(struct dg_rank *rank, int *fds, size_t count, struct dg_error *error)
 {
@@ -125,7 +132,7 @@ static int start_rank(struct dg_rank *rank, int *fds, size_t count, struct dg_er
                        ? dg_error_errno(&rank->mishap.why, "cannot make pipes")
                        : dg_station_start(&rank->station, &fittings, &rank->mishap);
 
-    close_all((const int[]){fittings.input_fd, fittings.link_fd}, 2);
+    dg_close_all((const int[]){fittings.input_fd, fittings.link_fd}, 2);
     dg_station_seal(&rank->station);
     if (rc < 0)
         *error = rank->mishap.why;
@@ -236,7 +243,7 @@ int dg_ranks_start(struct dg_ranks *ranks, struct dg_error *error)
         return rc;
     for (size_t i = 0; i < ranks->count && rc == 0; i++)
         rc = start_rank(&ranks->items[i], fds, 1 + shared, error);
-    close_all(fds + 1, shared);
+    dg_close_all(fds + 1, shared);
     return rc;
 }
 

@@ -8,6 +8,7 @@ struct dg_rank {
     struct dg_ranks *ranks;
     struct dg_station station;
     enum dg_stage stage;
+    unsigned has_said; /* kinds of messages, as bits */
     struct dg_mishap mishap;
     struct dg_channel link;
 };

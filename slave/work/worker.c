@@ -1,33 +1,30 @@
 #include "work/worker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "work/invocation.h"
 
-static void flush(struct dg_worker *worker)
+static void flush(void *context)
 {
-    const ssize_t size =
-        send(worker->watch.fd, worker->out.data, worker->out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+    struct dg_worker *worker = context;
+    const ssize_t size = write(worker->calls.fd, worker->out.data, worker->out.size);
 
     if (size >= 0 || errno != EAGAIN)
         dg_buffer_consume(&worker->out, size >= 0 ? (size_t)size : worker->out.size);
-    worker->watch.events = worker->out.size > 0 ? POLLIN | POLLOUT : POLLIN;
+    worker->calls.events = worker->out.size > 0 ? POLLOUT : 0;
 }
 
-static void on_ready(void *context)
+static void on_return(void *context)
 {
     struct dg_worker *worker = context;
     struct dg_worker_return result;
     char bytes[sizeof result + 400];
+    const ssize_t size = read(worker->returns.fd, bytes, sizeof bytes - 1);
 
-    if (worker->out.size > 0)
-        flush(worker);
-
-    const ssize_t size = recv(worker->watch.fd, bytes, sizeof bytes - 1, MSG_DONTWAIT);
     if (size >= (ssize_t)sizeof result) {
         bytes[size] = '\0';
         memcpy(&result, bytes, sizeof result);
@@ -38,26 +35,37 @@ static void on_ready(void *context)
     }
 }
 
-static int start(struct dg_worker *worker, int input_fd, struct dg_mishap *mishap)
+/* Keeps one end, and returns the worker's; or -1, with errno set. Two pipes wake a process half as
+ * often as one socket would. */
+static int open_pipe(struct dg_worker *worker, struct dg_watch *watch, void (*ready)(void *))
 {
-    struct dg_keeper *keeper = worker->station->keeper;
-    char number[16];
+    const bool is_for_calls = watch == &worker->calls;
     int ends[2];
 
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    fcntl(ends[is_for_calls], F_SETFL, O_NONBLOCK);
+    dg_watch_start(&worker->station->keeper->loop, watch, ends[is_for_calls], ready, worker);
+    return dg_move_out_of_the_way(ends[!is_for_calls]);
+}
+
+static int start(struct dg_worker *worker, int input_fd, struct dg_mishap *mishap)
+{
+    const char *library = worker->station->keeper->spec->command.program;
+    char numbers[2][16];
+    const char *const arguments[] = {DG_WORKER_NAME, numbers[0], numbers[1], library, NULL};
+
     dg_worker_close(worker);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return dg_error_errno(&mishap->why, "cannot make a socket pair");
-    dg_watch_start(&keeper->loop, &worker->watch, ends[0], on_ready, worker);
 
-    const int fd = dg_move_out_of_the_way(ends[1]);
-    if (fd < 0)
-        return dg_error_errno(&mishap->why, "cannot make a socket pair");
-    snprintf(number, sizeof number, "%d", fd);
+    const int fds[] = {open_pipe(worker, &worker->calls, flush),
+                       open_pipe(worker, &worker->returns, on_return)};
+    const struct dg_fittings fittings = {input_fd, -1, fds, DG_LENGTH(fds), arguments};
+    for (size_t i = 0; i < DG_LENGTH(fds); i++)
+        snprintf(numbers[i], sizeof numbers[i], "%d", fds[i]);
 
-    const char *const arguments[] = {DG_WORKER_NAME, number, keeper->spec->command.program, NULL};
-    const int rc = dg_station_start(worker->station,
-                                    &(struct dg_fittings){input_fd, -1, &fd, 1, arguments}, mishap);
-    close(fd);
+    const int rc = fds[0] < 0 || fds[1] < 0 ? dg_error_errno(&mishap->why, "cannot make pipes")
+                                            : dg_station_start(worker->station, &fittings, mishap);
+    dg_close_all(fds, DG_LENGTH(fds));
     return rc;
 }
 
@@ -90,11 +98,12 @@ int dg_worker_call(struct dg_worker *worker, int input_fd, struct dg_mishap *mis
 
 bool dg_worker_is_there(const struct dg_worker *worker)
 {
-    return dg_watch_is_started(&worker->watch);
+    return dg_watch_is_started(&worker->returns);
 }
 
 void dg_worker_close(struct dg_worker *worker)
 {
-    dg_watch_close(&worker->watch);
+    dg_watch_close(&worker->calls);
+    dg_watch_close(&worker->returns);
     dg_buffer_free(&worker->out);
 }

@@ -1,5 +1,5 @@
 /* The process that loads a library task and calls it for one unit after another, and the keeper's
- * end of the socket to it. Both are the same program, so their records need no version. */
+ * ends of the pipes to it. Both are the same program, so their records need no version. */
 #ifndef DESKGRID_WORK_WORKER_H
 #define DESKGRID_WORK_WORKER_H
 
@@ -18,7 +18,7 @@ struct dg_worker_return {
     uint8_t has_children;
 };
 
-/* The worker itself. Its arguments are the socket's descriptor and the library. */
+/* The worker itself. Its arguments are the descriptors for calls and returns, and the library. */
 _Noreturn void dg_worker_run(char **argv);
 
 /* Set the first three members, and leave the rest zero. */
@@ -27,7 +27,7 @@ struct dg_worker {
     /* `problem` is NULL unless the library cannot be loaded. Its end is heard of as any child's. */
     void (*returned)(void *context, const struct dg_worker_return *result, const char *problem);
     void *context;
-    struct dg_watch watch;
+    struct dg_watch calls, returns;
     struct dg_buffer out;
 };
 

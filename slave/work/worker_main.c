@@ -1,5 +1,6 @@
 /* The worker process. It ends by _exit, since the library's destructors belong to no task. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,11 +15,12 @@
 #include "work/worker.h"
 
 #define ENTRY_POINT "dg_task_run"
+#define READ_SIZE (64 * DG_KIB)
 
 typedef int entry_point(const struct dg_task *task);
 
 struct shift {
-    int fd;
+    int calls_fd, returns_fd;
     char *library;
     entry_point *run;
     char folder[PATH_MAX];
@@ -32,7 +34,7 @@ static _Noreturn void refuse(const struct shift *shift, const char *reason)
 
     dg_buffer_append(&out, &(struct dg_worker_return){0}, sizeof(struct dg_worker_return));
     dg_buffer_printf(&out, "%.380s", reason);
-    dg_write_all(shift->fd, out.data, out.size);
+    dg_write_all(shift->returns_fd, out.data, out.size);
     for (;;)
         pause(); /* so that the keeper hears the reason before it hears of an exit */
 }
@@ -51,9 +53,14 @@ static void load(struct shift *shift)
 
 static void receive(struct shift *shift, size_t size)
 {
-    while (shift->in.size < size)
-        if (dg_frame_receive(shift->fd, &shift->in) < 0)
+    while (shift->in.size < size) {
+        char *end = dg_buffer_reserve(&shift->in, READ_SIZE);
+        const ssize_t more = end ? TEMP_FAILURE_RETRY(read(shift->calls_fd, end, READ_SIZE)) : -1;
+
+        if (more <= 0)
             _exit(DG_EXIT_FAILURE);
+        dg_buffer_commit(&shift->in, (size_t)more);
+    }
 }
 
 static struct dg_task next_task(struct shift *shift)
@@ -88,17 +95,25 @@ static void set_scene(struct shift *shift, const struct dg_task *task)
         _exit(DG_EXIT_FAILURE);
 }
 
+/* A program that a task starts does not inherit it. */
+static int claim_descriptor(const char *text)
+{
+    uint64_t fd;
+
+    if (!text || !dg_parse_whole(text, INT_MAX, &fd) || fcntl((int)fd, F_SETFD, FD_CLOEXEC) < 0)
+        _exit(DG_EXIT_BAD_INPUT);
+    return (int)fd;
+}
+
 _Noreturn void dg_worker_run(char **argv)
 {
     static struct shift shift;
-    uint64_t fd;
 
-    if (!argv[1] || !argv[2] || !dg_parse_whole(argv[1], INT_MAX, &fd) ||
-        !getcwd(shift.folder, sizeof shift.folder))
+    shift.calls_fd = claim_descriptor(argv[1]);
+    shift.returns_fd = claim_descriptor(argv[2]);
+    shift.library = argv[3];
+    if (!shift.library || !getcwd(shift.folder, sizeof shift.folder))
         _exit(DG_EXIT_BAD_INPUT);
-    shift.fd = (int)fd;
-    shift.library = argv[2];
-    fcntl(shift.fd, F_SETFD, FD_CLOEXEC);
     dg_process_rename(DG_WORKER_NAME);
     dg_adopt_orphans();
     load(&shift);
@@ -113,7 +128,7 @@ _Noreturn void dg_worker_run(char **argv)
         result.has_children = dg_has_children();
         clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
         result.cpu_ns = (uint64_t)used.tv_sec * DG_SECOND + (uint64_t)used.tv_nsec;
-        if (dg_write_all(shift.fd, &result, sizeof result) < 0)
+        if (dg_write_all(shift.returns_fd, &result, sizeof result) < 0)
             _exit(DG_EXIT_FAILURE);
     }
 }

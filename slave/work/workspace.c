@@ -310,23 +310,24 @@ static void stamp(const struct dg_workspace *workspace, struct dg_fixture *fixtu
     close(parent);
 }
 
+/* Stamps come last, since putting a file in place touches its folder. */
 int dg_workspace_refresh(struct dg_workspace *workspace, struct dg_error *error)
 {
     const uint64_t deadline_ns = dg_now_ns() + TURN_NS;
+    const unsigned repairs = workspace->repairs;
 
-    while (workspace->step < 2 * workspace->count) {
-        struct dg_fixture *fixture = &workspace->fixtures[workspace->step % workspace->count];
-        const int rc = workspace->step < workspace->count ? check(workspace, fixture, error) : 0;
+    while (workspace->step < workspace->count) {
+        const int rc = check(workspace, &workspace->fixtures[workspace->step++], error);
 
         if (rc < 0) {
             workspace->step = 0;
             return rc;
         }
-        if (workspace->step++ >= workspace->count)
-            stamp(workspace, fixture);
-        else if (dg_now_ns() > deadline_ns)
+        if (workspace->repairs != repairs && dg_now_ns() > deadline_ns)
             return -EINPROGRESS;
     }
+    for (size_t i = 0; i < workspace->count; i++)
+        stamp(workspace, &workspace->fixtures[i]);
     workspace->step = 0;
     return 0;
 }

@@ -28,7 +28,7 @@ struct dg_workspace {
 int dg_workspace_open(struct dg_workspace *workspace, const char *path, const char *cache,
                       const struct dg_job_spec *spec, struct dg_error *error);
 
-/* Leaves the job's inputs in it, and nothing else. It does a few milliseconds' work for each call,
+/* Leaves the job's inputs in it, and nothing else. It copies for a few milliseconds in each call,
  * and returns -EINPROGRESS while there is more. */
 int dg_workspace_refresh(struct dg_workspace *workspace, struct dg_error *error);
 

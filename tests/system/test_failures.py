@@ -36,7 +36,8 @@ class Failures(SharedPoolCase):
         self.check_last_rank("late", 5, "exited with status 5")
 
     def test_a_rank_that_never_joins_the_others(self) -> None:
-        result = self.pool.deskgrid("run", "-n2", "sh", "-c", 'test {task} = 1 || exec "$0"', RANK)
+        result = self.pool.deskgrid("run", "-n2", "--input", RANK, "sh", "-c",
+                                    "test {task} = 1 || exec ./rank")
         self.assert_one_line(result, 1, "rank 1 on slave . exited without calling MPI_Init")
 
     def test_ranks_that_ignore_sigterm_are_killed(self) -> None:
@@ -116,13 +117,13 @@ class Failures(SharedPoolCase):
 
     def test_a_missing_program(self) -> None:
         self.pool.write("plain", "")
-        self.pool.write("dos", "#!/bin/sh\r\necho\r\n", 0o755)
+        self.pool.write("lost", "#!/no/shell\necho\n", 0o755)
         for program, status, pattern in [
             ("./absent", 2, "absent: No such file"),
             ("./plain", 2, "not executable"),
             ("/tmp", 2, "not a file"),
             ("absent", 127, "cannot run absent: it is not on the slave's PATH"),
-            ("./dos", 127, "CRLF"),
+            ("./lost", 127, "interpreter /no/shell is missing"),
         ]:
             self.assert_one_line(self.pool.deskgrid("run", "-n", "4", program), status, pattern)
 
@@ -140,8 +141,6 @@ class Failures(SharedPoolCase):
             ("run --placement nearest true", "cid"),
             ("run --plan bad.plan true", "bad.plan.*line 2"),
             ("run -n 2 --plan big.plan true", "big.plan"),
-            ("run --retries 1 true", "not available"),
-            ("submit true", "not available"),
             ("status seven", "not a job's number"),
             ("invite user", "invite user NAME"),
         ]:

@@ -32,18 +32,23 @@ class Outages(Case):
         pool.wait_for({"b": "idle"})
         pool.output("run", "-n", "2", RANK)
 
-    def test_slaves_and_users_outlive_a_killed_master(self) -> None:
+    def test_slaves_users_and_a_running_job_outlive_a_killed_master(self) -> None:
         pool = self.new_pool("a", "b", slots=1)
         user, token = pool.add_user("ann"), pool.invite("slave")
-        run = pool.start_run("-n", "2", RANK, "hang")
-        pids = pids_in(read_lines(run, 3))
+        run = pool.start_run("-n", "2", "sh", "-c", "echo $DESKGRID_ATTEMPT; cat")
+        assert run.stdin
+        run.stdin.write("before\n")
+        run.stdin.flush()
+        self.assertEqual(sorted(read_lines(run, 3).split()), ["1", "1", "before"])
         pool.kill("master")
+        run.stdin.write("meanwhile\n")
+        run.stdin.flush()
         pool.start_master()
+        result = finish(run, "after\n")
+        self.assertEqual((result.returncode, result.stdout), (0, "meanwhile\nafter\n"), result)
         pool.output("run", "-n", "2", RANK, home=user)
-        self.assert_one_line(finish(run), 1, "the master at 127.0.0.1:.* has")
-        wait_until_dead(pids)
         jobs = [(job["id"], job["state"]) for job in pool.listing("jobs")]
-        self.assertEqual(jobs, [(1, "failed"), (2, "done")])
+        self.assertEqual(jobs, [(1, "done"), (2, "done")])
         pool.start_slave("c", "--join", token)
         pool.wait_for({"c": "idle"})
 
@@ -59,7 +64,8 @@ class Outages(Case):
 
     def test_wrapped_ranks_end_when_slave_and_keeper_are_killed(self) -> None:
         pool = self.new_pool("a")
-        run = pool.start_run("-n", "2", "sh", "-c", 'echo keeper $PPID; "$0" hang; :', RANK)
+        run = pool.start_run("-n", "2", "--input", RANK, "sh", "-c",
+                             "echo keeper $PPID; ./rank hang; :")
         lines = read_lines(run, 5)
         keeper = int(lines.split()[1])
         os.kill(keeper, signal.SIGSTOP)

@@ -106,9 +106,11 @@ class Outages(Case):
         attempts = [
             pool.start(BIN / "deskgrid", "slaves"),
             pool.start(BIN / "deskgrid", "login", user_token, home=pool.work),
-            pool.start(BIN / "deskgrid-slave", "--state", "new", "--join", slave_token),
             pool.start_run("true"),
         ]
+        slave = finish(pool.start(BIN / "deskgrid-slave", "--state", "new", "--join", slave_token))
+        self.assertEqual(slave.returncode, 1)
+        self.assertIn("cannot reach the master at 127.0.0.1", slave.stderr.splitlines()[-1])
         for attempt in attempts:
             self.assert_one_line(finish(attempt), 1, "cannot reach the master at 127.0.0.1")
         pool.start_master()

@@ -281,7 +281,7 @@ size_t dg_estimate_choose_probes(const struct dg_estimate *estimate, size_t host
     uint64_t random = estimate->seed;
     size_t chosen = choose_near(estimate, host, partners, DG_MIN(count / 2, MAX_NEAR_PROBES));
 
-    for (size_t i = 0; chosen < count && i < 2 * estimate->count; i++) {
+    for (size_t i = 0; chosen < count && i / 2 < estimate->count; i++) {
         const uint64_t offset = i < estimate->count ? dg_prng_next(&random) >> 1 : i;
         const size_t other = (host + offset) % estimate->count;
 

@@ -301,7 +301,7 @@ static void descend(struct hubs *h, uint32_t g, double until)
 /* Again and again, throws one hub of the best arrangement somewhere else. */
 static void place_hubs(struct hubs *h, double until)
 {
-    uint32_t kept[MAX_HUBS];
+    uint32_t kept[MAX_HUBS] = {0};
     double least = INFINITY;
 
     for (uint32_t thrown = 0;;) {

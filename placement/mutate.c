@@ -85,7 +85,7 @@ static int mutate(const struct dg_problem *problem, size_t *host_of)
     mutation.swaps = dg_arena_array(&arena, ranks, sizeof *mutation.swaps);
 
     const int rc = arena.failed ? -ENOMEM : 0;
-    if (rc == 0) {
+    if (rc == 0 && ranks > 0 && mutation.slot_count > 1) {
         size_t slot = 0;
 
         for (; slot < ranks; slot++)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from lab import PORT, Process, Word, call
+from lab import PORT, Failure, Process, Word, call
 from trial import JOB_SECONDS, Case, Trial, checksum_in, expect
 
 RANKS = 4
@@ -25,9 +25,9 @@ def wait_until(what: str, condition: Callable[[], object], seconds: float = JOB_
 
 
 class Desktops:
-    """The master and the client on host 1, and on each other a slave whose owner can come back."""
+    """The master and the client on host 1, and a slave on each other."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, have_owners: bool = False) -> None:
         self.lab, self.bin = trial.lab, trial.build / "bin"
         self.jacobi = trial.build / "examples/jacobi"
         self.client = self.lab.on(1, "env", f"DESKGRID_HOME={self.lab.folder}/master/admin",
@@ -36,10 +36,11 @@ class Desktops:
         wait_until("the master listens", lambda: "listening" in self.lab.logs())
         hosts = self.lab.hosts[1:]
         for host in hosts:
+            lending = ("--grace", 1, "--idle-command", f"test ! -e {self.lab.folder}/owner{host}")
             self.lab.start(f"slave{host}", self.lab.on(
                 host, self.bin / "deskgrid-slave", "--state", self.lab.folder / f"slave{host}",
                 "--join", self.deskgrid("invite", "slave"), "--name", host, "--slots", 1,
-                "--grace", 1, "--idle-command", f"test ! -e {self.lab.folder}/owner{host}"))
+                *(lending if have_owners else ["--dedicated"])))
         wait_until("all slaves are idle", lambda: [*self.states().values()] == ["idle"] * len(hosts))
 
     def start_master(self) -> Process:
@@ -75,6 +76,12 @@ class Desktops:
         wait_until("there is a new checkpoint", lambda: self.last_checkpoint() > before)
         return [rank["slave"] for rank in self.status(job)["ranks"]]
 
+    def wait_for_end(self, job: str) -> None:
+        try:
+            self.deskgrid("wait", job)
+        except Failure as failure:
+            raise Failure(f"{failure}\n{self.deskgrid('status', job)}") from None
+
     def restart_master(self) -> None:
         self.master.child.kill()
         self.master.child.wait()
@@ -86,7 +93,7 @@ class Desktops:
 
 
 def slaves_vanish_and_owners_return(trial: Trial) -> None:
-    pool = Desktops(trial)
+    pool = Desktops(trial, have_owners=True)
     job = pool.deskgrid("submit", "-n", RANKS, pool.jacobi, *JACOBI, *CHECKPOINTS)
 
     lost = pool.wait_for_checkpoint(job, 1)[1]
@@ -96,7 +103,7 @@ def slaves_vanish_and_owners_return(trial: Trial) -> None:
 
     owned = pool.wait_for_checkpoint(job, 2)[0]
     (trial.lab.folder / f"owner{owned}").touch()
-    pool.deskgrid("wait", job)
+    pool.wait_for_end(job)
 
     status = pool.status(job)
     expect(status["attempt"] == 3, f"the job took {status['attempt']} attempts, not 3")
@@ -109,7 +116,7 @@ def submitted_job_outlives_master(trial: Trial) -> None:
     job = pool.deskgrid("submit", "-n", RANKS, pool.jacobi, *JACOBI, *CHECKPOINTS)
     pool.wait_for_checkpoint(job, 1)
     pool.restart_master()
-    pool.deskgrid("wait", job)
+    pool.wait_for_end(job)
     expect(pool.status(job)["attempt"] == 1, "the job was started again")
     pool.expect_undisturbed_result(pool.deskgrid("logs", job))
 

@@ -313,30 +313,6 @@ static void continue_check(struct dg_cache *cache)
     end_check(cache);
 }
 
-/* Returns the file at that place in the list, or else takes the list's length off the place. */
-static const struct dg_file *pick(const struct dg_files *files, size_t *place)
-{
-    if (*place < files->count)
-        return &files->items[*place];
-    *place -= files->count;
-    return NULL;
-}
-
-/* Counts through all of a job's lists of files. NULL after the last. */
-static const struct dg_file *file_of_job(const struct dg_job_spec *spec, size_t place)
-{
-    const struct dg_file *file;
-
-    if ((file = pick(&spec->files, &place)) || (file = pick(&spec->libraries, &place)) ||
-        (file = pick(&spec->task_files, &place)))
-        return file;
-    for (size_t i = 0; i < spec->variants.count; i++)
-        if ((file = pick(&spec->variants.items[i].files, &place)) ||
-            (file = pick(&spec->variants.items[i].libraries, &place)))
-            return file;
-    return NULL;
-}
-
 bool dg_cache_check(struct dg_cache *cache, const struct dg_job_spec *spec, size_t *step)
 {
     const uint64_t deadline = dg_now_ns() + CHECK_TURN_NS;
@@ -347,7 +323,7 @@ bool dg_cache_check(struct dg_cache *cache, const struct dg_job_spec *spec, size
             continue;
         }
 
-        const struct dg_file *file = file_of_job(spec, *step);
+        const struct dg_file *file = dg_spec_file(spec, *step);
         if (!file)
             return true;
 
@@ -412,6 +388,19 @@ static int hold_file(struct dg_holding *holding, const struct dg_file *file,
     return order_file(cache, entry, file, download, shortfall, error);
 }
 
+/* Returns their size. */
+static uint64_t charge_all(struct dg_cache *cache, const struct dg_files *files)
+{
+    uint64_t size = 0;
+
+    for (const struct dg_file *file = files->items; file < files->items + files->count; file++)
+        if (file->hash) {
+            charge(cache, dg_map_get(&cache->entries, dg_hash_key(file->hash)), file->size);
+            size += file->size;
+        }
+    return size;
+}
+
 int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const struct dg_files *files,
                   struct dg_download *download, struct dg_error *error)
 {
@@ -426,17 +415,13 @@ int dg_cache_hold(struct dg_cache *cache, struct dg_holding *holding, const stru
     for (size_t i = 0; i < files->count && rc == 0; i++)
         if (files->items[i].hash)
             rc = hold_file(holding, &files->items[i], download, &shortfall, error);
-    if (rc < 0 || !shortfall.largest)
+    if (rc < 0)
         return rc;
-    if (!dg_cache_make_room(cache, shortfall.size))
+    if (shortfall.largest && !dg_cache_make_room(cache, shortfall.size))
         return dg_error_set(error, -ENOSPC, "the disk of %s has no room for %s", cache->folder,
                             shortfall.largest->path);
-    /* Only now, so that a file that cannot come pushes no other out. */
-    for (size_t i = 0; i < files->count; i++)
-        if (files->items[i].hash)
-            charge(cache, dg_map_get(&cache->entries, dg_hash_key(files->items[i].hash)),
-                   files->items[i].size);
-    dg_cache_make_room(cache, 0);
+    /* Only now, so that a file that cannot come pushes no other out. A task will want a copy. */
+    dg_cache_make_room(cache, shortfall.size + charge_all(cache, files));
     return 0;
 }
 

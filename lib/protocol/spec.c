@@ -69,3 +69,26 @@ const struct dg_schema dg_job_spec_schema = SCHEMA(dg_job_spec,
     RECORDS(dg_job_spec, task_files, "task-file", dg_file_schema),
     RECORDS(dg_job_spec, libraries, "library", dg_file_schema));
 /* clang-format on */
+
+/* Returns the file at that place in the list, or else takes the list's length off the place. */
+static const struct dg_file *pick(const struct dg_files *files, size_t *place)
+{
+    if (*place < files->count)
+        return &files->items[*place];
+    *place -= files->count;
+    return NULL;
+}
+
+const struct dg_file *dg_spec_file(const struct dg_job_spec *spec, size_t place)
+{
+    const struct dg_file *file;
+
+    if ((file = pick(&spec->files, &place)) || (file = pick(&spec->libraries, &place)) ||
+        (file = pick(&spec->task_files, &place)))
+        return file;
+    for (size_t i = 0; i < spec->variants.count; i++)
+        if ((file = pick(&spec->variants.items[i].files, &place)) ||
+            (file = pick(&spec->variants.items[i].libraries, &place)))
+            return file;
+    return NULL;
+}

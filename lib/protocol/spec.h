@@ -93,6 +93,9 @@ static inline unsigned dg_spec_cores(const struct dg_job_spec *spec)
     return spec->needs.cores ? spec->needs.cores : 1;
 }
 
+/* Counts through all of a job's lists of files. NULL after the last. */
+const struct dg_file *dg_spec_file(const struct dg_job_spec *spec, size_t place);
+
 extern const struct dg_schema dg_file_schema, dg_job_spec_schema;
 
 #endif

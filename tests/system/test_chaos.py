@@ -131,7 +131,7 @@ class FullDisk(Case):
         """Returns the path of a file with which to fill that disk."""
         state = pool.root / name
         unshare = ("unshare", "--user", "--map-root-user", "--mount", "sh", "-ec",
-                   'cd "$0"; mount -t tmpfs -o size=64m,mode=700 none "$0"; cp -a . "$0"; exec "$@"')
+                   'cd "$0"; mount -t tmpfs -o size=32m,mode=700 none "$0"; cp -a . "$0"; exec "$@"')
         state.mkdir(exist_ok=True)
         if pool.call(*unshare, state, "true").returncode != 0:
             self.skipTest("this system gives users no mount namespaces")
@@ -173,11 +173,22 @@ class FullDisk(Case):
         self.assertEqual(pool.output("logs", running), "".join(f"{n} 1\n" for n in numbers(4)))
         self.assertEqual({str(job["id"]) for job in pool.listing("jobs")}, {old, running, *accepted})
 
+    def start_small_slave(self, pool: Pool) -> Path:
+        options = ("--dedicated", "--name", "small", "--slots", "1", "--join", pool.invite("slave"))
+        ballast = self.start_on_small_disk(pool, "small", BIN / "deskgrid-slave", *options)
+        pool.wait_for({"small": "idle"})
+        return ballast
+
+    def test_a_cache_gives_way_to_new_files(self) -> None:
+        pool = self.new_pool()
+        self.start_small_slave(pool)
+        for filling in range(6):
+            (pool.work / "in").write_bytes(bytes([filling]) * 6_000_000)
+            self.assertEqual(pool.output("run", "--input", "in", "wc", "-c", "in"), "6000000 in\n")
+
     def test_a_slave_costs_the_tasks_no_retry(self) -> None:
         pool, gate = self.new_pool(), Gate(self)
-        ballast = self.start_on_small_disk(pool, "full", BIN / "deskgrid-slave", "--dedicated",
-                                           "--name", "full", "--slots", "1", "--join",
-                                           pool.invite("slave"))
+        ballast = self.start_small_slave(pool)
         script = f"""[ $DESKGRID_SLAVE = roomy ] || {{ {gate.command[2]}; }} >/dev/null
                      head -c 300000 /dev/zero >out && echo {{task}}"""
         job = submit(pool, 4, "bash", "-c", script)

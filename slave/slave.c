@@ -171,7 +171,7 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
     slave->has_complained = false;
     dg_timer_stop(&slave->first_contact);
     snprintf(slave->name, sizeof slave->name, "%s", welcome->name);
-    slave->keeps_work = state && welcome->level > 0;
+    slave->keeps_work = (state || slave->options.spans_hosts) && welcome->level > 0;
     if (!slave->keeps_work)
         dg_shares_abandon(&slave->shares);
     report_condition(slave, true); /* it may have changed since the hello */

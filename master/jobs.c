@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "master/internal.h"
+#include "master/traffic.h"
 #include "scheduler/bag.h"
 
 enum {
@@ -118,8 +119,11 @@ void dg_live_save(struct dg_live_job *live)
 
     if (live->job.state == DG_JOB_RUNNING && live->started_at == 0)
         live->started_at = dg_wall_clock();
-    if (dg_job_has_ended(&live->job) && live->ended_at == 0)
+    if (dg_job_has_ended(&live->job) && live->ended_at == 0) {
         live->ended_at = dg_wall_clock();
+        if (!live->master->is_private)
+            dg_record_traffic(live->master->store, &live->job);
+    }
     dg_live_view(live, &arena, &record); /* short of memory, it lacks only the list of ranks */
     dg_store_save_job(live->master->store, &record);
     dg_arena_free(&arena);

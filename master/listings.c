@@ -94,7 +94,7 @@ int dg_on_latency(struct dg_session *session, struct dg_message *message, struct
 
         if (leg && leg->from->presence == DG_PRESENT && leg->to->presence == DG_PRESENT)
             views.items[views.count++] = (struct dg_latency_view){
-                leg->from->name, leg->to->name, (leg->rtt_ns + DG_US - 1) / DG_US, leg->samples};
+                leg->from->name, leg->to->name, (leg->rtt_ns + DG_US - 1) / DG_US, leg->samples, 0};
     }
     qsort(views.items, views.count, sizeof *views.items, by_ends);
     return dg_session_reply(session, (struct dg_reply){.latencies = views}, error);

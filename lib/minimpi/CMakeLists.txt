@@ -1,5 +1,5 @@
 # dg_minimpi is the machinery. The shared library `minimpi` adds MPI's entry points, from api/.
-dg_add_layer(minimpi USES dg_protocol dg_postoffice)
+dg_add_layer(minimpi USES dg_protocol dg_postoffice dg_placement)
 
 file(GLOB entry_points CONFIGURE_DEPENDS api/*.c)
 add_library(minimpi SHARED ${entry_points})

@@ -31,7 +31,9 @@ int mm_engine_init(struct mm_engine *engine, int rank, int size)
     dg_list_init(&engine->chores);
 
     engine->peers = calloc(size, sizeof *engine->peers);
-    if (!engine->peers)
+    engine->traffic = calloc(size, sizeof *engine->traffic);
+    engine->random = (uint64_t)rank;
+    if (!engine->peers || !engine->traffic)
         return -ENOMEM;
     for (struct mm_peer *peer = engine->peers; peer < engine->peers + size; peer++) {
         peer->engine = engine;
@@ -53,6 +55,7 @@ void mm_engine_free(struct mm_engine *engine)
     mm_matcher_free(&engine->matcher);
     dg_map_free(&engine->unanswered);
     free(engine->peers);
+    free(engine->traffic);
 }
 
 void mm_engine_share(struct mm_engine *engine)

@@ -14,6 +14,7 @@
 #include "minimpi/match.h"
 #include "minimpi/pool.h"
 #include "postoffice/direct.h"
+#include "protocol/rank_link.h"
 
 /* Up to here a copy of a message costs less than waiting for the acknowledgement of a loan. */
 #define MM_COPY_LIMIT (64 * DG_KIB)
@@ -81,6 +82,8 @@ struct mm_chore {
 struct mm_engine {
     struct dg_office *office; /* NULL in a job of one rank */
     struct mm_peer *peers;
+    struct dg_rank_traffic *traffic; /* by rank */
+    uint64_t random;
     struct dg_list chores;
     int rank, size;
     size_t full_credit;
@@ -135,6 +138,13 @@ bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void 
 
 /* Has the program's other threads look again, after a change that no other rank brought. */
 void mm_engine_wake(struct mm_engine *engine);
+
+/* Books a message of the program's, by which its next run is placed. */
+static inline void mm_count_traffic(struct mm_engine *engine, int to, size_t size)
+{
+    engine->traffic[to].messages++;
+    engine->traffic[to].bytes += size;
+}
 
 void mm_send(struct mm_engine *engine, struct mm_transfer *send, int to, enum mm_mode mode);
 

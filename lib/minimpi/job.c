@@ -61,7 +61,7 @@ static void report_connections(void *context)
         activity += activity_of(&connection);
     }
     if (activity != job->reported_activity)
-        job->launcher->report_connections(busiest, count);
+        job->launcher->report_connections(busiest, count, job->engine.traffic);
     job->reported_activity = activity;
 }
 
@@ -117,6 +117,7 @@ static int learn_network(struct mm_job *job, const uint64_t *host_keys, struct d
     const struct dg_rank_network *table =
         job->launcher->network && size > 1 ? job->launcher->network() : NULL;
 
+    job->table = table;
     job->network = table ? mm_network_new(table, size, true) : mm_network_guess(host_keys, size);
     return job->network ? 0 : dg_error_no_memory(error);
 }
@@ -188,7 +189,7 @@ int mm_job_leave(struct mm_job *job, struct dg_error *error)
 
     /* Meanwhile the office's thread delivers what we sent. No rank reaches the fence before its
      * receives are done, so once all have, nothing that is left matters. */
-    const int rc = job->launcher->finalize(error);
+    const int rc = job->launcher->finalize(job->engine.traffic, error);
     if (rc < 0)
         return rc;
 

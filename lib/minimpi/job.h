@@ -10,6 +10,7 @@ struct mm_job {
     const struct mm_launcher *launcher;
     const struct dg_rank_setup *setup;
     struct mm_network *network;
+    const struct dg_rank_network *table; /* the master's, or NULL */
     uint64_t reported_activity;
     struct mm_engine engine;
 };

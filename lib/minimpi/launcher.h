@@ -20,11 +20,12 @@ struct mm_launcher {
     const struct dg_rank_network *(*network)(void);
 
     /* The last fence. Any thread may call the next three during it. */
-    int (*finalize)(struct dg_error *error);
+    int (*finalize)(const struct dg_rank_traffic *traffic, struct dg_error *error);
     /* As in rank_link.h. The reports are for jobs of several ranks, and the second is optional. */
     void (*abort)(int code, const char *reason);
     void (*report_silence)(int rank);
-    void (*report_connections)(const struct dg_rank_connection *connections, size_t count);
+    void (*report_connections)(const struct dg_rank_connection *connections, size_t count,
+                               const struct dg_rank_traffic *traffic);
     /* Optional, and for any thread: whether the launcher has died. */
     bool (*has_gone)(void);
 

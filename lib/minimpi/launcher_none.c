@@ -35,9 +35,9 @@ static int none_open(const struct dg_rank_setup **setup, struct dg_error *error)
     return 0;
 }
 
-static int none_finalize(struct dg_error *error)
+static int none_finalize(const struct dg_rank_traffic *traffic, struct dg_error *error)
 {
-    (void)error;
+    (void)traffic, (void)error;
     return 0;
 }
 

@@ -146,8 +146,10 @@ static int pmi_get(int rank, const char **card, struct dg_error *error)
     return *card ? 0 : dg_error_set(error, -EPROTO, "the launcher's PMI reply has no value");
 }
 
-static int pmi_finalize(struct dg_error *error)
+static int pmi_finalize(const struct dg_rank_traffic *traffic, struct dg_error *error)
 {
+    (void)traffic;
+
     const int rc = pmi_fence(error);
 
     return rc < 0 ? rc : ask(error, "finalize_ack", "cmd=finalize\n");

@@ -34,9 +34,9 @@ static const struct dg_rank_network *slave_network(void)
     return dg_rank_link_network(slave);
 }
 
-static int slave_finalize(struct dg_error *error)
+static int slave_finalize(const struct dg_rank_traffic *traffic, struct dg_error *error)
 {
-    return dg_rank_link_finalize(slave, error);
+    return dg_rank_link_finalize(slave, traffic, error);
 }
 
 static void slave_abort(int code, const char *reason)
@@ -49,9 +49,10 @@ static void slave_report_silence(int rank)
     dg_rank_link_report_silence(slave, rank);
 }
 
-static void slave_report_connections(const struct dg_rank_connection *connections, size_t count)
+static void slave_report_connections(const struct dg_rank_connection *connections, size_t count,
+                                     const struct dg_rank_traffic *traffic)
 {
-    dg_rank_link_report_connections(slave, connections, count);
+    dg_rank_link_report_connections(slave, connections, count, traffic);
 }
 
 static bool slave_has_gone(void)

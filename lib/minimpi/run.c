@@ -1,5 +1,6 @@
 #include "minimpi/run.h"
 
+#include "base/prng.h"
 #include "minimpi/shape.h"
 
 struct mm_errand {
@@ -42,14 +43,37 @@ static enum mm_mode mode_for(const struct mm_run *run, int peer, size_t size)
                : MM_STANDARD;
 }
 
+static int world_rank_of(const struct mm_run *run, int peer)
+{
+    const int size = run->schedule->size;
+
+    return peer < size ? run->world_ranks[peer] : run->remote_world_ranks[peer - size];
+}
+
+/* Who sends to whom in most collectives follows from this placement, and says nothing about a
+ * better one. What counts is that the members are close, so a message is booked on any one of them;
+ * and not at all if every rank is a member. */
+static void count_traffic(const struct mm_run *run, const struct mm_step *step)
+{
+    const struct mm_schedule *schedule = run->schedule;
+    const int members = schedule->size + schedule->remote_size;
+    int peer = step->peer;
+
+    if (!schedule->has_fixed_peers) {
+        if (members == run->engine->size || members < 2)
+            return;
+        peer = (int)dg_prng_below(&run->engine->random, (uint64_t)members - 1);
+        peer += peer >= schedule->rank;
+    }
+    mm_count_traffic(run->engine, world_rank_of(run, peer), step->from.size);
+}
+
 /* Labels name the source by its world rank, which holds even while a communicator is being made. */
 static void start_transfer(struct mm_run *run, const struct mm_step *step)
 {
     struct mm_errand *errand = &run->errands[step->transfer];
     struct mm_transfer *transfer = &errand->transfer;
-    const int size = run->schedule->size;
-    const int peer = step->peer < size ? run->world_ranks[step->peer]
-                                       : run->remote_world_ranks[step->peer - size];
+    const int peer = world_rank_of(run, step->peer);
 
     errand->run = run;
     run->pending++;
@@ -57,6 +81,7 @@ static void start_transfer(struct mm_run *run, const struct mm_step *step)
         transfer->data = step->from;
         transfer->label = (struct mm_label){run->context, run->engine->rank, run->tag};
         transfer->finished = on_sent;
+        count_traffic(run, step);
         mm_send(run->engine, transfer, peer, mode_for(run, peer, step->from.size));
     } else {
         transfer->data = step->to;

@@ -9,11 +9,13 @@ const struct dg_schema dg_machine_schema = SCHEMA(dg_machine,
     OPTIONAL_TEXT(dg_machine, release),
     OPTIONAL_TEXT(dg_machine, sandbox),
     SPARSE_NUMBER(dg_machine, memory),
+    SPARSE_NUMBER(dg_machine, speed),
     TEXTS(dg_machine, labels, "label"));
 
 const struct dg_schema dg_condition_schema = SCHEMA(dg_condition,
     OPTIONAL_TEXT(dg_condition, owner_sign),
     SPARSE_NUMBER(dg_condition, disk),
+    SPARSE_NUMBER(dg_condition, load),
     OPTIONAL_TEXT(dg_condition, software));
 
 static const struct dg_schema held_job = SCHEMA(dg_held_job,
@@ -43,13 +45,18 @@ const struct dg_schema dg_welcome_schema = SCHEMA(dg_welcome,
 const struct dg_schema dg_measure_schema = SCHEMA(dg_measure,
     NUMBER(dg_measure, slave),
     TEXT(dg_measure, card),
-    FLAG(dg_measure, lead));
+    FLAG(dg_measure, lead),
+    FLAG(dg_measure, ballast));
 
 const struct dg_schema dg_measured_schema = SCHEMA(dg_measured,
     NUMBER(dg_measured, slave),
     NUMBER(dg_measured, rtt_ns),
     NUMBER(dg_measured, samples),
-    FLAG(dg_measured, done));
+    FLAG(dg_measured, done),
+    SPARSE_NUMBER(dg_measured, kb_per_s));
+
+const struct dg_schema dg_ballast_schema = SCHEMA(dg_ballast,
+    NUMBER(dg_ballast, size));
 
 const struct dg_schema dg_probe_schema = SCHEMA(dg_probe,
     NUMBER(dg_probe, step),

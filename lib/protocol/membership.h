@@ -10,6 +10,7 @@ struct dg_machine {
     const char *release;   /* of deskgrid */
     const char *sandbox;   /* how well work is confined, in a word */
     uint64_t memory;       /* that work may use, in bytes */
+    unsigned speed;        /* of one core, by a short benchmark */
     struct dg_texts labels;
 };
 
@@ -18,6 +19,7 @@ struct dg_condition {
     const char *owner_sign; /* why the owner is taken to be there, or NULL */
     uint64_t disk;          /* that work may use: what is free, and what it uses now */
     const char *software;   /* the programs on its PATH, with '/' between them; NULL: as before */
+    unsigned load;          /* the percentage of its processors that other programs use */
 };
 
 /* A job that the slave has kept from an earlier connection. */
@@ -54,12 +56,14 @@ struct dg_measure {
     uint64_t slave;
     const char *card;
     bool lead;
+    bool ballast; /* the leader is to measure the bandwidth too, if it is idle */
 };
 
 struct dg_measured {
     uint64_t slave, rtt_ns;
     unsigned samples;
     bool done;
+    uint64_t kb_per_s;
 };
 
 struct dg_probe {
@@ -69,7 +73,12 @@ struct dg_probe {
     bool warm_up;
 };
 
-extern const struct dg_schema dg_machine_schema, dg_condition_schema, dg_hello_schema,
-    dg_welcome_schema, dg_measure_schema, dg_measured_schema, dg_probe_schema;
+/* With a payload, bytes whose journey is timed; without one, the answer that they have arrived. */
+struct dg_ballast {
+    unsigned size;
+};
+
+extern const struct dg_schema dg_ballast_schema, dg_machine_schema, dg_condition_schema,
+    dg_hello_schema, dg_welcome_schema, dg_measure_schema, dg_measured_schema, dg_probe_schema;
 
 #endif

@@ -37,6 +37,7 @@ enum dg_message_type {
     DG_MSG_TASKS,
     DG_MSG_LOGS,
     DG_MSG_USAGE,
+    DG_MSG_DRY_RUN,
     DG_MSG_REPLY,
     DG_MSG_ERROR,
     /* A job, between its client and the master. */
@@ -94,6 +95,7 @@ enum dg_message_type {
     DG_MSG_MEASURE,
     DG_MSG_MEASURED,
     DG_MSG_PROBE,
+    DG_MSG_BALLAST,
     /* Within one slave. */
     DG_MSG_SITE,
     DG_MSG_GO,
@@ -149,7 +151,7 @@ struct dg_message {
         struct dg_log_query logs;
         struct dg_reply reply;
         struct dg_refusal error;
-        struct dg_run run, submit, brief;
+        struct dg_run run, submit, dry_run, brief;
         struct dg_started started;
         struct dg_ended failing, restarting, ended;
         struct dg_signalling signal;
@@ -172,6 +174,7 @@ struct dg_message {
         struct dg_aborted aborted;
         struct dg_silence silence;
         struct dg_connections connections;
+        struct dg_finalizing finalizing;
         struct dg_extent fetch, chunk, mismatch;
         struct dg_hello hello;
         struct dg_welcome welcome;
@@ -179,6 +182,7 @@ struct dg_message {
         struct dg_measure measure;
         struct dg_measured measured;
         struct dg_probe probe;
+        struct dg_ballast ballast;
         struct dg_site site;
         struct dg_setup setup;
     };

@@ -212,12 +212,46 @@ int dg_rank_link_exchange(struct dg_rank_link *link, const char *card, const cha
     return adopt_network(link, error);
 }
 
-int dg_rank_link_finalize(struct dg_rank_link *link, struct dg_error *error)
+/* On a wired network, a message takes about as long as 16 KiB more in one. */
+static uint64_t burden_of(const struct dg_flow *flow)
 {
+    return flow->messages + flow->bytes / (16 * DG_KIB);
+}
+
+/* `list` has room for one more than the limit. Among equals it keeps the ranks that follow this
+ * one, so that no rank seems more popular than it is. */
+static struct dg_flows busiest_flows(const struct dg_rank_link *link,
+                                     const struct dg_rank_traffic *traffic, struct dg_flow *list,
+                                     size_t limit)
+{
+    size_t count = 0;
+
+    for (int step = 1; step < link->setup.size; step++) {
+        const int peer = (link->setup.rank + step) % link->setup.size;
+        const struct dg_flow flow = {(unsigned)peer, traffic[peer].messages, traffic[peer].bytes};
+        size_t at = count;
+
+        if (flow.messages == 0)
+            continue;
+        for (; at > 0 && burden_of(&list[at - 1]) < burden_of(&flow); at--)
+            list[at] = list[at - 1];
+        list[at] = flow;
+        count = DG_MIN(count + 1, limit);
+    }
+    return (struct dg_flows){list, count};
+}
+
+int dg_rank_link_finalize(struct dg_rank_link *link, const struct dg_rank_traffic *traffic,
+                          struct dg_error *error)
+{
+    struct dg_flow flows[DG_RANK_FLOW_LIMIT + 1];
+    const struct dg_message question = {
+        .type = DG_MSG_FINALIZING,
+        .finalizing = {busiest_flows(link, traffic, flows, DG_RANK_FLOW_LIMIT)},
+    };
     struct dg_message answer;
 
-    return ask(link, &(struct dg_message){.type = DG_MSG_FINALIZING}, DG_MSG_FINALIZED, &answer,
-               error);
+    return ask(link, &question, DG_MSG_FINALIZED, &answer, error);
 }
 
 void dg_rank_link_abort(struct dg_rank_link *link, int code, const char *reason)
@@ -251,16 +285,20 @@ static struct dg_connection_view view_connection(const struct dg_rank_connection
         .resent_packets = stats->link.resent_packets,
         .plain_bytes = stats->plain_bytes,
         .packed_bytes = stats->packed_bytes,
+        .kb_per_s = stats->link.rate_bytes_per_s / 1000,
     };
 }
 
 void dg_rank_link_report_connections(struct dg_rank_link *link,
-                                     const struct dg_rank_connection *connections, size_t count)
+                                     const struct dg_rank_connection *connections, size_t count,
+                                     const struct dg_rank_traffic *traffic)
 {
     struct dg_connection_view views[DG_RANK_CONNECTION_LIMIT];
+    struct dg_flow flows[DG_RANK_CONNECTION_LIMIT + 1];
     const struct dg_message report = {
         .type = DG_MSG_CONNECTIONS,
-        .connections = {{views, DG_MIN(count, DG_LENGTH(views))}},
+        .connections = {{views, DG_MIN(count, DG_LENGTH(views))},
+                        busiest_flows(link, traffic, flows, DG_RANK_CONNECTION_LIMIT)},
     };
 
     for (size_t i = 0; i < report.connections.connections.count; i++)

@@ -33,8 +33,14 @@ struct dg_rank_connection {
     struct dg_peer_stats stats;
 };
 
+/* What this rank's program has sent to one other. Reports take an array of them, by rank. */
+struct dg_rank_traffic {
+    uint64_t messages, bytes;
+};
+
 enum {
-    DG_RANK_CONNECTION_LIMIT = 16, /* in one report */
+    DG_RANK_CONNECTION_LIMIT = 16, /* in one report; and as many flows */
+    DG_RANK_FLOW_LIMIT = 64,       /* in the last */
     DG_NETWORK_HOST_LIMIT = 256,
 };
 
@@ -50,7 +56,8 @@ int dg_rank_link_exchange(struct dg_rank_link *link, const char *card, const cha
 const struct dg_rank_network *dg_rank_link_network(const struct dg_rank_link *link);
 
 /* Waits until every rank has called it. */
-int dg_rank_link_finalize(struct dg_rank_link *link, struct dg_error *error);
+int dg_rank_link_finalize(struct dg_rank_link *link, const struct dg_rank_traffic *traffic,
+                          struct dg_error *error);
 
 /* Ends the job with that status. `reason` is NULL for the program's own MPI_Abort. The caller
  * flushes its output first, and exits afterwards. */
@@ -61,7 +68,8 @@ void dg_rank_link_report_silence(struct dg_rank_link *link, int peer_rank);
 
 /* Counters for `deskgrid status`. Never blocks: a report that does not fit is dropped. */
 void dg_rank_link_report_connections(struct dg_rank_link *link,
-                                     const struct dg_rank_connection *connections, size_t count);
+                                     const struct dg_rank_connection *connections, size_t count,
+                                     const struct dg_rank_traffic *traffic);
 
 /* Whether the slave has closed its end. Never blocks. */
 bool dg_rank_link_has_hung_up(const struct dg_rank_link *link);

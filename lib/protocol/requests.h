@@ -64,6 +64,7 @@ struct dg_reply {
     struct dg_log_query next;
     struct dg_usage_views usage;
     struct dg_member_views members;
+    struct dg_placement_view placement;
 };
 
 struct dg_refusal {

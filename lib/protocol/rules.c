@@ -97,6 +97,37 @@ static int check_shape(const struct dg_job_spec *spec, struct dg_error *error)
     return rc;
 }
 
+static int check_reservation(const struct dg_job_spec *spec, struct dg_error *error)
+{
+    const struct dg_needs *needs = &spec->needs;
+    const unsigned ranks = spec->mpi.ranks;
+
+    if (ranks == 0 && needs->ranks.count + needs->links.count > 0)
+        return dg_error_set(
+            error, -EINVAL,
+            "only an MPI job has needs of ranks and links: say how many ranks it has");
+    if (dg_spec_reserves(spec) && (ranks > DG_RESERVED_RANK_LIMIT || spec->hosts.count > 0))
+        return dg_error_set(
+            error, -EINVAL,
+            "a job that needs a speed or a bandwidth has at most %d ranks, and names no hosts",
+            DG_RESERVED_RANK_LIMIT);
+    for (size_t i = 0; i < needs->ranks.count; i++)
+        if (needs->ranks.items[i].number >= ranks)
+            return dg_error_set(error, -EINVAL,
+                                "it needs a speed for rank %u, but has the ranks 0 to %u",
+                                needs->ranks.items[i].number, ranks - 1);
+    for (size_t i = 0; i < needs->links.count; i++) {
+        const struct dg_link_need *link = &needs->links.items[i];
+
+        if (link->from >= ranks || link->to >= ranks || link->from == link->to)
+            return dg_error_set(
+                error, -EINVAL,
+                "it needs a link from %u to %u, but a link joins two of the ranks 0 to %u",
+                link->from, link->to, ranks - 1);
+    }
+    return 0;
+}
+
 static int check_limits(const struct dg_job_spec *spec, struct dg_error *error)
 {
     const struct {
@@ -129,7 +160,7 @@ int dg_check_job(const struct dg_job_spec *spec, struct dg_error *error)
     int rc;
 
     if ((rc = check_shape(spec, error)) < 0 || (rc = check_limits(spec, error)) < 0 ||
-        (rc = check_words(spec, error)) < 0 ||
+        (rc = check_reservation(spec, error)) < 0 || (rc = check_words(spec, error)) < 0 ||
         (rc = check_program(&spec->command, &spec->files, &spec->libraries, error)) < 0)
         return rc;
     for (size_t i = 0; i < spec->variants.count && rc == 0; i++) {

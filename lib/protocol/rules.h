@@ -12,6 +12,8 @@ enum {
     DG_NAME_LIMIT = 63,
     DG_JOB_NAME_LIMIT = 200,
     DG_RANK_LIMIT = 4096,
+    DG_RESERVED_RANK_LIMIT = 256, /* of a job that reserves a sub-network */
+    DG_SPEED_LIMIT = 1000 * 1000,
     DG_SLOT_LIMIT = 512,
     DG_FILE_LIMIT = 50000, /* a job's inputs; and again, its outputs */
     DG_JOB_PATH_LIMIT = 1024,

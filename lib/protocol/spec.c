@@ -30,12 +30,25 @@ static const struct dg_schema task_source = SCHEMA(dg_task_source,
     OPTIONAL_TEXT(dg_task_source, tasks),
     OPTIONAL_TEXT(dg_task_source, lines));
 
+static const struct dg_schema rank_need = SCHEMA(dg_rank_need,
+    NUMBER(dg_rank_need, number),
+    NUMBER(dg_rank_need, speed));
+
+static const struct dg_schema link_need = SCHEMA(dg_link_need,
+    NUMBER(dg_link_need, from),
+    NUMBER(dg_link_need, to),
+    NUMBER(dg_link_need, kb_per_s));
+
 static const struct dg_schema needs = SCHEMA(dg_needs,
     SPARSE_NUMBER(dg_needs, cores),
     SPARSE_NUMBER(dg_needs, memory),
     SPARSE_NUMBER(dg_needs, disk),
     OPTIONAL_TEXT(dg_needs, os),
     OPTIONAL_TEXT(dg_needs, arch),
+    SPARSE_NUMBER(dg_needs, speed),
+    SPARSE_NUMBER(dg_needs, kb_per_s),
+    RECORDS(dg_needs, ranks, "rank", rank_need),
+    RECORDS(dg_needs, links, "link", link_need),
     TEXTS(dg_needs, software, "software"),
     TEXTS(dg_needs, labels, "label"));
 
@@ -56,6 +69,8 @@ const struct dg_schema dg_job_spec_schema = SCHEMA(dg_job_spec,
     FLAG(dg_job_spec, speculate),
     FLAG(dg_job_spec, restart),
     SPARSE_NUMBER(dg_job_spec, warning_s),
+    SPARSE_NUMBER(dg_job_spec, expiry_ms),
+    OPTIONAL_TEXT(dg_job_spec, origin),
     RECORD(dg_job_spec, command, "command", command),
     RECORDS(dg_job_spec, variants, "variant", variant),
     OPTIONAL_RECORD(dg_job_spec, mpi, "mpi", gang_size),

@@ -44,12 +44,33 @@ struct dg_task_source {
     const char *lines; /* the path, among the libraries, of a file whose Nth line is task N's */
 };
 
+struct dg_rank_need {
+    unsigned number, speed;
+};
+
+struct dg_rank_needs {
+    DG_ITEMS(struct dg_rank_need);
+};
+
+struct dg_link_need {
+    unsigned from, to, kb_per_s;
+};
+
+struct dg_link_needs {
+    DG_ITEMS(struct dg_link_need);
+};
+
 /* Of each task or rank. Zero and NULL ask for nothing, and for one core. */
 struct dg_needs {
     unsigned cores;
     uint64_t memory, disk; /* in bytes */
     const char *os, *arch;
     struct dg_texts software, labels;
+    unsigned speed;
+    unsigned kb_per_s; /* of a task's slave; or from each rank to each */
+    /* What single ranks, and the links between them, need beyond those two. */
+    struct dg_rank_needs ranks;
+    struct dg_link_needs links;
 };
 
 struct dg_dependency {
@@ -74,6 +95,8 @@ struct dg_job_spec {
     bool speculate;         /* stragglers may be run twice */
     bool restart;           /* a job that is `run` starts again after a machine's fault */
     unsigned warning_s;     /* how long it may go on after being warned of an eviction */
+    uint64_t expiry_ms;     /* it fails if it has not started after this long */
+    const char *origin;     /* the name of the host that it came from */
     struct dg_command command;
     struct dg_variants variants; /* if there are any, the first that fits replaces the command */
     struct dg_gang_size mpi;
@@ -95,6 +118,15 @@ static inline unsigned dg_spec_cores(const struct dg_job_spec *spec)
 
 /* Counts through all of a job's lists of files. NULL after the last. */
 const struct dg_file *dg_spec_file(const struct dg_job_spec *spec, size_t place);
+
+/* Whether it is a gang that reserves a sub-network, with a slave for each rank. */
+static inline bool dg_spec_reserves(const struct dg_job_spec *spec)
+{
+    const struct dg_needs *needs = &spec->needs;
+
+    return spec->mpi.ranks > 0 &&
+           (needs->speed > 0 || needs->kb_per_s > 0 || needs->ranks.count + needs->links.count > 0);
+}
 
 extern const struct dg_schema dg_file_schema, dg_job_spec_schema;
 

@@ -6,6 +6,7 @@
 const char *const dg_role_names[] = {"user", "slave", "admin", NULL};
 const char *const dg_job_state_names[] = {"queued", "running", "done", "failed", "cancelled", NULL};
 const char *const dg_slave_state_names[] = {"idle", "busy", "owned", "lost", NULL};
+static const char *const plan_sources[] = {"default", "recorded", "given", NULL};
 
 /* clang-format off */
 const struct dg_schema dg_connection_view_schema = SCHEMA(dg_connection_view,
@@ -18,7 +19,8 @@ const struct dg_schema dg_connection_view_schema = SCHEMA(dg_connection_view,
     NUMBER(dg_connection_view, lost_packets),
     NUMBER(dg_connection_view, resent_packets),
     NUMBER(dg_connection_view, plain_bytes),
-    NUMBER(dg_connection_view, packed_bytes));
+    NUMBER(dg_connection_view, packed_bytes),
+    SPARSE_NUMBER(dg_connection_view, kb_per_s));
 
 const struct dg_schema dg_rank_view_schema = SCHEMA(dg_rank_view,
     NUMBER(dg_rank_view, rank),
@@ -86,6 +88,9 @@ const struct dg_schema dg_slave_view_schema = SCHEMA(dg_slave_view,
     OPTIONAL_TEXT(dg_slave_view, release),
     SPARSE_NUMBER(dg_slave_view, memory),
     SPARSE_NUMBER(dg_slave_view, disk),
+    SPARSE_NUMBER(dg_slave_view, speed),
+    SPARSE_NUMBER(dg_slave_view, load),
+    SPARSE_NUMBER(dg_slave_view, kb_per_s),
     SPARSE_NUMBER(dg_slave_view, benched_s),
     TEXTS(dg_slave_view, labels, "label"));
 
@@ -93,7 +98,15 @@ const struct dg_schema dg_latency_view_schema = SCHEMA(dg_latency_view,
     TEXT(dg_latency_view, from),
     TEXT(dg_latency_view, to),
     NUMBER(dg_latency_view, rtt_us),
-    NUMBER(dg_latency_view, samples));
+    NUMBER(dg_latency_view, samples),
+    SPARSE_NUMBER(dg_latency_view, kb_per_s));
+
+const struct dg_schema dg_placement_view_schema = SCHEMA(dg_placement_view,
+    TEXT(dg_placement_view, method),
+    CHOICE(dg_placement_view, plan, plan_sources),
+    SPARSE_NUMBER(dg_placement_view, recorded_job),
+    NUMBER(dg_placement_view, cost_us),
+    RECORDS(dg_placement_view, ranks, "rank", dg_rank_view_schema));
 
 const struct dg_schema dg_usage_view_schema = SCHEMA(dg_usage_view,
     TEXT(dg_usage_view, user),

@@ -38,6 +38,7 @@ struct dg_connection_view {
     enum dg_cipher cipher;
     enum dg_compression compression;
     uint64_t rtt_us, sent_packets, lost_packets, resent_packets, plain_bytes, packed_bytes;
+    uint64_t kb_per_s; /* what it has lately carried, if that is known */
 };
 
 struct dg_connection_views {
@@ -120,7 +121,9 @@ struct dg_slave_view {
     const char *owner_sign; /* why it is owned */
     const char *sandbox, *os, *arch, *release;
     uint64_t memory, disk;
-    unsigned benched_s; /* how much longer it gets no work, since tasks fail only there */
+    unsigned speed, load; /* of one core; and the percentage of its processors that others use */
+    uint64_t kb_per_s;    /* of its widest link that has been measured */
+    unsigned benched_s;   /* how much longer it gets no work, since tasks fail only there */
     struct dg_texts labels;
 };
 
@@ -133,10 +136,26 @@ struct dg_latency_view {
     const char *from, *to;
     uint64_t rtt_us;
     unsigned samples;
+    uint64_t kb_per_s; /* 0 unless it has been measured in this direction */
 };
 
 struct dg_latency_views {
     DG_ITEMS(struct dg_latency_view);
+};
+
+enum dg_plan_source {
+    DG_PLAN_DEFAULT,
+    DG_PLAN_RECORDED,
+    DG_PLAN_GIVEN,
+};
+
+/* Where a job's ranks would go. */
+struct dg_placement_view {
+    const char *method;
+    enum dg_plan_source plan;
+    uint64_t recorded_job; /* whose traffic the plan is */
+    uint64_t cost_us;
+    struct dg_rank_views ranks;
 };
 
 /* What one user has had of one slave. */
@@ -160,6 +179,6 @@ struct dg_member_views {
 
 extern const struct dg_schema dg_connection_view_schema, dg_rank_view_schema, dg_job_view_schema,
     dg_task_view_schema, dg_log_view_schema, dg_slave_view_schema, dg_latency_view_schema,
-    dg_usage_view_schema, dg_member_view_schema;
+    dg_usage_view_schema, dg_member_view_schema, dg_placement_view_schema;
 
 #endif

@@ -24,6 +24,8 @@ struct dg_rank {
     bool is_finalizing, has_exited;
     struct dg_connection_views connections;
     struct dg_arena report; /* which holds them */
+    struct dg_flows flows;  /* in there too, unless they are the last */
+    struct dg_arena last_report;
 };
 
 /* How many ranks the pool has room for, once other work has ended. */

@@ -113,6 +113,17 @@ static void on_aborted(struct dg_job *job, struct dg_rank *rank, const struct dg
     dg_gang_stop(job, false);
 }
 
+static void on_finalizing(struct dg_job *job, struct dg_rank *rank, struct dg_message *message)
+{
+    if (rank->is_finalizing)
+        return;
+    rank->is_finalizing = true;
+    rank->last_report = dg_arena_take(&message->arena);
+    rank->flows = message->finalizing.flows;
+    if (++job->gang->finalizing == job->spec->mpi.ranks)
+        dg_gang_tell_all(job, (struct dg_message){.type = DG_MSG_FINALIZED});
+}
+
 static void hear_rank(struct dg_job *job, struct dg_rank *rank, struct dg_message *message)
 {
     struct dg_gang *gang = job->gang;
@@ -123,9 +134,7 @@ static void hear_rank(struct dg_job *job, struct dg_rank *rank, struct dg_messag
         on_joined(job, message->rank, message->joined.card);
         break;
     case DG_MSG_FINALIZING:
-        if (!rank->is_finalizing && ++gang->finalizing == job->spec->mpi.ranks)
-            dg_gang_tell_all(job, (struct dg_message){.type = DG_MSG_FINALIZED});
-        rank->is_finalizing = true;
+        on_finalizing(job, rank, message);
         break;
     case DG_MSG_ABORTED:
         on_aborted(job, rank, &message->aborted);
@@ -138,6 +147,8 @@ static void hear_rank(struct dg_job *job, struct dg_rank *rank, struct dg_messag
         rank->report = dg_arena_take(&message->arena);
         rank->connections = message->connections.connections;
         rank->connections.count = DG_MIN(rank->connections.count, DG_RANK_CONNECTION_LIMIT);
+        if (!rank->is_finalizing)
+            rank->flows = message->connections.flows;
         break;
     case DG_MSG_EXITED:
         on_exited(job, rank, &message->exited);

@@ -33,6 +33,9 @@ const char *const dg_migrations[] = {
     "  PRIMARY KEY (job, task, number));"
     "CREATE TABLE usage (user TEXT, slave TEXT, tasks INTEGER NOT NULL, cpu_us INTEGER NOT NULL,"
     "  slot_us INTEGER NOT NULL, PRIMARY KEY (user, slave)) WITHOUT ROWID;"
+    "CREATE TABLE plans (user TEXT, ranks INTEGER, contents TEXT, command TEXT,"
+    "  program TEXT NOT NULL, job INTEGER NOT NULL, plan BLOB NOT NULL,"
+    "  UNIQUE (user, ranks, contents, command));"
     "CREATE TABLE rubbish (job INTEGER PRIMARY KEY);",
 
     NULL,

@@ -135,19 +135,6 @@ static int weight_at(const int *weights, int index)
     return weights == MPI_UNWEIGHTED ? 1 : weights[index];
 }
 
-/* Takes over the graph. Ranks keep their numbers. */
-static void create_distributed(struct mm_call *call, struct mm_topology *graph, MPI_Comm *newcomm)
-{
-    struct mm_group *group = call->comm->group;
-    struct mm_comm *comm = mm_create_comm(call, group, group, MM_COLLECTIVE_CHANNEL,
-                                          mm_comm_next_tag(call->comm), newcomm);
-
-    if (comm)
-        comm->topology = graph;
-    else
-        mm_topology_release(graph);
-}
-
 int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[],
                                     const int *sourceweights, int outdegree,
                                     const int destinations[], const int *destweights, MPI_Info info,
@@ -155,7 +142,6 @@ int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int s
 {
     struct mm_call call = MM_CALL;
 
-    (void)reorder;
     if (!mm_begin_creation(&call, comm_old, comm_dist_graph) || !mm_check_intra(&call) ||
         !mm_check_hints(&call, info) ||
         !check_ranks(&call, indegree, "indegree", sources, "sources") ||
@@ -176,7 +162,7 @@ int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int s
         graph->destinations[i] = destinations[i];
         graph->distributed.destination_weights[i] = weight_at(destweights, i);
     }
-    create_distributed(&call, graph, comm_dist_graph);
+    mm_create_distributed(&call, graph, reorder, comm_dist_graph);
     return call.error;
 }
 MM_ALIAS(Dist_graph_create_adjacent);
@@ -248,7 +234,7 @@ static bool deal_ends(struct mm_call *call, struct ends given, struct ends *own)
     return !call->error;
 }
 
-static void create_from_ends(struct mm_call *call, struct ends own, bool is_weighted,
+static void create_from_ends(struct mm_call *call, struct ends own, bool is_weighted, bool reorder,
                              MPI_Comm *newcomm)
 {
     int in = 0, out = 0;
@@ -269,7 +255,7 @@ static void create_from_ends(struct mm_call *call, struct ends own, bool is_weig
             graph->distributed.source_weights[in++] = end->weight;
         }
     }
-    create_distributed(call, graph, newcomm);
+    mm_create_distributed(call, graph, reorder, newcomm);
 }
 
 int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[],
@@ -279,7 +265,6 @@ int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const 
     struct mm_call call = MM_CALL;
     int count;
 
-    (void)reorder;
     if (!mm_begin_creation(&call, comm_old, comm_dist_graph) || !mm_check_intra(&call) ||
         !mm_check_hints(&call, info) ||
         !check_edges(&call, n, sources, degrees, destinations, weights, &count))
@@ -299,7 +284,7 @@ int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const 
         }
     }
     if (deal_ends(&call, given, &own))
-        create_from_ends(&call, own, weights != MPI_UNWEIGHTED, comm_dist_graph);
+        create_from_ends(&call, own, weights != MPI_UNWEIGHTED, reorder, comm_dist_graph);
     free(given.list);
     free(own.list);
     return call.error;

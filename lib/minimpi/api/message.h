@@ -85,6 +85,7 @@ MM_INLINE void mm_start_send_of(MPI_Request request, struct mm_transfer *transfe
     /* A rank that only sends would not see the credit that has come back. */
     if (!mm_has_credit(mm_engine(), to, transfer->data.size))
         mm_engine_poll(mm_engine());
+    mm_count_traffic(mm_engine(), to, transfer->data.size);
     mm_send(mm_engine(), transfer, to, mode);
 }
 

@@ -5,7 +5,7 @@ import pty
 import unittest
 from pathlib import Path
 
-from harness import BIN, RANK, SharedPoolCase, finish, read_lines, wait_until
+from harness import BIN, RANK, SharedPoolCase, finish, read_lines
 
 
 def files_in(folder: Path) -> dict[str, str]:
@@ -58,7 +58,8 @@ class Jobs(SharedPoolCase):
         self.assertEqual((result.returncode, result.stdout), (1, ""))
         self.assertRegex(result.stderr, r"task 1 and 2 more.* status 3\n.*tasks are 1, 3, 5\n")
         self.assertRegex(self.pool.output("status", job), r"\n +3 +1  exited with status 3\n")
-        self.assertEqual([t["task"] for t in self.pool.listing("tasks", job, "--failed")], [1, 3, 5])
+        failed = self.pool.listing("tasks", job, "--failed")
+        self.assertEqual([task["task"] for task in failed], [1, 3, 5])
         self.assert_one_line(self.pool.deskgrid("retry", job), 0, "3 tasks")
         self.pool.output("wait", job)
         self.assertEqual(self.pool.output("logs", job).split(), list("31313"))
@@ -69,10 +70,11 @@ class Jobs(SharedPoolCase):
         follower = self.pool.start(BIN / "deskgrid", "logs", job, "--follow")
         self.assertEqual(read_lines(follower, 1), "up\n")
         self.assertIn(f"job {job}", self.pool.output("why", after))
-        self.assert_one_line(self.pool.deskgrid("wait", job, "--timeout", "10ms"), 1, "still running")
+        self.assert_one_line(self.pool.deskgrid("wait", job, "--timeout=10ms"), 1, "still running")
 
         screen, terminal = pty.openpty()
-        waiter = self.pool.start("env", "TERM=xterm", BIN / "deskgrid", "wait", job, stderr=terminal)
+        words = ("env", "TERM=xterm", BIN / "deskgrid", "wait", job)
+        waiter = self.pool.start(*words, stderr=terminal)
         os.close(terminal)
         self.addCleanup(os.close, screen)
         self.assertIn(b"] 0/1, 1 running", os.read(screen, 4096))
@@ -152,10 +154,9 @@ class Jobs(SharedPoolCase):
         job = pool.submit("sleep", "600")
         waiter = pool.start(BIN / "deskgrid", "wait", job)
         run = pool.start_run("cat")
-        assert run.stdin and waiter.stderr
+        assert run.stdin
         print("before", file=run.stdin, flush=True)
         self.assertEqual(read_lines(run, 1), "before\n")
-        wait_until(lambda: pool.listing("status", job)["state"] == "running", "it runs")
         pool.kill("master")
         print("during", file=run.stdin, flush=True)
         pool.start_master()

@@ -61,7 +61,8 @@ class Xml(SharedPoolCase):
         ended = self.ask(f'<wait job="{job}"/>')[0]
         self.assertEqual((ended.get("state"), ended.get("name")), ("done", "a & b"))
         self.assertEqual(self.pool.output("logs", job), " 1\t|\x01\udcff|b| 2\t|\x01\udcff|b|")
-        self.assertEqual([log.get("task") for log in self.ask(f'<logs job="{job}" task="1"/>')], ["1"])
+        logs = self.ask(f'<logs job="{job}" task="1"/>')
+        self.assertEqual([log.get("task") for log in logs], ["1"])
         self.assertEqual(len(self.ask(f'<tasks job="{job}"/>').findall("task/file")), 2)
         self.ask(f'<fetch job="{job}" to="got"/>')
         self.assertEqual((self.pool.work / "got/2/out").read_text(), "payload")

@@ -88,28 +88,24 @@ class Run(SharedPoolCase):
 
     def test_a_slow_reader_holds_the_rank_back(self) -> None:
         size = 12_000_000
-        done = self.pool.work / "done"
-        run = self.pool.start_run("sh", "-c", f'head -c {size} /dev/zero; touch "$0"', done)
+        run = self.pool.start_run("head", "-c", str(size), "/dev/zero")
         assert run.stdout
         received = 0
-        while block := os.read(run.stdout.fileno(), 4096):
+        while received < size - 2_000_000 and (block := os.read(run.stdout.fileno(), 4096)):
             received += len(block)
-            self.assertTrue(received > size - 2_000_000 or not done.exists())
-        self.assertEqual((received, finish(run).returncode), (size, 0))
+        self.assertEqual(self.pool.last_job()["ranks"][0]["state"], "running")
+        result = finish(run)
+        self.assertEqual((received + len(result.stdout), result.returncode), (size, 0))
 
     def test_a_job_waits_for_busy_slots(self) -> None:
-        gate = self.pool.work / "gate"
-        self.addCleanup(gate.touch)
-        script = 'echo up; until test -e "$0"; do sleep 0.05; done'
-        first = self.pool.start_run("-n", "6", "sh", "-c", script, gate)
+        first = self.pool.start_run("-n", "6", "sh", "-c", "echo up; exec sleep 600")
         read_lines(first, 6)
         self.pool.wait_for(dict.fromkeys("abc", "busy"))
         second = self.pool.start_run("echo", "my turn")
         assert second.stderr
         self.assertIn("waiting for 1 free slot", second.stderr.readline())
         self.assertEqual(self.pool.last_job()["tasks"]["queued"], 1)
-        gate.touch()
-        self.assertEqual(finish(first).returncode, 0)
+        first.terminate()
         self.assertEqual(finish(second).stdout, "my turn\n")
 
     def test_many_commands_of_one_home_run_at_once(self) -> None:

@@ -40,11 +40,9 @@ static struct stripes stripes_among(const struct pipeline *pipeline, const struc
         .first_direct = SEGMENT_LIMIT,
     };
 
-    if (stripes.others > 0) {
-        stripes.inner_nodes = (stripes.others - 1) / MM_STRIPE_LIMIT + 1;
-        stripes.count = stripes.others / stripes.inner_nodes;
-        stripes.children = DG_MAX(stripes.others - 2, 0) / stripes.inner_nodes + 1;
-    }
+    stripes.inner_nodes = (stripes.others - 1) / MM_STRIPE_LIMIT + 1;
+    stripes.count = DG_MAX(stripes.others / stripes.inner_nodes, 1);
+    stripes.children = DG_MAX(stripes.others - 2, 0) / stripes.inner_nodes + 1;
     return stripes;
 }
 
@@ -185,6 +183,8 @@ static void broadcast_segments(struct mm_schedule *schedule, struct mm_span data
     struct pipeline pipeline = {schedule, .root_position = schedule->layout->position_of[root]};
 
     find_stripes(&pipeline);
+    if (pipeline.tiers == 0)
+        return;
 
     const int count = count_segments(&pipeline, data.size);
     pipeline.stripes[0].first_direct = count - count_direct(pipeline.stripes, data.size, count);
@@ -208,7 +208,7 @@ void mm_plan_broadcast(struct mm_schedule *schedule, struct mm_span data, int ro
     const struct mm_shape whole = mm_shape_whole(layout, (struct mm_load){.bytes = data.size});
     struct mm_tree tree;
 
-    if (data.size == 0 || schedule->size == 1)
+    if (data.size == 0)
         return;
     if (mm_pipeline_time_ns(layout, data.size) < whole.time_ns)
         broadcast_segments(schedule, data, root);

@@ -102,7 +102,11 @@ static void alltoall(struct mm_collective *collective, const struct mm_blocks *s
     const struct mm_span *inputs =
         outputs && !is_in_place(collective, sent) ? check_for_each_peer(collective, sent) : outputs;
 
-    if (!inputs)
+    if (!inputs ||
+        !MM_REQUIRE(&collective->call,
+                    inputs == outputs || inputs->size == 0 || outputs->size == 0 ||
+                        !mm_span_is_at(inputs, outputs),
+                    MPI_ERR_BUFFER, "sendbuf overlaps recvbuf; pass MPI_IN_PLACE instead"))
         return;
     if (mm_collective_is_inter(collective))
         mm_plan_inter_alltoall(&collective->schedule, inputs, outputs);

@@ -150,6 +150,7 @@ static void wrong_arguments_are_named(void)
     REFUSED(MPI_Scan(&n, zeros, 1, MPI_INT, MPI_SUM, sides.comm), MPI_ERR_COMM, "comm");
     REFUSED(MPI_Allreduce(MPI_IN_PLACE, &n, 1, MPI_INT, MPI_SUM, sides.comm), MPI_ERR_BUFFER,
             "sendbuf is MPI_IN_PLACE");
+    REFUSED(MPI_Alltoall(zeros, 1, MPI_INT, zeros, 1, MPI_INT, WORLD), MPI_ERR_BUFFER, "overlaps");
     REFUSED(MPI_Op_free(&op), MPI_ERR_OP, "MPI_SUM");
     REFUSED(MPI_Op_create(NULL, true, &op), MPI_ERR_ARG, "user_fn");
     MPI_Comm_free(&sides.comm);

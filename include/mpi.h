@@ -2082,9 +2082,10 @@ static __inline__ int minimpi_measure(MPI_Datatype datatype, int with_lb, int wi
                                       MPI_Aint *result)
 {
     MPI_Aint lb = 0, extent = 0;
-    const int error = MPI_Type_get_extent(datatype, &lb, &extent);
+    const int error = MPI_Type_get_extent(datatype, &lb, result ? &extent : result);
 
-    *result = with_lb * lb + with_extent * extent;
+    if (error == MPI_SUCCESS)
+        *result = with_lb * lb + with_extent * extent;
     return error;
 }
 #endif

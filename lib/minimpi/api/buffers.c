@@ -197,7 +197,7 @@ static int flush_immediate(struct mm_call *call, const MPI_Comm *comm, MPI_Reque
 
 static int flush_blocking(struct mm_call *call, const MPI_Comm *comm)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
 
     if (flush_immediate(call, comm, &request) == MPI_SUCCESS)
         mm_request_conclude(call, request, MPI_STATUS_IGNORE);

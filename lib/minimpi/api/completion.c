@@ -22,8 +22,9 @@ static bool check_one(struct mm_call *call, const MPI_Request *request)
 MM_INLINE bool check_set(struct mm_call *call, const struct request_set *set)
 {
     bool valid = mm_check_running(call) &&
-                 ((set->count > 0 && set->requests) ||
-                  mm_check_array(call, set->count, "count", set->requests, "array_of_requests"));
+                 MM_REQUIRE(call, set->count >= 0, MPI_ERR_COUNT, "count is %d, which is negative",
+                            set->count) &&
+                 (set->count == 0 || mm_check_pointer(call, set->requests, "array_of_requests"));
 
     for (int i = 0; valid && i < set->count; i++)
         valid = mm_check_request(call, set->requests[i], "an entry of array_of_requests");

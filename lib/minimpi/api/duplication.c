@@ -128,7 +128,7 @@ static int duplicate_immediate(struct mm_call *call, MPI_Comm comm, MPI_Info inf
 
 static int duplicate_blocking(struct mm_call *call, MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
 
     if (duplicate_immediate(call, comm, info, newcomm, &request) == MPI_SUCCESS)
         mm_request_conclude(call, request, MPI_STATUS_IGNORE);

@@ -143,7 +143,7 @@ static int receive_immediate(struct mm_call *call, struct mm_message data, MPI_M
 static int receive_blocking(struct mm_call *call, struct mm_message data, MPI_Message *message,
                             MPI_Status *status)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
 
     if (receive_immediate(call, data, message, &request) == MPI_SUCCESS)
         mm_request_conclude(call, request, status);

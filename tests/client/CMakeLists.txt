@@ -9,3 +9,5 @@ add_custom_target(schema COMMAND write_schema > ${schema})
 add_test(NAME client.schema COMMAND sh -c
     "\"$0\" | diff \"$1\" - || { echo 'Build the target \"schema\" to update it.'; exit 1; }"
     $<TARGET_FILE:write_schema> ${schema})
+add_subdirectory(samples)
+add_subdirectory(minimpiexec)

@@ -1557,6 +1557,8 @@ MINIMPI_DECLARE(int, Win_toint, (MPI_Win win));
     MINIMPI_DECLARE(MINIMPI_WARNING int, name, parameters);
 #endif
 
+/* NOLINTBEGIN(misc-unused-parameters) */
+
 /* Files */
 MINIMPI_LACKS(File_call_errhandler, 0, (MPI_File fh, int errorcode))
 MINIMPI_LACKS(File_close, 0, (MPI_File * fh))
@@ -2035,6 +2037,7 @@ MINIMPI_LACKS(T_source_get_info, 0,
 MINIMPI_LACKS(T_source_get_num, 0, (int *num_sources))
 MINIMPI_LACKS(T_source_get_timestamp, 0, (int source_index, MPI_Count *timestamp))
 
+/* NOLINTEND(misc-unused-parameters) */
 #undef MINIMPI_LACKS
 #undef MINIMPI_WARNING
 

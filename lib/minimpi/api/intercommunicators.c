@@ -18,12 +18,11 @@ static void swap_introductions(const struct mm_call *call, int leader, int tag,
                                const struct introduction *own, struct introduction *other)
 {
     const uint64_t context = mm_comm_context(call->comm, MM_CREATION_CHANNEL);
-    struct MPI_ABI_Request send = {.transfer = {mm_span_of_bytes(own, introduction_size(own->size)),
-                                                {context, mm_engine()->rank, tag}}};
-    struct MPI_ABI_Request receive = {
-        .transfer = {mm_span_of_bytes(other, introduction_size(mm_engine()->size)),
-                     {context, leader, tag}}};
+    struct MPI_ABI_Request send = {.transfer.label = {context, mm_engine()->rank, tag}};
+    struct MPI_ABI_Request receive = {.transfer.label = {context, leader, tag}};
 
+    send.transfer.data = mm_span_of_bytes(own, introduction_size(own->size));
+    receive.transfer.data = mm_span_of_bytes(other, introduction_size(mm_engine()->size));
     mm_engine_lock(mm_engine());
     mm_receive(mm_engine(), &receive.transfer);
     mm_send(mm_engine(), &send.transfer, leader, MM_STANDARD);

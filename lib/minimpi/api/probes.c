@@ -63,9 +63,9 @@ static int probe_for(struct mm_call *call, struct probe probe, int source, int t
     *flag = source == MPI_PROC_NULL || search(call, &probe);
     if (*flag)
         mm_status_set(status, probe.label, probe.size, false);
-    if (probe.claims && probe.arrival)
+    if (message && probe.arrival)
         *message = hand_out(call, probe.arrival);
-    else if (probe.claims)
+    else if (message)
         *message = *flag ? MPI_MESSAGE_NO_PROC : MPI_MESSAGE_NULL;
     return MPI_SUCCESS;
 }

@@ -16,3 +16,6 @@ target_link_libraries(stand-ins PRIVATE dg_protocol)
 add_library(empty-task MODULE empty_task.c)
 target_include_directories(empty-task PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(empty-task PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(groups groups.c)
+target_link_libraries(groups PRIVATE minimpi)

@@ -194,6 +194,10 @@ class Pool:
                 raise Failure(f"gave up waiting until {what}")
             time.sleep(0.05)
 
+    def deskgrid(self, *arguments: Word) -> str:
+        """The output of a command that has to succeed."""
+        return call(*self._client, *arguments)
+
     def routes(self) -> set[str]:
         """Those that the ranks of the first job have reported."""
         ranks = json.loads(call(*self._client, "status", 1, "--json"))["ranks"]

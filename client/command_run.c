@@ -1,6 +1,7 @@
 #include "base/signals.h"
 #include "client/ask.h"
 #include "client/commands.h"
+#include "client/dry_run.h"
 #include "client/launch.h"
 #include "client/settings.h"
 #include "client/terminal.h"
@@ -30,6 +31,8 @@ static int guard_and_launch(struct dg_client *client, void *context, struct dg_e
 
     if (rc < 0)
         return rc;
+    if (run->order.is_dry_run)
+        return dg_show_dry_run(client, &run->order, error);
     dg_sentinel_post(&run->order.sentinel, client->home);
     rc = launch(client, run, error);
     dg_sentinel_dismiss(&run->order.sentinel);

@@ -4,6 +4,7 @@
 
 #include "client/ask.h"
 #include "client/commands.h"
+#include "client/dry_run.h"
 #include "client/job_file.h"
 #include "client/launch.h"
 #include "client/settings.h"
@@ -22,8 +23,11 @@ static int submit(struct dg_client *client, void *context, struct dg_error *erro
     struct dg_message reply;
     int rc = submission->job_file ? dg_job_file_read(order, submission->job_file, error) : 0;
 
-    if (rc < 0 || (rc = dg_order_complete(order, false, client, error)) < 0 ||
-        (rc = dg_client_submit(client, order, &reply, error)) < 0)
+    if (rc < 0 || (rc = dg_order_complete(order, false, client, error)) < 0)
+        return rc;
+    if (order->is_dry_run)
+        return dg_show_dry_run(client, order, error);
+    if ((rc = dg_client_submit(client, order, &reply, error)) < 0)
         return rc;
     dg_buffer_printf(&text, "%" PRIu64 "\n", reply.reply.jobs.items->id);
     dg_arena_free(&reply.arena);

@@ -1,6 +1,7 @@
 /* The commands that show a reply as a table, as JSON or as XML. */
 #include "client/ask.h"
 #include "client/commands.h"
+#include "client/latency_csv.h"
 #include "client/request.h"
 #include "client/terminal.h"
 #include "client/views.h"
@@ -12,7 +13,7 @@ struct listing {
     const char *member; /* of the reply, for --json; NULL for its one job */
     void (*write)(struct dg_buffer *out, const struct dg_reply *reply);
 
-    bool as_json, as_xml;
+    bool as_json, as_xml, as_csv, of_bandwidths;
     struct dg_buffer text;
     struct dg_table tasks;
 };
@@ -35,6 +36,8 @@ static int write_reply(struct dg_client *client, struct listing *listing, struct
         return rc;
     if (listing->as_json)
         write_json(listing, &reply.reply);
+    else if (listing->of_bandwidths)
+        dg_write_bandwidths(&listing->text, &reply.reply);
     else
         listing->write(&listing->text, &reply.reply);
     dg_arena_free(&reply.arena);
@@ -76,6 +79,8 @@ static int show(struct dg_client *client, void *context, struct dg_error *error)
 
     if (listing->as_xml)
         rc = dg_request_write_reply(client, &listing->request, &listing->text, error);
+    else if (listing->as_csv)
+        rc = dg_write_latency_csv(client, listing->of_bandwidths, &listing->text, error);
     else if (listing->request.type == DG_MSG_TASKS)
         rc = write_tasks(client, listing, error);
     else
@@ -88,13 +93,23 @@ static int show(struct dg_client *client, void *context, struct dg_error *error)
 
 static int list(struct listing *listing, char **words)
 {
-    const struct dg_option options[] = {
+    struct dg_option options[5] = {
         {"--json", .help = "print JSON", .flag = &listing->as_json},
         {"--xml", .help = "print the master's XML reply", .flag = &listing->as_xml},
-        {listing->request.type == DG_MSG_TASKS ? "--failed" : NULL,
-         .help = "only the tasks that have failed", .flag = &listing->request.tasks.failed},
-        {0},
     };
+
+    if (listing->request.type == DG_MSG_TASKS)
+        options[2] = (struct dg_option){"--failed", .help = "only the tasks that have failed",
+                                        .flag = &listing->request.tasks.failed};
+    if (listing->request.type == DG_MSG_LATENCY) {
+        options[2] = (struct dg_option){
+            "--csv", .help = "print the table that 'deskgrid place' reads, in microseconds",
+            .flag = &listing->as_csv};
+        options[3] =
+            (struct dg_option){"--bandwidth", .help = "show the bandwidths instead, in Mbit/s",
+                               .flag = &listing->of_bandwidths};
+    }
+
     const struct dg_usage usage = {listing->command,
                                    listing->is_about_a_job ? "JOB [OPTION]..." : "[--json | --xml]",
                                    listing->about, options, .operands = listing->is_about_a_job};
@@ -104,6 +119,8 @@ static int list(struct listing *listing, char **words)
         status = dg_parse_job(&usage, words[0], &listing->request.job);
     if (status == DG_OPTIONS_GO_ON && listing->as_json && listing->as_xml)
         status = dg_usage_error(&usage, "choose --json or --xml, not both");
+    if (status == DG_OPTIONS_GO_ON && listing->as_csv && (listing->as_json || listing->as_xml))
+        status = dg_usage_error(&usage, "choose one of --csv, --json and --xml");
     return status == DG_OPTIONS_GO_ON ? dg_perform(show, listing) : status;
 }
 

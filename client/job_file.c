@@ -5,6 +5,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "client/job_file_needs.h"
 #include "client/prose.h"
 #include "client/settings.h"
 #include "postoffice/xml_reader.h"
@@ -18,6 +19,8 @@ const struct dg_job_element dg_job_elements[] = {
     {.name = "needs", .parent = "job"},
     {"software", "needs", .repeats = true, .has_text = true},
     {"label", "needs", .repeats = true, .has_text = true},
+    {"rank", "needs", .repeats = true},
+    {"link", "needs", .repeats = true},
     {"after", "job", .repeats = true},
     {"env", "job", .repeats = true, .has_text = true},
     {"input", "job", .repeats = true, .has_text = true},
@@ -36,6 +39,10 @@ struct dg_form dg_job_element_form(const struct dg_job_element *element)
 
     if (is_same(element->name, "command"))
         form = (struct dg_form){.attributes = {"program", "library", "os", "arch"}};
+    if (is_same(element->name, "rank"))
+        form = (struct dg_form){.attributes = {"number", "speed"}};
+    if (is_same(element->name, "link"))
+        form = (struct dg_form){.attributes = {"from", "to", "bandwidth"}};
     if (element->has_text)
         dg_form_allow(form.attributes, "encoding");
     for (const struct dg_setting *setting = dg_settings; setting->option; setting++)
@@ -157,6 +164,10 @@ static int take_content(struct dg_order *order, const struct dg_xml *element,
 
     if (is_same(name, "command"))
         return take_command(order, element, error);
+    if (is_same(name, "rank"))
+        return dg_take_rank_need(&order->spec.needs, element, &order->bundle.arena, error);
+    if (is_same(name, "link"))
+        return dg_take_link_need(&order->spec.needs, element, &order->bundle.arena, error);
     if (is_same(name, "arg"))
         return take_argument(order, element, error);
     for (const struct dg_setting *setting = dg_settings; setting->option && rc == 0; setting++)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sodium.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <deskgrid/placement.h>
 
@@ -199,6 +200,13 @@ static void make_ticket(struct dg_order *order)
     sodium_bin2hex(order->ticket, sizeof order->ticket, bytes, sizeof bytes);
 }
 
+static const char *own_host(struct dg_arena *arena)
+{
+    char host[DG_NAME_LIMIT + 1] = "";
+
+    return gethostname(host, sizeof host - 1) == 0 ? dg_arena_text(arena, host) : NULL;
+}
+
 int dg_order_complete(struct dg_order *order, bool is_gang, const struct dg_client *client,
                       struct dg_error *error)
 {
@@ -218,6 +226,7 @@ int dg_order_complete(struct dg_order *order, bool is_gang, const struct dg_clie
     if (!spec->name)
         spec->name = dg_arena_printf(&order->bundle.arena, "%.*s", DG_JOB_NAME_LIMIT,
                                      dg_path_name(spec->command.program));
+    spec->origin = own_host(&order->bundle.arena);
     if (order->bundle.arena.failed)
         return dg_error_no_memory(error);
     make_ticket(order);

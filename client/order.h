@@ -28,6 +28,7 @@ struct dg_order {
         options_given; /* a bit for each of dg_settings, which the job file then leaves alone */
 
     char ticket[33];
+    bool is_dry_run;
     FILE *tidy_lines;
     struct dg_texts line_texts; /* only if they are needed for the paths of inputs */
 

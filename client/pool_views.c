@@ -44,8 +44,8 @@ void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply)
                                              [DG_SLAVE_BUSY] = DG_CYAN,
                                              [DG_SLAVE_OWNED] = DG_YELLOW,
                                              [DG_SLAVE_LOST] = DG_RED};
-    struct dg_table table = dg_table_of(
-        "NAME,STATE,>SLOTS,>USED,?>MEMORY,?>DISK,?PLATFORM,?SANDBOX,?LABELS,ADDRESSES,?NOTE");
+    struct dg_table table = dg_table_of("NAME,STATE,>SLOTS,>USED,?>SPEED,?>LOAD,?>MEMORY,?>DISK,?"
+                                        "PLATFORM,?SANDBOX,?LABELS,ADDRESSES,?NOTE");
 
     for (size_t i = 0; i < reply->slaves.count; i++) {
         const struct dg_slave_view *slave = &reply->slaves.items[i];
@@ -54,6 +54,13 @@ void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply)
         dg_table_word(&table, colours[slave->state], dg_slave_state_names[slave->state]);
         dg_table_cell(&table, "%u", slave->slots);
         dg_table_cell(&table, "%u", slave->used);
+        if (slave->speed > 0) {
+            dg_table_cell(&table, "%u", slave->speed);
+            dg_table_cell(&table, "%u%%", slave->load);
+        } else {
+            dg_table_word(&table, DG_PLAIN, NULL);
+            dg_table_word(&table, DG_PLAIN, NULL);
+        }
         size_cell(&table, slave->memory);
         size_cell(&table, slave->disk);
         if (slave->os && slave->arch)
@@ -81,56 +88,99 @@ bool dg_note_name(const char **names, size_t limit, const char *name)
     return at < limit;
 }
 
-static void latency_cell(struct dg_table *table, const struct dg_latency_views *all,
-                         const char *from, const char *to)
+/* One of the two things that are measured between slaves. */
+struct figure {
+    const char *heading, *columns, *lack;
+    int decimals;
+    double (*of)(const struct dg_latency_view *leg); /* 0 if it is not measured */
+};
+
+static void figure_cell(struct dg_table *table, const struct figure *figure,
+                        const struct dg_latency_views *all, const char *from, const char *to)
 {
-    for (size_t i = 0; i < all->count; i++) {
-        if (strcmp(all->items[i].from, from) == 0 && strcmp(all->items[i].to, to) == 0) {
-            dg_table_cell(table, "%.3f", (double)all->items[i].rtt_us / 1000);
+    for (const struct dg_latency_view *leg = all->items; leg < all->items + all->count; leg++) {
+        if (strcmp(leg->from, from) == 0 && strcmp(leg->to, to) == 0 && figure->of(leg) > 0) {
+            dg_table_cell(table, "%.*f", figure->decimals, figure->of(leg));
             return;
         }
     }
     dg_table_cell(table, "%s", strcmp(from, to) == 0 ? "-" : "?");
 }
 
-static struct dg_table square_of(const struct dg_latency_views *all, const char *const *names)
+static struct dg_table square_of(const struct figure *figure, const struct dg_latency_views *all,
+                                 const char *const *names)
 {
     struct dg_table table = {.column_count = 1};
 
     while (names[table.column_count - 1])
         table.columns[table.column_count++].is_number = true;
-    dg_table_word(&table, DG_BOLD, "RTT (ms)");
+    dg_table_word(&table, DG_BOLD, figure->heading);
     for (const char *const *to = names; *to; to++)
         dg_table_word(&table, DG_BOLD, *to);
     for (const char *const *from = names; *from; from++) {
         dg_table_cell(&table, "%s", *from);
         for (const char *const *to = names; *to; to++)
-            latency_cell(&table, all, *from, *to);
+            figure_cell(&table, figure, all, *from, *to);
     }
     return table;
 }
 
-void dg_write_latencies(struct dg_buffer *out, const struct dg_reply *reply)
+static void write_figures(struct dg_buffer *out, const struct figure *figure,
+                          const struct dg_latency_views *all)
 {
-    const struct dg_latency_views *all = &reply->latencies;
     const char *names[SQUARE_LIMIT + 1] = {0};
     bool is_square = true;
+    size_t measured = 0;
 
-    if (all->count == 0) {
-        dg_log("no round trip has been measured yet: that takes two slaves, and a moment");
+    for (size_t i = 0; i < all->count; i++) {
+        measured += figure->of(&all->items[i]) > 0;
+        is_square = is_square && dg_note_name(names, SQUARE_LIMIT, all->items[i].from) &&
+                    dg_note_name(names, SQUARE_LIMIT, all->items[i].to);
+    }
+    if (measured == 0) {
+        dg_log("%s", figure->lack);
         return;
     }
-    for (size_t i = 0; i < all->count && is_square; i++)
-        is_square = dg_note_name(names, SQUARE_LIMIT, all->items[i].from) &&
-                    dg_note_name(names, SQUARE_LIMIT, all->items[i].to);
 
-    struct dg_table table = is_square ? square_of(all, names) : dg_table_of("FROM,TO,>RTT (ms)");
+    struct dg_table table =
+        is_square ? square_of(figure, all, names) : dg_table_of(figure->columns);
     for (size_t i = 0; i < all->count && !is_square; i++) {
+        if (figure->of(&all->items[i]) == 0)
+            continue;
         dg_table_cell(&table, "%s", all->items[i].from);
         dg_table_cell(&table, "%s", all->items[i].to);
-        dg_table_cell(&table, "%.3f", (double)all->items[i].rtt_us / 1000);
+        dg_table_cell(&table, "%.*f", figure->decimals, figure->of(&all->items[i]));
     }
     dg_table_write(&table, out);
+}
+
+static double rtt_ms_of(const struct dg_latency_view *leg)
+{
+    return (double)leg->rtt_us / 1000;
+}
+
+double dg_mbit_per_s_of(const struct dg_latency_view *leg)
+{
+    return (double)leg->kb_per_s / 125;
+}
+
+void dg_write_latencies(struct dg_buffer *out, const struct dg_reply *reply)
+{
+    static const struct figure figure = {
+        "RTT (ms)", "FROM,TO,>RTT (ms)",
+        "no round trip has been measured yet: that takes two slaves, and a moment", 3, rtt_ms_of};
+
+    write_figures(out, &figure, &reply->latencies);
+}
+
+void dg_write_bandwidths(struct dg_buffer *out, const struct dg_reply *reply)
+{
+    static const struct figure figure = {
+        "Mbit/s", "FROM,TO,>Mbit/s",
+        "no bandwidth has been measured yet: that takes two idle slaves, and a few seconds", 1,
+        dg_mbit_per_s_of};
+
+    write_figures(out, &figure, &reply->latencies);
 }
 
 static void add_usage(struct dg_table *table, const struct dg_usage_view *usage)

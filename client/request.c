@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "client/ask.h"
+#include "client/dry_run.h"
 #include "client/job_file.h"
 #include "postoffice/xml_reader.h"
 
@@ -112,6 +113,7 @@ static int pass_on(struct errand *errand, enum dg_message_type type, enum job_ne
 
 static int submit(struct errand *errand, const struct dg_xml *job, struct dg_error *error)
 {
+    const bool is_dry = strcmp(dg_xml_name(errand->root), dg_message_name(DG_MSG_DRY_RUN)) == 0;
     struct dg_order order = {0};
     struct dg_message reply;
     int rc;
@@ -119,8 +121,9 @@ static int submit(struct errand *errand, const struct dg_xml *job, struct dg_err
     errand->line = 0;
     if ((rc = dg_job_file_take(&order, job, errand->path, error)) == 0 &&
         (rc = dg_order_complete(&order, false, errand->client, error)) == 0)
-        rc = write_and_free(dg_client_submit(errand->client, &order, &reply, error), &reply,
-                            errand->out);
+        rc = write_and_free(
+            (is_dry ? dg_client_dry_run : dg_client_submit)(errand->client, &order, &reply, error),
+            &reply, errand->out);
     dg_order_free(&order);
     return rc;
 }
@@ -138,7 +141,7 @@ static int do_submit(struct errand *errand, struct dg_error *error)
     if (rc < 0)
         return rc;
     if (!job || dg_xml_next(job, "job"))
-        return dg_error_set(error, -EINVAL, "<submit> holds one <job>");
+        return dg_error_set(error, -EINVAL, "<%s> holds one <job>", dg_xml_name(errand->root));
     return submit(errand, job, error);
 }
 
@@ -198,8 +201,11 @@ static int do_login(struct errand *errand, struct dg_error *error)
 static const struct {
     const char *name;
     int (*carry_out)(struct errand *errand, struct dg_error *error);
-} local_requests[] = {
-    {"job", do_job}, {"submit", do_submit}, {"fetch", do_fetch}, {"login", do_login}};
+} local_requests[] = {{"job", do_job},
+                      {"submit", do_submit},
+                      {"dry-run", do_submit},
+                      {"fetch", do_fetch},
+                      {"login", do_login}};
 
 static int carry_out(struct errand *errand, struct dg_error *error)
 {

@@ -188,6 +188,25 @@ static int set_disk(struct dg_order *order, const char *value, struct dg_error *
     return dg_parse_size(value, &order->spec.needs.disk, error);
 }
 
+static int set_speed(struct dg_order *order, const char *value, struct dg_error *error)
+{
+    return set_number(&order->spec.needs.speed, value, 1, DG_SPEED_LIMIT, error);
+}
+
+static int set_bandwidth(struct dg_order *order, const char *value, struct dg_error *error)
+{
+    return dg_parse_bandwidth(value, &order->spec.needs.kb_per_s, error);
+}
+
+static int set_expiry(struct dg_order *order, const char *value, struct dg_error *error)
+{
+    const int rc = dg_parse_duration(value, &order->spec.expiry_ms, error);
+
+    return rc == 0 && order->spec.expiry_ms == 0
+               ? dg_error_set(error, -EINVAL, "give a time above 0")
+               : rc;
+}
+
 const char *dg_platform_name(struct dg_arena *arena, const char *name)
 {
     char *own = dg_arena_text(arena, name);
@@ -279,6 +298,8 @@ const struct dg_setting dg_settings[] = {
      NULL, NULL, RUN | NEW, FLAG(spec.restart)},
     {"--time-limit", "TIME", "fail an attempt after 90s, 10m, 1h30m, ...; for an array also auto",
      "job", "time-limit", BOTH | NEW, set_time_limit, 0},
+    {"--expire", "TIME", "fail the job if it has not started after this long",
+     "job", "expire", BOTH | NEW, set_expiry, 0},
     {"--priority", "P", "among your own jobs, higher goes first (default 0)",
      "job", "priority", BOTH | NEW, set_priority, 0},
     {"--speculate", NULL, "at the end of an array, run slow tasks a second time elsewhere",
@@ -293,6 +314,10 @@ const struct dg_setting dg_settings[] = {
      "needs", "memory", BOTH | NEW, set_memory, 0},
     {"--disk", "SIZE", "disk space for each",
      "needs", "disk", BOTH | NEW, set_disk, 0},
+    {"--speed", "N", "only on cores this fast, as 'deskgrid slaves' shows it; ranks get a slave each",
+     "needs", "speed", BOTH | NEW, set_speed, 0},
+    {"--bandwidth", "RATE", "reserve 100M, 1G, ... bits a second for each task, or from each rank to each",
+     "needs", "bandwidth", BOTH | NEW, set_bandwidth, 0},
     {"--os", "NAME", "only on this system (default: that of a PROGRAM that is sent)",
      "needs", "os", BOTH | NEW, set_os, 0},
     {"--arch", "NAME", "only on this kind of processor (default: likewise)",
@@ -303,12 +328,14 @@ const struct dg_setting dg_settings[] = {
      "label", NULL, BOTH | MANY | NEW, add_label, 0},
     {"--plan", "FILE", "which ranks talk to which, in lines like \"0 -> 1\"",
      "mpi", "plan", BOTH, set_plan, 0},
-    {"--placement", "METHOD", "how to choose slaves for ranks: best, cid, mutate or random",
+    {"--placement", "METHOD", "how to choose slaves for ranks: best (the default), cid, mutate or random",
      "mpi", "placement", BOTH, set_placement, 0},
     {"--transport", "KIND", "between ranks: auto (the default), udp or tcp",
      "mpi", "transport", BOTH, set_transport, 0},
     {"--compression", "KIND", "between ranks: adaptive (the default), none, lz4 or zstd",
      "mpi", "compression", BOTH, set_compression, 0},
+    {"--dry-run", NULL, "only show where the ranks would go, and at what cost",
+     NULL, NULL, BOTH | NEW, FLAG(is_dry_run)},
     {"--verbose", NULL, "(or -v) say where each rank runs",
      NULL, NULL, RUN, FLAG(is_verbose)},
     {0},

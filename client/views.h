@@ -8,8 +8,11 @@
 /* Of the pool. */
 void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_latencies(struct dg_buffer *out, const struct dg_reply *reply);
+void dg_write_bandwidths(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_usage(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_members(struct dg_buffer *out, const struct dg_reply *reply);
+
+double dg_mbit_per_s_of(const struct dg_latency_view *leg);
 
 /* Of jobs. */
 void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply);

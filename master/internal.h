@@ -1,5 +1,5 @@
 /* What the master's files share. They are the shell that does the I/O; the deciding is in
- * scheduler/ and survey.c.
+ * scheduler/ and the survey.
  *
  * Events change the scheduler and gather changes for the store. After each batch of them comes a
  * turn: the scheduler hands out work, one commit stores it all, and only then is anyone told. */
@@ -8,6 +8,7 @@
 
 #include "master/master.h"
 #include "master/placer.h"
+#include "master/surveyor.h"
 #include "master/vault.h"
 #include "protocol/cache.h"
 #include "protocol/courier.h"
@@ -29,7 +30,7 @@ struct dg_master {
     struct dg_list waiters; /* sessions in a <wait> */
 
     struct dg_scheduler scheduler;
-    struct dg_survey survey;
+    struct dg_surveyor surveyor;
     struct dg_placer *placer;
     uint64_t placed_job;
 
@@ -39,7 +40,7 @@ struct dg_master {
     bool has_forsaken_runs;
     struct dg_mailbag outbox; /* to go after the next commit */
 
-    struct dg_timer turn, tick, janitor, survey_timer, overview_timer;
+    struct dg_timer turn, tick, janitor, overview_timer;
     uint64_t ticks, ticked_ns;
     uint64_t dazed_until_ns; /* it has stood still, so connections that end prove nothing */
     struct dg_office_stats logged_drops;
@@ -66,6 +67,12 @@ struct dg_live_job {
     unsigned unsound_inputs;
 };
 
+struct dg_dry_run {
+    struct dg_placer *placer; /* while it is under way */
+    unsigned ranks;
+    const char *warning;
+};
+
 /* One connection. */
 struct dg_session {
     struct dg_master *master;
@@ -82,6 +89,7 @@ struct dg_session {
     struct dg_list waiting;
     uint64_t awaited_job;
     struct dg_timer patience;
+    struct dg_dry_run dry_run;
 };
 
 /* Handles one message. A failure is sent back as an <error>. */
@@ -182,6 +190,9 @@ int dg_intake_begin(struct dg_live_job *live, struct dg_session *session, struct
 void dg_intake_hear(struct dg_session *session, const struct dg_message *chunk);
 void dg_intake_free(struct dg_live_job *live);
 void dg_intakes_lose_client(struct dg_session *session);
+
+/* dry_run.c */
+dg_request dg_on_dry_run;
 
 /* attachment.c: jobs that are `run`, and their clients. */
 dg_request dg_on_attach, dg_on_client_message;

@@ -41,6 +41,9 @@ static struct dg_slave_view view_slave(const struct dg_pool_slave *slave, uint64
         .release = slave->machine.release,
         .memory = slave->machine.memory,
         .disk = slave->disk,
+        .speed = slave->machine.speed,
+        .load = slave->load,
+        .kb_per_s = slave->kb_per_s,
         .benched_s = (unsigned)((benched_ns + DG_SECOND - 1) / DG_SECOND),
         .labels = slave->machine.labels,
     };
@@ -79,23 +82,30 @@ int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct 
     return dg_session_reply(session, (struct dg_reply){.slaves = views}, error);
 }
 
+static void view_legs(const struct dg_pool *pool, const struct dg_post *post, size_t limit,
+                      struct dg_latency_views *views)
+{
+    for (const struct dg_leg *leg = post->legs; leg < post->legs + DG_MIN(post->leg_count, limit);
+         leg++)
+        if (leg->samples > 0 && pool->slaves[leg->to]->presence == DG_PRESENT)
+            views->items[views->count++] = (struct dg_latency_view){
+                post->slave->name, pool->slaves[leg->to]->name, (leg->rtt_ns + DG_US - 1) / DG_US,
+                leg->samples, leg->kb_per_s};
+}
+
 int dg_on_latency(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
-    const struct dg_survey *survey = &session->master->survey;
+    const struct dg_survey *survey = &session->master->surveyor.survey;
     const struct dg_pool *pool = survey->pool;
-    const size_t room = DG_MIN(survey->legs.count, LATENCY_LIMIT);
-    struct dg_latency_views views = {dg_arena_array(&message->arena, room, sizeof *views.items), 0};
+    const size_t each = DG_MIN(LATENCY_LIMIT / DG_MAX(survey->present, 1), DG_SURVEY_LEGS);
+    struct dg_latency_views views = {
+        dg_arena_array(&message->arena, each * survey->present, sizeof *views.items), 0};
 
     if (!views.items)
         return dg_error_no_memory(error);
-    for (size_t i = 0; i < pool->count * pool->count && views.count < room; i++) {
-        const struct dg_leg *leg =
-            dg_survey_leg(survey, pool->slaves[i / pool->count], pool->slaves[i % pool->count]);
-
-        if (leg && leg->from->presence == DG_PRESENT && leg->to->presence == DG_PRESENT)
-            views.items[views.count++] = (struct dg_latency_view){
-                leg->from->name, leg->to->name, (leg->rtt_ns + DG_US - 1) / DG_US, leg->samples, 0};
-    }
+    for (size_t i = 0; i < pool->count && views.count + each <= each * survey->present; i++)
+        if (pool->slaves[i]->presence == DG_PRESENT && dg_survey_post(survey, i))
+            view_legs(pool, dg_survey_post(survey, i), each, &views);
     qsort(views.items, views.count, sizeof *views.items, by_ends);
     return dg_session_reply(session, (struct dg_reply){.latencies = views}, error);
 }

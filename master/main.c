@@ -35,6 +35,7 @@ int main(int argc, char **argv)
 {
     struct dg_master_options options = {.cache_mib = DG_DEFAULT_CACHE_MIB};
     const char *http = NULL;
+    unsigned policy = DG_POLICY_SPREAD;
     const struct dg_option table[] = {
         {"--state", .value = "DIR", .help = "the folder for its keys, members and jobs",
          .text = &options.state},
@@ -42,6 +43,10 @@ int main(int argc, char **argv)
          .help = "default: as last time, else :7411; port 0 picks one and keeps it",
          .text = &options.listen},
         dg_cache_option(&options.cache_mib),
+        {"--matchmaking", .value = "POLICY",
+         .help = "which slave gets a task: spread (the default), first, least-difference, "
+                 "least-distance or batch",
+         .choice = &policy, .words = dg_policy_names},
         {"--http", .value = "ADDRESS:PORT", .text = &http},
         {0},
     };
@@ -61,6 +66,7 @@ int main(int argc, char **argv)
         return dg_usage_error(&usage, "--state DIR is needed");
     if (http)
         dg_log("--http has no effect: there is no dashboard in this version");
+    options.matchmaking = (enum dg_policy)policy;
     umask(077); /* the state folder may be one that others can read */
     return serve(&options, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
 }

@@ -138,7 +138,9 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
     dg_scheduler_init(&master->scheduler, &dg_master_effects, master);
     master->scheduler.now_ns = dg_now_ns();
     master->scheduler.is_growing = master->is_private;
-    dg_survey_init(&master->survey, &master->scheduler.pool);
+    master->scheduler.policy = options->matchmaking;
+    dg_surveyor_init(&master->surveyor, &master->scheduler.pool, &master->courier,
+                     !master->is_private);
     if ((rc = open_state(master, options, error)) < 0 ||
         (rc = open_office(master, options, error)) < 0 ||
         (options->state && (rc = make_admin_home(master, options->state, error)) < 0)) {
@@ -164,10 +166,9 @@ void dg_master_close(struct dg_master *master)
     dg_timer_stop(&master->turn);
     dg_timer_stop(&master->tick);
     dg_timer_stop(&master->janitor);
-    dg_timer_stop(&master->survey_timer);
     dg_timer_stop(&master->overview_timer);
     dg_mailbag_free(&master->outbox);
-    dg_survey_free(&master->survey);
+    dg_surveyor_close(&master->surveyor);
     dg_scheduler_free(&master->scheduler);
     dg_vault_close(&master->vault);
     dg_cache_close(master->cache);

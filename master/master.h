@@ -4,6 +4,7 @@
 
 #include "base/loop.h"
 #include "protocol/token.h"
+#include "scheduler/policy.h"
 
 struct dg_master;
 
@@ -13,6 +14,7 @@ struct dg_master_options {
     /* "ADDRESS:PORT". NULL, or a port of 0, takes what the last start had, if there was one. */
     const char *listen;
     unsigned cache_mib;
+    enum dg_policy matchmaking;
     /* For a private master: its slaves are on other hosts, so they may fall silent or need a relay.
      */
     bool spans_hosts;

@@ -1,60 +1,145 @@
 #include "master/placer.h"
 
 #include <sodium.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <deskgrid/placement.h>
+#include "master/booking.h"
+#include "master/internal.h"
+#include "master/traffic.h"
 
-#include "base/errand.h"
+/* How long after a slave's coming a gang waits for its first samples. */
+#define SETTLING_NS (1500 * DG_MS)
+#define GLANCE_NS (5 * DG_MS)
+#define SEARCH_STEPS UINT64_C(100000000)
+#define LOAD_LIMIT 0.9
 
-/* For two slaves of a pool in which nothing is measured yet. It only has to be more than the
- * nothing between ranks of one slave. */
-#define UNMEASURED_US 1000.0
+enum {
+    LONGER_SEARCH_LIMIT = 3,
+};
+
+/* What a host of the chart offers to this job. */
+struct offer {
+    unsigned slots, speed, load;
+};
 
 struct dg_placer {
-    dg_placed *placed;
-    void *context;
+    struct dg_master *master;
+    struct dg_timer timer;
     struct dg_errand errand;
+    atomic_bool is_abandoned;
+    uint64_t started_ns;
 
     /* Copies, so that the job and the pool may change meanwhile. */
     struct dg_arena arena;
-    struct dg_opening *openings;
-    struct dg_hosts *hosts; /* NULL if the job has named them */
-    const char *plan;
-    struct dg_place_options options;
-    unsigned ranks;
+    struct dg_placement_request request;
+    struct dg_job_spec spec; /* only what placing looks at */
+    struct dg_chart *chart;
+    struct offer *offers;
+    struct dg_booking booking;
+    uint64_t seed;
 
     size_t *host_of;
     struct dg_pool_slave **slave_of;
-    struct dg_error error;
+    struct dg_placement placement;
 };
 
-static int make_plan(struct dg_placer *placer, struct dg_plan **plan)
+static bool is_abandoned(void *placer)
 {
-    if (!placer->plan)
-        return dg_plan_create_default(plan, placer->ranks, &placer->error);
+    return atomic_load(&((struct dg_placer *)placer)->is_abandoned);
+}
 
-    const int rc = dg_plan_parse(plan, placer->plan, strlen(placer->plan), &placer->error);
-    return rc < 0 ? rc : dg_plan_extend(*plan, placer->ranks, &placer->error);
+static double progress(void *placer)
+{
+    return is_abandoned(placer);
+}
+
+static int make_plan(const struct dg_job_spec *spec, struct dg_plan **plan, struct dg_error *error)
+{
+    if (!spec->plan)
+        return dg_plan_create_default(plan, spec->mpi.ranks, error);
+
+    const int rc = dg_plan_parse(plan, spec->plan, strlen(spec->plan), error);
+    return rc < 0 ? rc : dg_plan_extend(*plan, spec->mpi.ranks, error);
+}
+
+/* Leaves only the slaves of the sub-network on offer. */
+static int reserve(struct dg_placer *placer, struct dg_error *error)
+{
+    const struct dg_subnet_search search = {
+        SEARCH_STEPS * (1 + DG_MIN(placer->request.time_outs, LONGER_SEARCH_LIMIT)),
+        .stop = is_abandoned, placer};
+    const int rc = dg_booking_find(&placer->booking, placer->chart, search, placer->host_of, error);
+
+    for (size_t host = 0; host < placer->chart->count; host++)
+        placer->offers[host].slots = 0;
+    for (unsigned rank = 0; rc == 0 && rank < placer->spec.mpi.ranks; rank++)
+        placer->offers[placer->host_of[rank]].slots = 1;
+    return rc;
+}
+
+static int map_ranks(struct dg_placer *placer, const struct dg_plan *plan, struct dg_error *error)
+{
+    const struct dg_place_options options = {placer->spec.placement, placer->seed, 0, progress,
+                                             placer};
+    struct dg_chart *chart = placer->chart;
+
+    pthread_mutex_lock(&chart->lock);
+    for (size_t host = 0; host < chart->count; host++) {
+        const struct offer *offer = &placer->offers[host];
+
+        dg_hosts_set_slots(chart->hosts, host, offer->slots);
+        dg_hosts_set_speed(chart->hosts, host, offer->speed,
+                           DG_MIN(offer->load / 100.0, LOAD_LIMIT));
+    }
+
+    const int rc = dg_place(chart->hosts, plan, &options, placer->host_of, error);
+    pthread_mutex_unlock(&chart->lock);
+    return rc;
+}
+
+static int choose_hosts(struct dg_placer *placer, const struct dg_plan *plan,
+                        struct dg_error *error)
+{
+    int rc = placer->chart->hosts ? 0 : dg_chart_draw(placer->chart, error);
+
+    if (rc < 0 || placer->spec.hosts.count > 0)
+        return rc;
+    if (placer->booking.request &&
+        ((rc = reserve(placer, error)) < 0 || !placer->booking.is_uniform))
+        return rc;
+    return map_ranks(placer, plan, error);
 }
 
 static void place(void *context)
 {
     struct dg_placer *placer = context;
+    struct dg_placement *placement = &placer->placement;
     struct dg_plan *plan = NULL;
 
-    if (placer->hosts && make_plan(placer, &plan) == 0 &&
-        dg_place(placer->hosts, plan, &placer->options, placer->host_of, &placer->error) == 0)
-        for (unsigned i = 0; i < placer->ranks; i++)
-            placer->slave_of[i] = placer->openings[placer->host_of[i]].slave;
+    if (make_plan(&placer->spec, &plan, &placement->error) == 0 &&
+        choose_hosts(placer, plan, &placement->error) == 0) {
+        const double cost_us = dg_place_cost(placer->chart->hosts, plan, placer->host_of) + 0.5;
+
+        placement->view.cost_us = cost_us < (double)INT64_MAX ? (uint64_t)cost_us : INT64_MAX;
+        for (unsigned rank = 0; rank < placer->spec.mpi.ranks; rank++)
+            placer->slave_of[rank] = placer->chart->slaves[placer->host_of[rank]];
+        placement->slave_of = placer->slave_of;
+    }
     dg_plan_free(plan);
+    placement->cpu_ns = dg_thread_cpu_ns();
 }
 
-static void free_placer(struct dg_placer *placer)
+void dg_placer_abandon(struct dg_placer *placer)
 {
+    if (!placer)
+        return;
+    atomic_store(&placer->is_abandoned, true);
+    dg_timer_stop(&placer->timer);
     dg_errand_abandon(&placer->errand);
-    dg_hosts_free(placer->hosts);
+    dg_booking_free(&placer->booking);
+    dg_chart_release(placer->chart);
     dg_arena_free(&placer->arena);
     free(placer);
 }
@@ -63,79 +148,156 @@ static void on_done(void *context)
 {
     struct dg_placer *placer = context;
 
-    placer->placed(placer->context, placer->error.code < 0 ? NULL : placer->slave_of,
-                   &placer->error);
-    free_placer(placer);
+    placer->request.placed(placer->request.context, &placer->placement);
+    dg_placer_abandon(placer);
 }
 
-static void fill_table(struct dg_placer *placer, const struct dg_survey *survey, size_t count)
+/* The pool's, unless too few of the openings are on it. NULL when memory runs out. */
+static struct dg_chart *find_chart(struct dg_placer *placer)
 {
-    bool has_figures = false;
+    const struct dg_surveyor *surveyor = &placer->master->surveyor;
+    const struct dg_placement_request *request = &placer->request;
+    struct dg_pool_slave **slaves = dg_arena_array(&placer->arena, request->count, sizeof *slaves);
+    uint64_t charted_room = 0, room = 0;
+    size_t count = 0;
 
-    for (size_t from = 0; from < count; from++) {
-        dg_hosts_set_slots(placer->hosts, from, placer->openings[from].room);
-        for (size_t to = 0; to < count; to++) {
-            const struct dg_leg *leg =
-                dg_survey_leg(survey, placer->openings[from].slave, placer->openings[to].slave);
+    for (size_t i = 0; slaves && i < request->count; i++) {
+        const struct dg_opening *opening = &request->openings[i];
 
-            if (leg)
-                dg_hosts_set_latency(placer->hosts, from, to, (double)leg->rtt_ns / DG_US);
-            has_figures |= leg != NULL;
+        if (dg_chart_host(surveyor->chart, opening->slave) != DG_UNCHARTED)
+            charted_room += opening->room;
+        if (count < DG_CHART_LIMIT || room < placer->spec.mpi.ranks) {
+            slaves[count++] = opening->slave;
+            room += opening->room;
         }
     }
-    if (!has_figures && count > 1) /* the others then take this, the largest, as theirs */
-        dg_hosts_set_latency(placer->hosts, 0, 1, UNMEASURED_US);
+    if (charted_room >= placer->spec.mpi.ranks)
+        return dg_chart_hold(surveyor->chart);
+    return slaves ? dg_chart_sketch(&surveyor->survey, slaves, count) : NULL;
 }
 
-static int copy_question(struct dg_placer *placer, const struct dg_survey *survey,
-                         const struct dg_job_spec *spec, const struct dg_opening *openings,
-                         size_t count, struct dg_error *error)
+static int begin(struct dg_placer *placer, struct dg_error *error)
 {
+    const struct dg_placement_request *request = &placer->request;
+    const struct dg_chart *chart = placer->chart = find_chart(placer);
+    int rc;
+
+    if (!chart ||
+        !(placer->offers = dg_arena_array(&placer->arena, chart->count, sizeof *placer->offers)))
+        return dg_error_no_memory(error);
+    for (size_t i = 0; i < request->count; i++) {
+        const struct dg_pool_slave *slave = request->openings[i].slave;
+        const size_t host = dg_chart_host(chart, slave);
+
+        if (host != DG_UNCHARTED)
+            placer->offers[host] =
+                (struct offer){request->openings[i].room, slave->machine.speed, slave->load};
+    }
+    for (size_t rank = 0; rank < placer->spec.hosts.count; rank++)
+        placer->host_of[rank] = dg_chart_host(chart, placer->slave_of[rank]);
+    if (dg_spec_reserves(&placer->spec) &&
+        (rc = dg_booking_open(&placer->booking, &placer->spec, &placer->master->scheduler, chart,
+                              request->openings, request->count, error)) < 0)
+        return rc;
+    return dg_errand_start(&placer->errand, placer->master->loop, place, on_done, placer, error);
+}
+
+static bool should_wait(const struct dg_placer *placer)
+{
+    const struct dg_master *master = placer->master;
+    const uint64_t now_ns = dg_now_ns(), since_ns = now_ns - DG_MIN(SETTLING_NS, now_ns);
+
+    if (placer->spec.mpi.ranks == 1 || placer->request.count == 1 || master->is_private ||
+        placer->started_ns < since_ns)
+        return false;
+    for (size_t i = 0; i < placer->request.count; i++)
+        if (dg_survey_awaits(&master->surveyor.survey, placer->request.openings[i].slave, since_ns))
+            return true;
+    return false;
+}
+
+static void glance(void *context)
+{
+    struct dg_placer *placer = context;
+
+    if (should_wait(placer))
+        dg_timer_start(placer->master->loop, &placer->timer, GLANCE_NS, glance, placer);
+    else if (begin(placer, &placer->placement.error) < 0)
+        on_done(placer);
+}
+
+static void *copy_items(struct dg_arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = count > 0 ? dg_arena_array(arena, count, size) : NULL;
+
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
+/* A plan that cannot be read from the store only makes for a worse placement. */
+static void choose_plan(struct dg_placer *placer, const struct dg_placement_request *request)
+{
+    struct dg_placement_view *view = &placer->placement.view;
+    struct dg_recorded_plan recorded = {0};
+    struct dg_program_key key;
+
+    if (request->spec->plan) {
+        placer->spec.plan = dg_arena_text(&placer->arena, request->spec->plan);
+        view->plan = DG_PLAN_GIVEN;
+    } else if (request->spec->mpi.ranks > 1 && !placer->master->is_private) {
+        dg_identify_program(request->spec, request->user, &key);
+        dg_store_find_plan(placer->master->store, &key, &placer->arena, &recorded, NULL);
+        placer->spec.plan = recorded.text;
+        view->plan = recorded.text ? DG_PLAN_RECORDED : DG_PLAN_DEFAULT;
+        view->recorded_job = recorded.job;
+    }
+}
+
+static void copy_request(struct dg_placer *placer, const struct dg_placement_request *request)
+{
+    const struct dg_job_spec *spec = request->spec;
+    struct dg_needs *needs = &placer->spec.needs;
     struct dg_arena *arena = &placer->arena;
 
-    placer->ranks = spec->mpi.ranks;
-    placer->plan = spec->plan ? dg_arena_text(arena, spec->plan) : NULL;
-    placer->options.method = spec->placement ? dg_arena_text(arena, spec->placement) : NULL;
-    randombytes_buf(&placer->options.seed, sizeof placer->options.seed);
-    placer->host_of = dg_arena_array(arena, placer->ranks, sizeof *placer->host_of);
-    placer->slave_of = dg_arena_array(arena, placer->ranks, sizeof *placer->slave_of);
-    placer->openings = dg_arena_array(arena, count, sizeof *openings);
-    if (!placer->openings || !placer->slave_of || arena->failed)
-        return dg_error_no_memory(error);
-    memcpy(placer->openings, openings, count * sizeof *openings);
-    for (size_t i = 0; i < spec->hosts.count; i++)
-        placer->slave_of[i] = dg_pool_find_name(survey->pool, spec->hosts.items[i]);
-    if (spec->hosts.count > 0)
-        return 0;
-
-    const int rc = dg_hosts_create(&placer->hosts, count, error);
-    if (rc == 0)
-        fill_table(placer, survey, count);
-    return rc;
+    placer->request = *request;
+    placer->request.openings =
+        copy_items(arena, request->openings, request->count, sizeof *request->openings);
+    placer->spec = (struct dg_job_spec){
+        .placement = dg_arena_text(arena, spec->placement ? spec->placement : "best"),
+        .mpi = spec->mpi,
+        .hosts = {.count = spec->hosts.count}};
+    *needs = (struct dg_needs){.speed = spec->needs.speed,
+                               .kb_per_s = spec->needs.kb_per_s,
+                               .ranks = spec->needs.ranks,
+                               .links = spec->needs.links};
+    needs->ranks.items =
+        copy_items(arena, needs->ranks.items, needs->ranks.count, sizeof *needs->ranks.items);
+    needs->links.items =
+        copy_items(arena, needs->links.items, needs->links.count, sizeof *needs->links.items);
+    placer->placement.view.method = placer->spec.placement;
+    placer->host_of = dg_arena_array(arena, spec->mpi.ranks, sizeof *placer->host_of);
+    placer->slave_of = dg_arena_array(arena, spec->mpi.ranks, sizeof *placer->slave_of);
+    for (size_t rank = 0; placer->slave_of && rank < spec->hosts.count; rank++)
+        placer->slave_of[rank] =
+            dg_pool_find_name(&placer->master->scheduler.pool, spec->hosts.items[rank]);
+    choose_plan(placer, request);
 }
 
-int dg_placer_start(struct dg_placer **out, struct dg_loop *loop, const struct dg_survey *survey,
-                    const struct dg_job_spec *spec, const struct dg_opening *openings, size_t count,
-                    dg_placed *placed, void *context, struct dg_error *error)
+int dg_placer_start(struct dg_placer **out, struct dg_master *master,
+                    const struct dg_placement_request *request, struct dg_error *error)
 {
     struct dg_placer *placer = calloc(1, sizeof *placer);
-    int rc;
 
     if (!placer)
         return dg_error_no_memory(error);
-    placer->placed = placed;
-    placer->context = context;
-    if ((rc = copy_question(placer, survey, spec, openings, count, error)) < 0 ||
-        (rc = dg_errand_start(&placer->errand, loop, place, on_done, placer, error)) < 0) {
-        free_placer(placer);
-        return rc;
+    placer->master = master;
+    placer->started_ns = dg_now_ns();
+    randombytes_buf(&placer->seed, sizeof placer->seed);
+    copy_request(placer, request);
+    if (placer->arena.failed) {
+        dg_placer_abandon(placer);
+        return dg_error_no_memory(error);
     }
+    dg_timer_start(master->loop, &placer->timer, 0, glance, placer);
     *out = placer;
     return 0;
-}
-
-void dg_placer_abandon(struct dg_placer *placer)
-{
-    if (placer)
-        free_placer(placer);
 }

@@ -1,24 +1,37 @@
-/* Chooses the slaves for one job at a time, on a thread of its own because that can be slow. */
+/* Chooses the slaves for one gang, on a thread of its own because that can be slow. */
 #ifndef DESKGRID_MASTER_PLACER_H
 #define DESKGRID_MASTER_PLACER_H
 
-#include "base/loop.h"
-#include "master/survey.h"
 #include "scheduler/scheduler.h"
 
+struct dg_master;
 struct dg_placer;
 
-/* `slave_of` has a slave for each rank, as the pool was at the start; it is NULL after an error. */
-typedef void dg_placed(void *context, struct dg_pool_slave *const *slave_of,
-                       const struct dg_error *error);
+struct dg_placement {
+    /* A slave for each rank, as the pool was at the start. NULL after an error, which for a gang
+     * that reserves may be -ENOSPC or -ETIMEDOUT, as of dg_subnet_find. */
+    struct dg_pool_slave *const *slave_of;
+    struct dg_placement_view view; /* without the ranks */
+    uint64_t cpu_ns;
+    struct dg_error error;
+};
 
-/* The openings must have room for all ranks. `placed` is called on the loop, unless this fails; the
- * placer is freed after that call. */
-int dg_placer_start(struct dg_placer **out, struct dg_loop *loop, const struct dg_survey *survey,
-                    const struct dg_job_spec *spec, const struct dg_opening *openings, size_t count,
-                    dg_placed *placed, void *context, struct dg_error *error);
+/* It need only live for the call. */
+struct dg_placement_request {
+    const struct dg_job_spec *spec;
+    const char *user;
+    const struct dg_opening *openings; /* with room for all ranks */
+    size_t count;
+    unsigned time_outs; /* of earlier searches for its sub-network; each earns it a longer one */
+    /* Called on the loop, unless the start fails. The placer is freed afterwards. */
+    void (*placed)(void *context, const struct dg_placement *placement);
+    void *context;
+};
 
-/* Waits for the thread, and frees a placer that has not called back. Accepts NULL. */
+int dg_placer_start(struct dg_placer **out, struct dg_master *master,
+                    const struct dg_placement_request *request, struct dg_error *error);
+
+/* Stops the thread, and frees a placer that has not called back. Accepts NULL. */
 void dg_placer_abandon(struct dg_placer *placer);
 
 #endif

@@ -48,8 +48,11 @@ int dg_on_gang_message(struct dg_session *session, struct dg_message *message,
     struct dg_job *job = dg_jobs_find(session->master, message->job);
 
     (void)error;
-    if (job && job->gang)
-        dg_gang_hear_slave(job, session->slave, message);
+    if (!job || !job->gang)
+        return 0;
+    if (message->type == DG_MSG_CONNECTIONS)
+        dg_surveyor_overhear(&session->master->surveyor, job, session->slave, message);
+    dg_gang_hear_slave(job, session->slave, message);
     return 0;
 }
 

@@ -38,6 +38,7 @@ static const struct {
     [DG_MSG_RETRY] = {CLIENT, dg_on_retry},
     [DG_MSG_REMOVE] = {CLIENT, dg_on_remove},
     [DG_MSG_SUBMIT] = {CLIENT, dg_on_submit},
+    [DG_MSG_DRY_RUN] = {CLIENT, dg_on_dry_run},
     [DG_MSG_RUN] = {CLIENT, dg_on_run},
     [DG_MSG_ATTACH] = {CLIENT, dg_on_attach},
     [DG_MSG_SIGNAL] = {CLIENT, dg_on_client_message},
@@ -113,6 +114,7 @@ static void free_session(struct dg_session *session)
     dg_timer_stop(&session->dismissal);
     dg_session_stop_waiting(session);
     dg_deliveries_drop_of_session(session);
+    dg_placer_abandon(session->dry_run.placer);
     dg_buffer_free(&session->runs);
     free(session);
 }

@@ -16,26 +16,6 @@
 /* A private pool is as young as its job, whose ranks wait this long at most for its latencies. */
 #define OVERVIEW_NS (400 * DG_MS)
 
-static void ask_to_measure(struct dg_master *master, const struct dg_pool_slave *slave,
-                           const struct dg_pool_slave *other, bool lead)
-{
-    dg_courier_send(
-        &master->courier, slave->peer,
-        &(struct dg_message){.type = DG_MSG_MEASURE, .measure = {other->id, other->card, lead}});
-}
-
-static void survey(void *context)
-{
-    struct dg_master *master = context;
-
-    for (const struct dg_leg *leg; (leg = dg_survey_next(&master->survey, dg_now_ns()));) {
-        ask_to_measure(master, leg->to, leg->from, false);
-        ask_to_measure(master, leg->from, leg->to, true);
-    }
-    if (master->scheduler.pool.count > 1)
-        dg_timer_start(master->loop, &master->survey_timer, DG_SURVEY_TRICKLE_NS, survey, master);
-}
-
 static void stop_awaiting_overview(void *context)
 {
     struct dg_master *master = context;
@@ -48,10 +28,9 @@ static void stop_awaiting_overview(void *context)
 int dg_on_measured(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
     (void)error;
-    dg_survey_record(&session->master->survey, session->slave, &message->measured);
-    if (message->measured.done)
-        survey(session->master);
-    if (session->master->scheduler.is_surveying && dg_survey_has_overview(&session->master->survey))
+    dg_surveyor_hear(&session->master->surveyor, session->slave, &message->measured);
+    if (session->master->scheduler.is_surveying &&
+        dg_survey_has_overview(&session->master->surveyor.survey))
         stop_awaiting_overview(session->master);
     return 0;
 }
@@ -68,9 +47,8 @@ static void take_card(struct dg_session *session, const char *card)
     struct dg_master *master = session->master;
 
     snprintf(session->slave->card, sizeof session->slave->card, "%s", card);
-    dg_survey_welcome(&master->survey, session->slave);
-    survey(master);
-    if (master->is_private && !dg_survey_has_overview(&master->survey)) {
+    dg_surveyor_welcome(&master->surveyor, session->slave);
+    if (master->is_private && !dg_survey_has_overview(&master->surveyor.survey)) {
         master->scheduler.is_surveying = true;
         dg_timer_start(master->loop, &master->overview_timer, OVERVIEW_NS, stop_awaiting_overview,
                        master);

@@ -8,6 +8,7 @@
 #include "master/internal.h"
 #include "master/network.h"
 #include "protocol/home.h"
+#include "scheduler/gang.h"
 
 /* A tick that is this late shows that the master has stood still. */
 #define STALL_NS (3 * DG_SECOND)
@@ -66,39 +67,49 @@ static void benched(const struct dg_pool_slave *slave)
 static void describe_network(const struct dg_job *job, struct dg_arena *arena,
                              struct dg_cards *network)
 {
-    dg_describe_network(&master_of(job)->survey, job, arena, network);
+    dg_describe_network(&master_of(job)->surveyor, job, arena, network);
 }
 
-static void on_placed(void *context, struct dg_pool_slave *const *slave_of,
-                      const struct dg_error *error)
+static void describe_distances(const struct dg_job *job, const struct dg_opening *openings,
+                               size_t count, uint64_t *distances_ns)
+{
+    dg_describe_distances(&master_of(job)->surveyor, job, openings, count, distances_ns);
+}
+
+static void on_placed(void *context, const struct dg_placement *placement)
 {
     struct dg_master *master = context;
     struct dg_job *job = dg_jobs_find(master, master->placed_job);
+    const int code = placement->error.code;
     char pass[DG_PASS_SIZE] = "";
 
     dg_master_stir(master);
     master->placer = NULL;
     if (job && master->relays)
         dg_office_grant_relay(master->courier.office, job->id, pass);
-    dg_scheduler_placed(&master->scheduler, job, slave_of, pass);
-    if (job && !slave_of)
-        dg_job_fail(job, error->code == -EINVAL ? 2 : 1, "its ranks cannot be placed: %s",
-                    error->text);
+    dg_scheduler_placed(&master->scheduler, job, placement->slave_of, pass);
+    if (job && (code == -ENOSPC || code == -ETIMEDOUT))
+        dg_gang_put_off(job, code == -ENOSPC ? DG_NO_SUBNET : DG_SEARCH_TIMED_OUT,
+                        placement->cpu_ns);
+    else if (job && code < 0)
+        dg_job_fail(job, code == -EINVAL ? 2 : 1, "its ranks cannot be placed: %s",
+                    placement->error.text);
 }
 
 static int place(struct dg_job *job, const struct dg_opening *openings, size_t count,
                  struct dg_error *error)
 {
     struct dg_master *master = master_of(job);
+    const struct dg_placement_request request = {
+        job->spec, job->account->user, openings, count, job->gang->time_outs, on_placed, master};
 
     master->placed_job = job->id;
-    return dg_placer_start(&master->placer, master->loop, &master->survey, job->spec, openings,
-                           count, on_placed, master, error);
+    return dg_placer_start(&master->placer, master, &request, error);
 }
 
 const struct dg_effects dg_master_effects = {
-    to_slave, dg_live_tell_client, changed, save_task, drop_checkpoint, charge,
-    benched,  describe_network,    place,
+    to_slave, dg_live_tell_client, changed, save_task,          drop_checkpoint, charge,
+    benched,  describe_network,    place,   describe_distances,
 };
 
 static bool is_any_run_ending(const struct dg_master *master)

@@ -4,17 +4,21 @@
 
 #include "base/map.h"
 #include "protocol/courier.h"
+#include "slave/shares.h"
 
 struct dg_neighbours {
     struct dg_courier *courier;
     dg_peer master;
+    const struct dg_shares
+        *shares; /* no bandwidth is measured while they, or the owner, are there */
     struct dg_map by_id, by_peer;
 };
 
 void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_measure *request);
 
+/* Takes any message that is not the master's. */
 void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from,
-                        const struct dg_probe *probe, uint64_t arrival_ns);
+                        const struct dg_message *message, uint64_t arrival_ns);
 
 void dg_neighbours_free(struct dg_neighbours *neighbours);
 

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "protocol/home.h"
 #include "protocol/rules.h"
+#include "slave/gauge.h"
 #include "slave/neighbours.h"
 #include "slave/shares.h"
 #include "work/process.h"
@@ -28,6 +29,7 @@ struct dg_slave {
     struct dg_owner *owner;
     struct dg_machine machine;
     struct dg_survey survey;
+    struct dg_gauge gauge;
     struct dg_sandbox_plan sandbox;
     struct dg_timer timer; /* to say hello again or, once welcome, to look at the machine */
     struct dg_timer first_contact;
@@ -56,7 +58,8 @@ static void tell_master(void *context, const struct dg_message *message)
 /* Returns whether the survey has news. */
 static bool assess(struct dg_slave *slave, struct dg_condition *condition)
 {
-    *condition = (struct dg_condition){.owner_sign = dg_owner_sign(slave->owner)};
+    *condition =
+        (struct dg_condition){.owner_sign = dg_owner_sign(slave->owner), .load = slave->gauge.load};
     return slave->options.state && dg_survey_refresh(&slave->survey, &slave->options.machine,
                                                      dg_cache_folder(slave->cache), 0, condition);
 }
@@ -137,7 +140,8 @@ static void check_machine(void *context)
         memcpy(slave->own_card, card, sizeof card);
         tell_master(slave, &(struct dg_message){.type = DG_MSG_MOVED, .moved = {card}});
     }
-    report_condition(slave, false);
+    report_condition(slave,
+                     dg_gauge_read_load(&slave->gauge, !dg_list_is_empty(&slave->shares.list)));
     dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
 }
 
@@ -197,9 +201,7 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
     struct dg_slave *slave = context;
 
     if (from != slave->master) {
-        if (message->type == DG_MSG_PROBE)
-            dg_neighbours_hear(&slave->neighbours, from, &message->probe,
-                               dg_letter_arrival_ns(letter));
+        dg_neighbours_hear(&slave->neighbours, from, message, dg_letter_arrival_ns(letter));
     } else if (message->type == DG_MSG_WELCOME) {
         on_welcome(slave, &message->welcome);
     } else if (message->type == DG_MSG_ERROR) {
@@ -209,6 +211,7 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
     } else if (message->type == DG_MSG_MEASURE) {
         dg_neighbours_measure(&slave->neighbours, &message->measure);
     } else if (slave->is_welcome) {
+        slave->gauge.has_worked = true;
         dg_shares_handle(&slave->shares, message);
     }
 }
@@ -300,6 +303,7 @@ static int borrow_machine(struct dg_slave *slave, struct dg_error *error)
         (rc = dg_owner_open(&slave->owner, slave->loop, slave->state, options->dedicated,
                             &options->owner, &handler, slave, error)) < 0)
         return rc;
+    slave->machine.speed = dg_gauge_speed();
     slave->machine.sandbox = slave->sandbox.level;
     slave->shares.site.sandbox = slave->sandbox.text;
     slave->shares.owner = slave->owner;
@@ -352,7 +356,8 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
         dg_slave_close(slave);
         return rc;
     }
-    slave->neighbours = (struct dg_neighbours){.courier = &slave->courier, .master = slave->master};
+    slave->neighbours = (struct dg_neighbours){
+        .courier = &slave->courier, .master = slave->master, .shares = &slave->shares};
     dg_adopt_orphans();
     if (options->state)
         dg_timer_start(loop, &slave->first_contact, DG_FIRST_CONTACT_MS * DG_MS, on_no_contact,

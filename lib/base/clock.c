@@ -17,3 +17,11 @@ struct timespec dg_timespec(uint64_t ns)
 {
     return (struct timespec){.tv_sec = (time_t)(ns / DG_SECOND), .tv_nsec = (long)(ns % DG_SECOND)};
 }
+
+uint64_t dg_thread_cpu_ns(void)
+{
+    struct timespec used = {0};
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * DG_SECOND + (uint64_t)used.tv_nsec;
+}

@@ -12,6 +12,9 @@
 
 uint64_t dg_now_ns(void);
 
+/* The processor time that the calling thread has used. */
+uint64_t dg_thread_cpu_ns(void);
+
 /* The moment timeout_ms from now; DG_NEVER if that is negative. */
 uint64_t dg_deadline_ns(int timeout_ms);
 

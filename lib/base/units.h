@@ -16,6 +16,10 @@ int dg_parse_size(const char *text, uint64_t *bytes, struct dg_error *error);
  * is seconds. */
 int dg_parse_duration(const char *text, uint64_t *ms, struct dg_error *error);
 
+/* "100M", "1 Gbit/s", "2.5gbps" or "500k": bits a second, in powers of 1,000. A number alone is
+ * Mbit/s. Gives kilobytes a second, from 1 to 2^31 - 1. */
+int dg_parse_bandwidth(const char *text, unsigned *kb_per_s, struct dg_error *error);
+
 /* Returned by value, so that a call can be an argument of printf: dg_size_text(n).text */
 struct dg_amount {
     char text[32];

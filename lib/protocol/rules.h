@@ -15,7 +15,8 @@ enum {
     DG_RESERVED_RANK_LIMIT = 256, /* of a job that reserves a sub-network */
     DG_SPEED_LIMIT = 1000 * 1000,
     DG_SLOT_LIMIT = 512,
-    DG_FILE_LIMIT = 50000, /* a job's inputs; and again, its outputs */
+    DG_ALL_PAIRS_LIMIT = 110, /* among more slaves, only a sample of the pairs is measured */
+    DG_FILE_LIMIT = 50000,    /* a job's inputs; and again, its outputs */
     DG_JOB_PATH_LIMIT = 1024,
     DG_PLAN_LIMIT = 8 * 1024 * 1024,
     DG_PRIORITY_LIMIT = 1000, /* either way */

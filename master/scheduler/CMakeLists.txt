@@ -1,1 +1,1 @@
-dg_add_layer(scheduler USES dg_protocol)
+dg_add_layer(scheduler USES dg_protocol dg_placement)

@@ -79,6 +79,7 @@ void dg_bag_free(struct dg_job *job)
     dg_map_free(&bag->tasks);
     dg_array_free(&bag->array);
     dg_arena_free(&bag->cause_texts);
+    dg_buffer_free(&bag->matches);
     free(bag);
 }
 

@@ -62,6 +62,8 @@ struct dg_bag {
     struct dg_failure_view causes[DG_CAUSE_LIMIT];
     unsigned cause_count;
     struct dg_arena cause_texts;
+    struct dg_buffer matches; /* the market's, which hold for one review: */
+    uint64_t matched_in;
 };
 
 /* bag.c: the tasks. */

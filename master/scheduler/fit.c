@@ -53,6 +53,12 @@ static bool suits_level_one(const struct dg_job_spec *spec)
            !spec->restart;
 }
 
+/* A gang's bandwidth is that of the links between its slaves, and is no part of any one. */
+static uint64_t own_kb_per_s(const struct dg_job_spec *spec)
+{
+    return spec->mpi.ranks > 0 ? 0 : spec->needs.kb_per_s;
+}
+
 enum dg_lack dg_slave_lack(const struct dg_pool_slave *slave, const struct dg_job_spec *spec,
                            bool is_attached, const char **missing)
 {
@@ -72,15 +78,19 @@ enum dg_lack dg_slave_lack(const struct dg_pool_slave *slave, const struct dg_jo
         return DG_LACKS_MEMORY;
     if (needs->disk > slave->disk)
         return DG_LACKS_DISK;
+    if (needs->speed > machine->speed)
+        return DG_LACKS_SPEED;
+    if (own_kb_per_s(spec) > slave->kb_per_s)
+        return DG_LACKS_BANDWIDTH;
     if (!has_all(slave, &needs->software, dg_slave_has_software, missing))
         return DG_LACKS_SOFTWARE;
     return has_all(slave, &needs->labels, has_label, missing) ? DG_LACKS_NOTHING : DG_LACKS_LABEL;
 }
 
-struct dg_resources dg_spec_resources(const struct dg_job_spec *spec, unsigned tasks)
+struct dg_portion dg_spec_resources(const struct dg_job_spec *spec, unsigned tasks)
 {
-    return (struct dg_resources){tasks * dg_spec_cores(spec), tasks * spec->needs.memory,
-                                 tasks * spec->needs.disk};
+    return (struct dg_portion){tasks * dg_spec_cores(spec), tasks * spec->needs.memory,
+                               tasks * spec->needs.disk, tasks * own_kb_per_s(spec)};
 }
 
 static uint64_t portions(uint64_t total, uint64_t taken, uint64_t each)
@@ -89,13 +99,27 @@ static uint64_t portions(uint64_t total, uint64_t taken, uint64_t each)
 }
 
 unsigned dg_slave_room(const struct dg_pool_slave *slave, const struct dg_job_spec *spec,
-                       struct dg_resources taken)
+                       struct dg_portion taken)
 {
     const uint64_t slots = portions(slave->slots, taken.slots, dg_spec_cores(spec));
     const uint64_t memory = portions(slave->machine.memory, taken.memory, spec->needs.memory);
     const uint64_t disk = portions(slave->disk, taken.disk, spec->needs.disk);
+    const uint64_t links =
+        dg_spec_reserves(spec) ? 1 : portions(slave->kb_per_s, taken.kb_per_s, own_kb_per_s(spec));
+    const uint64_t rest = DG_MIN(links, DG_MIN(memory, disk));
 
-    return (unsigned)(slave->is_described ? DG_MIN(slots, DG_MIN(memory, disk)) : slots);
+    return (unsigned)(slave->is_described ? DG_MIN(slots, rest) : slots);
+}
+
+unsigned dg_slave_room_for_ranks(const struct dg_pool_slave *slave, const struct dg_job_spec *spec,
+                                 struct dg_portion taken)
+{
+    const unsigned room = dg_slave_room(slave, spec, taken);
+    unsigned named = 0;
+
+    for (size_t i = 0; i < spec->hosts.count; i++)
+        named += strcmp(spec->hosts.items[i], slave->name) == 0;
+    return spec->hosts.count > 0 ? DG_MIN(room, named) : room;
 }
 
 static int join(struct dg_files *files, const struct dg_files *more, struct dg_arena *arena)
@@ -116,7 +140,8 @@ int dg_spec_for_slave(const struct dg_job_spec *spec, const struct dg_pool_slave
     const struct dg_variant *variant = find_variant(spec, &slave->machine);
 
     *out = *spec;
-    out->plan = out->array.tasks = NULL;
+    out->plan = out->array.tasks = out->origin = NULL;
+    out->needs.ranks.count = out->needs.links.count = 0;
     out->variants.count = out->after.count = out->task_files.count = out->hosts.count = 0;
     if (!variant)
         return 0;

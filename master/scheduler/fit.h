@@ -12,6 +12,8 @@ enum dg_lack {
     DG_LACKS_CORES,
     DG_LACKS_MEMORY,
     DG_LACKS_DISK,
+    DG_LACKS_SPEED,
+    DG_LACKS_BANDWIDTH,
     DG_LACKS_SOFTWARE,
     DG_LACKS_LABEL,
     DG_LACK_KINDS,
@@ -23,11 +25,15 @@ enum dg_lack dg_slave_lack(const struct dg_pool_slave *slave, const struct dg_jo
                            bool is_attached, const char **missing);
 
 /* What that many tasks take. */
-struct dg_resources dg_spec_resources(const struct dg_job_spec *spec, unsigned tasks);
+struct dg_portion dg_spec_resources(const struct dg_job_spec *spec, unsigned tasks);
 
-/* How many tasks fit on the slave beside what is taken. */
+/* How many tasks fit on the slave beside what is taken. A gang that reserves has one on each. */
 unsigned dg_slave_room(const struct dg_pool_slave *slave, const struct dg_job_spec *spec,
-                       struct dg_resources taken);
+                       struct dg_portion taken);
+
+/* The same, but a gang that names its hosts has room only for the ranks that are to be there. */
+unsigned dg_slave_room_for_ranks(const struct dg_pool_slave *slave, const struct dg_job_spec *spec,
+                                 struct dg_portion taken);
 
 /* The job as that slave is to see it: with its platform's program, and without what only the master
  * uses. It points into `spec` and the arena. Returns 0 or -ENOMEM. */

@@ -234,7 +234,7 @@ static uint64_t capacity(const struct dg_job *job)
 
     for (size_t i = 0; i < pool->count; i++)
         if (pool->slaves[i]->presence != DG_LOST && dg_job_fits(job, pool->slaves[i]))
-            ranks += dg_slave_room(pool->slaves[i], job->spec, (struct dg_resources){0});
+            ranks += dg_slave_room(pool->slaves[i], job->spec, (struct dg_portion){0});
     return ranks;
 }
 

@@ -33,6 +33,13 @@ struct dg_gang_room {
     uint64_t after_bags, after_all;
 };
 
+/* Why the last search for its sub-network has given none. */
+enum dg_subnet_refusal {
+    DG_NOT_REFUSED,
+    DG_NO_SUBNET,
+    DG_SEARCH_TIMED_OUT,
+};
+
 struct dg_gang {
     struct dg_job *job;
     struct dg_list node; /* while an attempt is under way */
@@ -43,6 +50,9 @@ struct dg_gang {
     struct dg_gang_room room;
     uint64_t room_epoch;
     bool is_gathering, knows_it_waits;
+    enum dg_subnet_refusal refusal;
+    unsigned time_outs;
+    uint64_t put_off_until_ns;
 
     /* Of the last attempt: */
     struct dg_arena arena;
@@ -68,6 +78,11 @@ int dg_gang_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job
 
 /* Fails it if it can never start, and otherwise tells its client that it waits. */
 void dg_gang_review_queued(struct dg_job *job);
+
+/* Lets other jobs pass it for a while: the longer, the more time its search has taken. */
+void dg_gang_put_off(struct dg_job *job, enum dg_subnet_refusal refusal, uint64_t search_ns);
+/* NULL for DG_NOT_REFUSED. */
+const char *dg_refusal_text(enum dg_subnet_refusal refusal);
 
 /* Takes the slots and launches the ranks, if there is still room for them. Ranks on different
  * slaves get the relay pass. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/units.h"
 #include "protocol/schema_table.h"
 #include "scheduler/bag.h"
 #include "scheduler/gang.h"
@@ -45,6 +46,7 @@ int dg_job_open(struct dg_job *job, struct dg_scheduler *scheduler, const struct
 {
     dg_list_init(&job->node);
     job->scheduler = scheduler;
+    job->opened_ns = scheduler->now_ns;
     job->account = dg_account_enter(&scheduler->accounts, saved->user, scheduler->now_ns);
     if (!job->account)
         return -ENOMEM;
@@ -113,6 +115,18 @@ void dg_job_cancel(struct dg_job *job, const char *reason)
 {
     if (!dg_job_has_ended(job))
         (job->gang ? dg_gang_give_up : dg_bag_give_up)(job, 1, reason, true);
+}
+
+void dg_job_check_expiry(struct dg_job *job)
+{
+    const uint64_t expiry_ms = job->spec->expiry_ms;
+    const bool has_started = job->gang ? job->gang->attempt > 0 : job->progress.next_task > 0;
+    const char *refusal = job->gang ? dg_refusal_text(job->gang->refusal) : NULL;
+
+    if (expiry_ms > 0 && !has_started && job->state == DG_JOB_QUEUED &&
+        (job->scheduler->now_ns - job->opened_ns) / DG_MS >= expiry_ms)
+        dg_job_fail(job, 1, "it has expired, after waiting for %s%s%s",
+                    dg_duration_text(expiry_ms).text, refusal ? ": " : "", refusal ? refusal : "");
 }
 
 unsigned dg_job_retry(struct dg_job *job)
@@ -195,12 +209,13 @@ void dg_job_end(struct dg_job *job, enum dg_job_state state)
 
 void dg_job_hold(struct dg_job *job, struct dg_pool_slave *slave, int tasks)
 {
-    const struct dg_resources each = dg_spec_resources(job->spec, 1);
+    const struct dg_portion each = dg_spec_resources(job->spec, 1);
     const int slots = tasks * (int)each.slots;
 
     slave->used.slots += slots;
     slave->used.memory += (int64_t)tasks * each.memory;
     slave->used.disk += (int64_t)tasks * each.disk;
+    slave->used.kb_per_s += (int64_t)tasks * each.kb_per_s;
     if (job->gang)
         slave->gang_slots += slots;
     dg_account_hold(job->account, slots, job->scheduler->now_ns);
@@ -254,7 +269,7 @@ const struct dg_bar *dg_job_loads_nowhere(const struct dg_job *job)
         if (bar && bar->is_unloadable)
             found = bar;
         else if (slave->presence != DG_LOST && dg_job_fits(job, slave))
-            room += dg_slave_room(slave, job->spec, (struct dg_resources){0});
+            room += dg_slave_room(slave, job->spec, (struct dg_portion){0});
     }
     return room < DG_MAX(job->spec->mpi.ranks, 1) ? found : NULL;
 }

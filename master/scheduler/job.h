@@ -54,6 +54,7 @@ struct dg_job {
     struct dg_account *account;
     struct dg_list node;
     bool is_ready;
+    uint64_t opened_ns;
     enum dg_job_state state;
     unsigned exit_status;
     char reason[DG_REASON_SIZE];
@@ -81,6 +82,9 @@ void dg_job_set_ready(struct dg_job *job);
 /* These end a queued job at once, and a running one when its slaves have stopped it. */
 void dg_job_fail(struct dg_job *job, unsigned exit_status, const char *format, ...) DG_PRINTF(3, 4);
 void dg_job_cancel(struct dg_job *job, const char *reason);
+
+/* Fails it if it has waited for its first start for as long as it may. */
+void dg_job_check_expiry(struct dg_job *job);
 
 /* Queues what has failed or was cancelled, and returns how many tasks that is. The caller does the
  * same to their records. A job that has ended is opened again for this; one that is `stopping`

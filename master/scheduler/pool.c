@@ -61,10 +61,12 @@ struct dg_pool_slave *dg_pool_find_name(const struct dg_pool *pool, const char *
 
 void dg_pool_update(struct dg_pool *pool, struct dg_pool_slave *slave)
 {
-    if (slave->presence != DG_PRESENT || slave->used.slots >= slave->slots)
+    if (slave->presence != DG_PRESENT || slave->used.slots >= slave->slots) {
         dg_list_remove(&slave->vacancy);
-    else if (dg_list_is_empty(&slave->vacancy))
+    } else if (dg_list_is_empty(&slave->vacancy)) {
         dg_list_append(&pool->vacant, &slave->vacancy);
+        slave->vacancy_number = pool->vacancies++;
+    }
 }
 
 static const char *keep_word(struct dg_arena *arena, const char *word)
@@ -83,6 +85,7 @@ int dg_slave_describe(struct dg_pool_slave *slave, const struct dg_hello *hello)
         .release = keep_word(&facts, told->release),
         .sandbox = keep_word(&facts, told->sandbox),
         .memory = told->memory,
+        .speed = told->speed,
         .labels = {dg_arena_array(&facts, labels, sizeof(const char *)), labels},
     };
 
@@ -95,6 +98,7 @@ int dg_slave_describe(struct dg_pool_slave *slave, const struct dg_hello *hello)
     dg_arena_free(&slave->facts);
     slave->facts = facts;
     slave->machine = machine;
+    snprintf(slave->host, sizeof slave->host, "%s", hello->host ? hello->host : "");
     slave->level = hello->level;
     slave->slots = hello->slots;
     slave->dedicated = hello->dedicated;
@@ -152,6 +156,7 @@ int dg_slave_set_condition(struct dg_pool_slave *slave, const struct dg_conditio
              : *sign ? sign
                      : "its owner is there");
     slave->disk = condition->disk;
+    slave->load = DG_MIN(condition->load, 100);
     return condition->software ? set_software(slave, condition->software) : 0;
 }
 

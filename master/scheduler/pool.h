@@ -13,9 +13,10 @@ enum dg_presence {
     DG_PRESENT,
 };
 
-struct dg_resources {
+struct dg_portion {
     unsigned slots;
     uint64_t memory, disk;
+    uint64_t kb_per_s;
 };
 
 /* Lives as long as the pool. */
@@ -27,6 +28,7 @@ struct dg_pool_slave {
     dg_peer peer;                 /* while it is present */
     char name[DG_NAME_LIMIT + 1]; /* "" once it is revoked, or another has taken its name */
     char card[DG_CARD_SIZE];
+    char host[DG_NAME_LIMIT + 1];
 
     unsigned slots;
     bool dedicated;
@@ -35,13 +37,16 @@ struct dg_pool_slave {
     struct dg_machine machine;
     struct dg_arena facts; /* which hold the machine's texts */
     uint64_t disk;
+    unsigned load;      /* the percentage of its processors that other programs use */
+    uint64_t kb_per_s;  /* of its widest link, as far as the survey knows */
     uint64_t *software; /* the names' hashes, in order */
     size_t software_count;
     char owner_sign[160]; /* "" unless it is owned */
 
-    struct dg_resources used;
+    struct dg_portion used;
     unsigned gang_slots, units;
     struct dg_list vacancy, stints;
+    uint64_t vacancy_number; /* the lower, the longer it has had a free slot */
 
     unsigned strikes, benchings;
     uint64_t benched_until_ns;
@@ -52,6 +57,7 @@ struct dg_pool {
     size_t count;
     struct dg_map by_id;
     struct dg_list vacant; /* those that are present and have a free slot */
+    uint64_t vacancies;
     struct dg_arena arena;
 };
 

@@ -1,10 +1,9 @@
 /* Handing out free slots. */
 #include "scheduler/scheduler.h"
 
-#include <string.h>
-
 #include "scheduler/bag.h"
 #include "scheduler/gang.h"
+#include "scheduler/market.h"
 
 enum {
     RIVALS_SEARCHED = 64,   /* of each user's jobs that want a seat */
@@ -42,14 +41,17 @@ void dg_scheduler_free(struct dg_scheduler *scheduler)
 
 static bool wants_slots(const struct dg_job *job)
 {
-    return job->gang ? job->is_ready && job->state == DG_JOB_QUEUED : dg_bag_wants_seat(job);
+    if (job->bag)
+        return dg_bag_wants_seat(job);
+    return job->is_ready && job->state == DG_JOB_QUEUED &&
+           job->gang->put_off_until_ns <= job->scheduler->now_ns;
 }
 
 /* Whether the bag would get another seat on the slave if other bags left it. */
 static bool waits_for(const struct dg_job *job, const struct dg_pool_slave *slave)
 {
     const struct dg_stint *stint = dg_stint_find(job, slave);
-    struct dg_resources staying = dg_spec_resources(job->spec, stint ? stint->seats : 0);
+    struct dg_portion staying = dg_spec_resources(job->spec, stint ? stint->seats : 0);
 
     staying.slots += slave->gang_slots;
     return dg_job_may_use(job, slave) && dg_slave_room(slave, job->spec, staying) > 0 &&
@@ -132,13 +134,12 @@ static void keep_for(struct review *review, const struct dg_job *job,
     }
 }
 
-/* Spreads the seats, since a desktop's slots are often halves of cores. Returns whether it has
- * given one. */
-static bool serve_bag(struct review *review, struct dg_job *job)
+/* Spreads the seats, since a desktop's slots are often halves of cores. `open_count` for none. */
+static size_t choose_roomiest(const struct review *review, const struct dg_job *job,
+                              bool *lacks_task)
 {
-    size_t best = 0;
+    size_t best = review->open_count;
     unsigned best_room = 0;
-    bool lacks_task = false;
 
     for (size_t i = 0; i < review->open_count; i++) {
         const struct dg_pool_slave *slave = review->open[i].slave;
@@ -150,10 +151,23 @@ static bool serve_bag(struct review *review, struct dg_job *job)
             best = i;
             best_room = room;
         } else {
-            lacks_task = true;
+            *lacks_task = true;
         }
     }
-    if (best_room > 0) {
+    return best;
+}
+
+/* Returns whether it has given a seat. */
+static bool serve_bag(struct review *review, struct dg_job *job)
+{
+    size_t best = review->open_count;
+    bool lacks_task = false;
+
+    if (review->scheduler->policy != DG_POLICY_SPREAD)
+        best = dg_market_choose(job, review->open, review->open_count);
+    if (best == review->open_count)
+        best = choose_roomiest(review, job, &lacks_task);
+    if (best < review->open_count) {
         struct dg_pool_slave *slave = review->open[best].slave;
         const bool has_sat = dg_bag_sit(job, slave);
 
@@ -169,19 +183,6 @@ static bool serve_bag(struct review *review, struct dg_job *job)
     return false;
 }
 
-/* A gang that names its hosts has room only for the ranks that are to be there. */
-static unsigned room_for_ranks(const struct dg_job *job, const struct dg_pool_slave *slave,
-                               struct dg_resources taken)
-{
-    const struct dg_texts *hosts = &job->spec->hosts;
-    const unsigned room = dg_slave_room(slave, job->spec, taken);
-    unsigned named = 0;
-
-    for (size_t i = 0; i < hosts->count; i++)
-        named += strcmp(hosts->items[i], slave->name) == 0;
-    return hosts->count > 0 ? DG_MIN(room, named) : room;
-}
-
 /* Has the gang placed if the open slaves suffice. */
 static bool try_to_place(struct review *review, struct dg_job *job)
 {
@@ -193,7 +194,7 @@ static bool try_to_place(struct review *review, struct dg_job *job)
     for (size_t i = 0; i < review->open_count; i++) {
         struct dg_opening opening = review->open[i];
 
-        opening.room = room_for_ranks(job, opening.slave, opening.slave->used);
+        opening.room = dg_slave_room_for_ranks(opening.slave, job->spec, opening.slave->used);
         if (opening.room > 0 && dg_job_may_use(job, opening.slave)) {
             room += opening.room;
             review->open[i] = review->open[count];
@@ -223,9 +224,9 @@ static struct dg_gang_room measure(const struct review *review, const struct dg_
             is_free = !waits_for(review->unserved[k], slave);
         if (!is_free)
             continue;
-        room.after_all += room_for_ranks(job, slave, (struct dg_resources){0});
-        room.after_bags +=
-            room_for_ranks(job, slave, (struct dg_resources){.slots = slave->gang_slots});
+        room.after_all += dg_slave_room_for_ranks(slave, job->spec, (struct dg_portion){0});
+        room.after_bags += dg_slave_room_for_ranks(slave, job->spec,
+                                                   (struct dg_portion){.slots = slave->gang_slots});
     }
     return room;
 }
@@ -332,6 +333,7 @@ void dg_scheduler_review(struct dg_scheduler *scheduler)
     struct review review = {.scheduler = scheduler, .is_thorough = scheduler->has_news};
 
     scheduler->has_news = false;
+    scheduler->reviews++;
     scheduler->epoch += review.is_thorough;
     hand_out(&review);
     if (review.is_thorough)
@@ -354,6 +356,7 @@ void dg_scheduler_tick(struct dg_scheduler *scheduler)
 
             if (job->bag)
                 dg_bag_tick(job);
+            dg_job_check_expiry(job);
         }
     }
 }

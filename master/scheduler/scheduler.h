@@ -7,6 +7,7 @@
 #define DESKGRID_SCHEDULER_SCHEDULER_H
 
 #include "scheduler/job.h"
+#include "scheduler/policy.h"
 
 #define DG_TICK_NS DG_SECOND
 
@@ -39,12 +40,16 @@ struct dg_effects {
      * dg_scheduler_placed unless this fails, even if the job is freed meanwhile. */
     int (*place)(struct dg_job *job, const struct dg_opening *openings, size_t count,
                  struct dg_error *error);
+    /* From where the job came to each opening. Only DG_POLICY_LEAST_DISTANCE asks. */
+    void (*describe_distances)(const struct dg_job *job, const struct dg_opening *openings,
+                               size_t count, uint64_t *distances_ns);
 };
 
 struct dg_scheduler {
     const struct dg_effects *effects;
     void *context;
     uint64_t now_ns;
+    enum dg_policy policy;
     bool is_growing;   /* slaves are on their way, so no gang is too large */
     bool is_surveying; /* first latencies are on their way, which ranks should be told */
     struct dg_pool pool;
@@ -54,8 +59,9 @@ struct dg_scheduler {
     struct dg_job *first_gang; /* for which slots are being gathered, or which is being placed */
     unsigned queued_gangs;
     bool is_placing;
-    bool has_news;  /* the order of the jobs, or the pool, has changed since the last review */
-    uint64_t epoch; /* counts such reviews */
+    bool has_news;    /* the order of the jobs, or the pool, has changed since the last review */
+    uint64_t epoch;   /* counts such reviews */
+    uint64_t reviews; /* counts all */
     struct dg_buffer open;
 };
 

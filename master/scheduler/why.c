@@ -40,6 +40,8 @@ size_t dg_job_count_misfits(const struct dg_job *job, char *text, size_t size)
         [DG_LACKS_CORES] = "too few cores",
         [DG_LACKS_MEMORY] = "too little memory",
         [DG_LACKS_DISK] = "too little disk",
+        [DG_LACKS_SPEED] = "too low a speed",
+        [DG_LACKS_BANDWIDTH] = "too little bandwidth, as far as it is measured",
         [DG_LACKS_SOFTWARE] = "no software called ",
         [DG_LACKS_LABEL] = "no label ",
     };
@@ -77,7 +79,7 @@ const char *dg_job_warning(const struct dg_job *job, struct dg_arena *arena)
 
     for (size_t i = 0; i < pool->count; i++)
         if (*pool->slaves[i]->name && dg_job_fits(job, pool->slaves[i]))
-            room += dg_slave_room(pool->slaves[i], job->spec, (struct dg_resources){0});
+            room += dg_slave_room(pool->slaves[i], job->spec, (struct dg_portion){0});
     if (room >= DG_MAX(ranks, 1))
         return NULL;
 
@@ -126,7 +128,7 @@ static void explain_pool(const struct telling *telling)
         const struct dg_pool_slave *slave = pool->slaves[i];
 
         if (dg_job_may_use(job, slave)) {
-            room += dg_slave_room(slave, job->spec, (struct dg_resources){0});
+            room += dg_slave_room(slave, job->spec, (struct dg_portion){0});
             free += dg_slave_room(slave, job->spec, slave->used);
         }
     }
@@ -137,6 +139,8 @@ static void explain_pool(const struct telling *telling)
     else if (free < wanted)
         SAY(telling, "it waits for slots: %" PRIu64 " of the %" PRIu64 " that it can use are busy",
             room - free, room);
+    else if (job->gang && job->gang->refusal != DG_NOT_REFUSED)
+        SAY(telling, "%s", dg_refusal_text(job->gang->refusal));
     else if (job->scheduler->first_gang && job->scheduler->first_gang != job)
         SAY(telling, "it waits for slots: the free ones are being gathered for an MPI job");
 

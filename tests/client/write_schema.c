@@ -171,7 +171,7 @@ static void write_job_children(const struct dg_form *form)
 
 static const char *job_attribute_type(const char *name)
 {
-    if (dg_text_find((const char *[]){"ranks", "cores", NULL}, name) >= 0)
+    if (dg_text_find((const char *[]){"ranks", "cores", "speed", NULL}, name) >= 0)
         return "xs:positiveInteger";
     if (dg_text_find((const char *[]){"speculate", "library", NULL}, name) >= 0)
         return "xs:boolean";

@@ -1,0 +1,31 @@
+#include "slave/ballast.h"
+
+#include "base/clock.h"
+#include "base/macros.h"
+
+#define FIRST_SIZE (32 * DG_KIB)
+#define LAST_SIZE (2 * DG_MIB)
+#define ENOUGH_NS (50 * DG_MS)
+
+enum {
+    ENOUGH_ROUND_TRIPS = 4,
+};
+
+unsigned dg_ballast_grow(struct dg_ballast_run *run)
+{
+    run->size = run->size > 0 ? 2 * run->size : FIRST_SIZE;
+    return run->size;
+}
+
+bool dg_ballast_hear(struct dg_ballast_run *run, uint64_t arrival_ns, uint64_t rtt_ns)
+{
+    const uint64_t away_ns = arrival_ns - DG_MIN(run->sent_ns, arrival_ns);
+    /* The round trip is only a mean, so not nearly all of the time may be put down to it. */
+    const uint64_t busy_ns = away_ns - DG_MIN(rtt_ns, away_ns * 3 / 4) + 1;
+
+    if (run->size < LAST_SIZE && busy_ns < DG_MAX(ENOUGH_NS, ENOUGH_ROUND_TRIPS * rtt_ns))
+        return true;
+    run->kb_per_s = DG_MAX(run->size * DG_MS / busy_ns, 1);
+    run->size = 0;
+    return false;
+}

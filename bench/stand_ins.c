@@ -18,7 +18,7 @@
 enum {
     COUNT_LIMIT = 10000,
     JOINING_AT_ONCE = 16,
-    CALM_MEASUREMENTS = 10, /* in a second */
+    CALM_MEASUREMENTS = 130, /* in a second: the steady rate at which a sample grows */
     FEIGNED_RTT_NS = 200000,
 };
 
@@ -119,10 +119,11 @@ static void on_welcome(struct stand_in *self, const struct dg_welcome *welcome)
 static void on_measure(struct stand_in *self, const struct dg_measure *measure)
 {
     self->crowd->measurements++;
-    for (unsigned samples = 1; samples <= 5; samples++)
-        tell(self, &(struct dg_message){.type = DG_MSG_MEASURED,
-                                        .measured = {measure->slave, FEIGNED_RTT_NS, samples,
-                                                     measure->lead && samples == 5}});
+    for (unsigned samples = 4; samples <= 5; samples++) /* as many reports as a slave makes */
+        tell(self,
+             &(struct dg_message){.type = DG_MSG_MEASURED,
+                                  .measured = {measure->slave, FEIGNED_RTT_NS, .samples = samples,
+                                               measure->lead && samples == 5}});
 }
 
 static void on_message(void *context, dg_peer from, struct dg_message *message,

@@ -3,6 +3,7 @@
 import json
 import statistics
 from collections.abc import Sequence
+from functools import partial
 
 from desktops import wait_until
 from lab import Pool, Word
@@ -41,17 +42,16 @@ def one_site(trial: Trial) -> None:
         expect(len(set(sites)) == 1, f"{ranks} ranks ran in the sites {sites}")
 
 
-def second_run(trial: Trial) -> None:
+def second_run(how: str, trial: Trial) -> None:
     pool = open_sites(trial)
-    for how, steps in ("ring", STEPS), ("collective", STEPS // 2):
-        first, _ = run_groups(trial, pool, ("-n", 8), how, steps)
-        second, sites = run_groups(trial, pool, ("-n", 8), how, steps)
-        expect(keeps_groups_together(sites), f"the second run had its ranks in the sites {sites}")
-        # One random placement in 35 is a best one, so the median counts.
-        chance = statistics.median(run_groups(trial, pool, ("-n", 8, "--placement", "random"), how, steps)[0]
-                                   for _ in range(3))
-        print(f"       {how}: first run {first} s, second {second} s, at random {chance} s")
-        expect(chance >= SPEED_UP * second, f"the second run was not {SPEED_UP} times as fast")
+    first, _ = run_groups(trial, pool, ("-n", 8), how)
+    second, sites = run_groups(trial, pool, ("-n", 8), how)
+    expect(keeps_groups_together(sites), f"the second run had its ranks in the sites {sites}")
+    # One random placement in 35 is a best one, so the median counts.
+    chance = statistics.median(
+        run_groups(trial, pool, ("-n", 8, "--placement", "random"), how)[0] for _ in range(5))
+    print(f"       first run {first} s, second {second} s, at random {chance} s")
+    expect(chance >= SPEED_UP * second, f"the second run was not {SPEED_UP} times as fast")
 
 
 def reorder(trial: Trial) -> None:
@@ -75,7 +75,8 @@ def bandwidths(trial: Trial) -> None:
 
 CASES = {
     "sites-small-job": Case(one_site, 8),
-    "sites-second-run": Case(second_run, 8),
+    "sites-second-run": Case(partial(second_run, "ring"), 8),
+    "sites-second-run-collective": Case(partial(second_run, "collective"), 8),
     "sites-reorder": Case(reorder, 8),
     "sites-bandwidths": Case(bandwidths, 8),
 }

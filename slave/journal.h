@@ -30,7 +30,7 @@ void dg_journal_init(struct dg_journal *journal, const char *job_folder);
 
 /* Takes the message's arena, and copies its payload. NULL when memory runs out. */
 struct dg_entry *dg_journal_add(struct dg_journal *journal, struct dg_message *message,
-                               unsigned keeper, size_t weight);
+                                unsigned keeper, size_t weight);
 
 /* Forgets the entry, and removes its files. */
 void dg_journal_strike(struct dg_journal *journal, struct dg_entry *entry);
@@ -40,11 +40,11 @@ bool dg_journal_find_file(const struct dg_journal *journal, const char *hash, ch
 
 /* The <output> that a receipt is for, or NULL for a repeat. */
 struct dg_entry *dg_journal_find_output(const struct dg_journal *journal,
-                                       const struct dg_message *receipt, bool is_gang);
+                                        const struct dg_message *receipt, bool is_gang);
 
 /* The oldest of the unit's checkpoints; or, unless `number` is 0, that one. */
 struct dg_entry *dg_journal_find_checkpoint(const struct dg_journal *journal, struct dg_unit unit,
-                                           unsigned number);
+                                            unsigned number);
 
 /* Leaves the files. */
 void dg_journal_free(struct dg_journal *journal);

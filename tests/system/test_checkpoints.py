@@ -33,8 +33,7 @@ class Checkpoints(Case):
 
     def test_outside_the_grid_a_commit_does_nothing(self) -> None:
         tool = BIN / "deskgrid-checkpoint"
-        self.assertEqual([subprocess.run(words).returncode for words in ([tool], [tool, "--warned"])],
-                         [0, 1])
+        self.assertEqual([subprocess.call([tool]), subprocess.call([tool, "--warned"])], [0, 1])
 
     def test_work_is_frozen_for_the_owner_and_that_time_is_not_counted(self) -> None:
         pool = self.workshop("a", grace="600")
@@ -81,7 +80,8 @@ class Checkpoints(Case):
 
     def test_a_gang_sleeps_while_one_of_its_slaves_is_owned(self) -> None:
         pool = self.workshop("a", "b", grace="600")
-        job = pool.submit_script("-n 2", DAEMON + "mark rank{task}; await go; echo $DESKGRID_ATTEMPT")
+        job = pool.submit_script("-n 2",
+                                 DAEMON + "mark rank{task}; await go; echo $DESKGRID_ATTEMPT")
         for rank in "01":
             pool.await_mark(f"rank{rank}")
         daemons = [pool.await_mark(f"daemon{rank}") for rank in "01"]
@@ -118,7 +118,8 @@ class Checkpoints(Case):
         pool.owner("pause", "a")
         pool.start_slave("c", "--join", pool.invite("slave"), "--slots", "1")
         self.assertEqual(pool.finish(job).splitlines()[1], alone.stdout.splitlines()[1])
-        self.assertEqual(pool.output("logs", job, "--stderr"), "jacobi: going on from iteration 10\n")
+        self.assertEqual(pool.output("logs", job, "--stderr"),
+                         "jacobi: going on from iteration 10\n")
 
     def test_tasks_run_and_commit_without_a_master_and_none_runs_twice(self) -> None:
         pool = self.workshop("a", slots=2)

@@ -71,7 +71,8 @@ class Tasks(Case):
         got = self.pool.work / "got"
         self.assertEqual({str(p.relative_to(got)): p.read_text() for p in got.rglob("*")
                           if not p.is_dir()},
-                         {f"{n}/d/own": f"{n}\n" for n in "123"} | {f"{n}/same": "same\n" for n in "123"})
+                         {f"{n}/d/own": f"{n}\n" for n in "123"}
+                         | {f"{n}/same": "same\n" for n in "123"})
 
     def test_lines_and_files_of_single_tasks(self) -> None:
         for name in ("a b", "{task}", "c*"):
@@ -183,7 +184,8 @@ class Tasks(Case):
         self.assertIn("does not export dg_task_run", self.reason(job))
 
     def test_the_example(self) -> None:
-        job = self.pool.submit("--library", "--array", "0-99", BUILD / "examples/libprimes.so", "100")
+        job = self.pool.submit("--library", "--array", "0-99",
+                               BUILD / "examples/libprimes.so", "100")
         self.assertEqual(sum(map(int, self.pool.finish(job).split())), 1229)
 
 

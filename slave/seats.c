@@ -118,6 +118,7 @@ void dg_seats_deal(struct dg_bag *bag)
     if (seats > bag->seat_limit || !bag->share.supply.is_complete ||
         bag->share.journal.weight > JOURNAL_WEIGHT_LIMIT)
         return;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that a freed seat has left the list */
     DG_LIST_EACH (node, &bag->seats)
         if (SEAT(node)->count == 0)
             deal(bag, SEAT(node), dg_pace_deal(&bag->pace, 0, bag->units.queued, bag->seat_limit));

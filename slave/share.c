@@ -150,8 +150,9 @@ void dg_share_send_receipts(struct dg_share *share)
         struct dg_tether *tether = DG_TETHER(node);
 
         if (tether->confirmed > 0)
-            dg_tether_send(tether, &(struct dg_message){.type = DG_MSG_OUTPUT_RECEIPT,
-                                                        .receipt = {(unsigned)tether->confirmed}});
+            dg_tether_send(tether,
+                           &(struct dg_message){.type = DG_MSG_OUTPUT_RECEIPT,
+                                                .receipt = {.bytes = (unsigned)tether->confirmed}});
         tether->confirmed = 0;
     }
 }

@@ -39,7 +39,7 @@ static void drop(struct dg_office *office, struct half_open *half)
     free(half);
 }
 
-static void expire(struct dg_timer *timer)
+static void expire(struct dg_alarm *timer)
 {
     struct dg_office *office = DG_OWNER(timer, struct dg_office, answerer.timer);
     const uint64_t now_ns = dg_engine_now_ns(office->engine);
@@ -58,7 +58,7 @@ static void expire(struct dg_timer *timer)
 void dg_answerer_init(struct dg_answerer *answerer)
 {
     dg_list_init(&answerer->half_open);
-    dg_timer_init(&answerer->timer, expire);
+    dg_alarm_init(&answerer->timer, expire);
 }
 
 void dg_answerer_free(struct dg_office *office)

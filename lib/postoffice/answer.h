@@ -14,7 +14,7 @@ enum {
 struct dg_answerer {
     struct dg_list half_open; /* the oldest first */
     size_t count;
-    struct dg_timer timer;
+    struct dg_alarm timer;
     /* Rate limits, by a hash of the sender's address: when each bucket is full again. */
     uint64_t refilled_ns[DG_ANSWER_BUCKETS];
 };

@@ -56,7 +56,7 @@ static void send_request(struct dg_line *line)
     dg_engine_set_timer(office->engine, &dial->timer, dial->sent_ns + interval_ns(dial));
 }
 
-static void try_again(struct dg_timer *timer)
+static void try_again(struct dg_alarm *timer)
 {
     struct dg_line *line = DG_OWNER(timer, struct dg_line, dial.timer);
 
@@ -69,7 +69,7 @@ static void try_again(struct dg_timer *timer)
 
 void dg_dial_init(struct dg_dial *dial)
 {
-    dg_timer_init(&dial->timer, try_again);
+    dg_alarm_init(&dial->timer, try_again);
 }
 
 void dg_dial_start(struct dg_line *line)

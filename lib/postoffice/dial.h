@@ -7,7 +7,7 @@
 #include "postoffice/office.h"
 
 struct dg_dial {
-    struct dg_timer timer;
+    struct dg_alarm timer;
     uint64_t session_id; /* 0 unless it is dialling */
     struct dg_noise noise;
     uint8_t request[DG_REQUEST_SIZE];

@@ -13,8 +13,7 @@
 struct direct {
     struct dg_office *office;
     struct dg_direct_handler handler;
-    struct dg_task progress_task;
-    struct dg_timer tick_timer, backed_up_timer;
+    struct dg_alarm tick_timer, backed_up_timer;
     struct dg_seat *seat;
     struct correspondent **by_seat;
     /* Not the office's, which a handler that posts would use while it still reads from this. */
@@ -36,26 +35,10 @@ static struct direct *direct_of(const struct dg_office *office)
     return office->desk_state;
 }
 
-static void report_progress(struct dg_task *task)
-{
-    const struct direct *direct = DG_OWNER(task, struct direct, progress_task);
-
-    direct->handler.progress(direct->handler.context);
-}
-
-static void note_progress(void *context)
-{
-    struct direct *direct = context;
-
-    if (direct->handler.progress)
-        dg_engine_defer(direct->office->engine, &direct->progress_task);
-}
-
 static void hand_over(struct direct *direct, const struct correspondent *from,
                       const struct dg_piece *piece)
 {
     direct->handler.piece(direct->handler.context, from->context, piece);
-    note_progress(direct);
 }
 
 static int take_packed(struct direct *direct, struct correspondent *from,
@@ -104,7 +87,6 @@ static void report_trouble(const struct dg_contact *contact, int code)
     const struct correspondent *correspondent = contact->desk_state;
 
     direct->handler.trouble(direct->handler.context, correspondent->context, code);
-    note_progress(direct);
 }
 
 static bool on_silent(struct dg_contact *contact)
@@ -125,11 +107,6 @@ static void on_ended(struct dg_contact *contact, int code, bool was_used, bool l
         correspondent->end_code = code;
         report_trouble(contact, code);
     }
-}
-
-static void on_flushed(struct dg_contact *contact)
-{
-    note_progress(direct_of(contact->office));
 }
 
 static void free_correspondent(struct dg_contact *contact)
@@ -156,7 +133,7 @@ static void free_direct(struct dg_office *office)
     free(direct);
 }
 
-static void tick(struct dg_timer *timer)
+static void tick(struct dg_alarm *timer)
 {
     struct direct *direct = DG_OWNER(timer, struct direct, tick_timer);
     struct dg_engine *engine = direct->office->engine;
@@ -166,7 +143,7 @@ static void tick(struct dg_timer *timer)
 }
 
 /* Only there to cause a step, after which whoever sleeps knows to wait for room. */
-static void on_backed_up(struct dg_timer *timer)
+static void on_backed_up(struct dg_alarm *timer)
 {
     (void)timer;
 }
@@ -177,7 +154,7 @@ int dg_direct_open(struct dg_office **out, const struct dg_office_options *optio
     static const struct dg_desk desk = {.part = take_part,
                                         .silent = on_silent,
                                         .ended = on_ended,
-                                        .flushed = on_flushed,
+
                                         .closing = leave_mailroom,
                                         .free_contact = free_correspondent,
                                         .free = free_direct};
@@ -192,9 +169,8 @@ int dg_direct_open(struct dg_office **out, const struct dg_office_options *optio
         return rc;
     }
     direct->handler = *handler;
-    dg_task_init(&direct->progress_task, report_progress);
-    dg_timer_init(&direct->tick_timer, tick);
-    dg_timer_init(&direct->backed_up_timer, on_backed_up);
+    dg_alarm_init(&direct->tick_timer, tick);
+    dg_alarm_init(&direct->backed_up_timer, on_backed_up);
     direct->office->accepts_guests = false;
     direct->office->desk = &desk;
     direct->office->desk_state = direct;
@@ -243,7 +219,7 @@ int dg_direct_enter_mailroom(struct dg_office *office, int memory_fd, const int 
                              unsigned seats, unsigned own_seat, struct dg_error *error)
 {
     struct direct *direct = direct_of(office);
-    const struct dg_seat_handler handler = {direct, take_shared_piece, note_progress};
+    const struct dg_seat_handler handler = {direct, take_shared_piece};
     const int rc =
         dg_seat_open(&direct->seat, memory_fd, bell_fds, seats, own_seat, &handler, error);
 

@@ -28,8 +28,6 @@ struct dg_direct_handler {
      * the end of the connection, as in dg_office_receive; -ESHUTDOWN is normal once the other side
      * has finished. */
     void (*trouble)(void *context, void *contact_context, int code);
-    /* Optional. After each step of the engine in which a piece came or a send completed. */
-    void (*progress)(void *context);
     /* Optional. Every DG_DIRECT_TICK_MS. */
     void (*tick)(void *context);
 };

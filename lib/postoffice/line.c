@@ -66,8 +66,6 @@ static void on_flushed(struct dg_connection *connection)
     /* At the next step, so that ACKs are read between blocks. */
     if (dg_packer_has_work(&line->packer))
         dg_engine_set_timer(office->engine, &line->pump_timer, 0);
-    if (office->desk->flushed)
-        office->desk->flushed(line->contact);
 }
 
 static void on_ended(struct dg_connection *connection, int code)
@@ -75,12 +73,12 @@ static void on_ended(struct dg_connection *connection, int code)
     dg_line_end(line_of(connection), code);
 }
 
-static void pump(struct dg_timer *timer)
+static void pump(struct dg_alarm *timer)
 {
     dg_packer_pump(&DG_OWNER(timer, struct dg_line, pump_timer)->packer);
 }
 
-static void rekey(struct dg_timer *timer)
+static void rekey(struct dg_alarm *timer)
 {
     dg_dial_start(DG_OWNER(timer, struct dg_line, rekey_timer));
 }
@@ -99,8 +97,8 @@ struct dg_line *dg_line_create(struct dg_contact *contact, uint64_t epoch)
     }
     line->contact = contact;
     line->epoch = epoch;
-    dg_timer_init(&line->rekey_timer, rekey);
-    dg_timer_init(&line->pump_timer, pump);
+    dg_alarm_init(&line->rekey_timer, rekey);
+    dg_alarm_init(&line->pump_timer, pump);
     dg_dial_init(&line->dial);
     dg_routes_init(&line->routes);
     dg_packer_init(&line->packer, &line->connection, &office->workbench, office->compression);

@@ -22,13 +22,13 @@ struct dg_line {
 
     struct dg_session *sessions[DG_LINE_SESSIONS]; /* the newest first */
     struct dg_session *sending, *receiving;
-    struct dg_timer rekey_timer;
+    struct dg_alarm rekey_timer;
     struct dg_dial dial;
     struct dg_routes routes;
     struct dg_membership membership;
 
     struct dg_packer packer;
-    struct dg_timer pump_timer;
+    struct dg_alarm pump_timer;
     struct dg_envelope_reader readers[DG_LANES];
 };
 

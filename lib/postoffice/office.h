@@ -25,8 +25,6 @@ struct dg_desk {
     bool (*silent)(struct dg_contact *contact);
     /* The contact's line has gone. A guest's contact is the desk's to free, now or later. */
     void (*ended)(struct dg_contact *contact, int code, bool was_used, bool lost_messages);
-    /* Optional: the line has sent what was due, and may have had ACKs. */
-    void (*flushed)(struct dg_contact *contact);
     /* Optional: the last moment at which all contacts are there. */
     void (*closing)(struct dg_office *office);
     /* The contact, or the office, is about to be freed. */

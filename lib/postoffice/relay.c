@@ -122,7 +122,7 @@ static void plan_registration(struct dg_office *office, uint64_t delay_ns)
                         dg_engine_now_ns(office->engine) + delay_ns);
 }
 
-static void register_now(struct dg_timer *timer)
+static void register_now(struct dg_alarm *timer)
 {
     struct dg_office *office = DG_OWNER(timer, struct dg_office, relay.timer);
     struct dg_relay *relay = &office->relay;
@@ -143,7 +143,7 @@ static void register_now(struct dg_timer *timer)
 
 void dg_relay_init(struct dg_relay *relay)
 {
-    dg_timer_init(&relay->timer, register_now);
+    dg_alarm_init(&relay->timer, register_now);
 }
 
 int dg_office_use_relay(struct dg_office *office, const char *card, const char *pass,

@@ -30,7 +30,7 @@ struct dg_relay {
     /* As a user. */
     struct dg_contact *contact;
     struct dg_pass pass;
-    struct dg_timer timer;
+    struct dg_alarm timer;
     unsigned unanswered;
     uint64_t needed_until_ns;  /* it carries our datagrams, so its absence must be noticed soon */
     struct dg_address outside; /* port 0 if unknown */

@@ -92,7 +92,7 @@ static void plan_review(struct dg_line *line)
         dg_engine_set_timer(line->contact->office->engine, &routes->review_timer, due_ns);
 }
 
-static void review(struct dg_timer *timer)
+static void review(struct dg_alarm *timer)
 {
     struct dg_line *line = DG_OWNER(timer, struct dg_line, routes.review_timer);
     struct dg_office *office = line->contact->office;
@@ -125,7 +125,7 @@ static void review(struct dg_timer *timer)
 }
 
 /* A path that is no better is taken only when the current one has stopped answering. */
-static void give_verdict(struct dg_timer *timer)
+static void give_verdict(struct dg_alarm *timer)
 {
     struct dg_line *line = DG_OWNER(timer, struct dg_line, routes.verdict_timer);
 
@@ -135,8 +135,8 @@ static void give_verdict(struct dg_timer *timer)
 
 void dg_routes_init(struct dg_routes *routes)
 {
-    dg_timer_init(&routes->review_timer, review);
-    dg_timer_init(&routes->verdict_timer, give_verdict);
+    dg_alarm_init(&routes->review_timer, review);
+    dg_alarm_init(&routes->verdict_timer, give_verdict);
     routes->nonce = dg_random_id();
 }
 

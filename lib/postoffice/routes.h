@@ -13,7 +13,7 @@ enum {
 };
 
 struct dg_routes {
-    struct dg_timer review_timer, verdict_timer;
+    struct dg_alarm review_timer, verdict_timer;
     uint64_t nonce;
     uint64_t review_ns, interval_ns; /* the last review, and the least time to the next */
     bool current_was_heard;          /* since then */

@@ -11,7 +11,6 @@ struct dg_seat;
 struct dg_seat_handler {
     void *context;
     void (*piece)(void *context, unsigned from_seat, const struct dg_piece *piece);
-    void (*completed)(void *context); /* after a completion was called */
 };
 
 /* Takes the descriptors, also when it fails. */

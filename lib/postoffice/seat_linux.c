@@ -126,12 +126,10 @@ static bool write_pieces(const struct dg_seat *seat, struct neighbour *to, unsig
     return true;
 }
 
-static void complete(const struct dg_seat *seat, struct dg_completion *completion, int status)
+static void complete(struct dg_completion *completion, int status)
 {
-    if (completion) {
+    if (completion)
         completion->call(completion, status);
-        seat->handler.completed(seat->handler.context);
-    }
 }
 
 static struct pending *create_pending(unsigned lane, const struct dg_parcel *parcel)
@@ -154,7 +152,7 @@ int dg_seat_post(struct dg_seat *seat, unsigned to_seat, unsigned lane,
 
     if (is_first && parcel->body_size <= PIECE_LIMIT &&
         write_pieces(seat, to, lane, parcel, &sent)) {
-        complete(seat, parcel->completion, 0);
+        complete(parcel->completion, 0);
         return 0;
     }
 
@@ -164,7 +162,7 @@ int dg_seat_post(struct dg_seat *seat, unsigned to_seat, unsigned lane,
         return -ENOMEM;
     if (is_first && write_pieces(seat, to, lane, parcel, &pending->sent)) {
         free(pending);
-        complete(seat, parcel->completion, 0);
+        complete(parcel->completion, 0);
         return 0;
     }
     dg_list_append(&to->pending, &pending->node);
@@ -178,13 +176,13 @@ bool dg_seat_is_backed_up(const struct dg_seat *seat)
     return !dg_list_is_empty(&seat->backed_up);
 }
 
-static void finish_first(struct dg_seat *seat, struct neighbour *to, int status)
+static void finish_first(struct neighbour *to, int status)
 {
     struct pending *pending = DG_OWNER(dg_list_pop(&to->pending), struct pending, node);
     struct dg_completion *completion = pending->parcel.completion;
 
     free(pending);
-    complete(seat, completion, status);
+    complete(completion, status);
 }
 
 static bool write_pending(struct dg_seat *seat, struct neighbour *to)
@@ -197,7 +195,7 @@ static bool write_pending(struct dg_seat *seat, struct neighbour *to)
 
         if (!write_pieces(seat, to, pending->lane, &pending->parcel, &pending->sent))
             return worked || pending->sent > before;
-        finish_first(seat, to, 0);
+        finish_first(to, 0);
         worked = true;
     }
     dg_list_remove(&to->in_backed_up);
@@ -347,7 +345,7 @@ void dg_seat_close(struct dg_seat *seat)
         return;
     for (unsigned i = 0; i < seat->count; i++)
         while (!dg_list_is_empty(&seat->neighbours[i].pending))
-            finish_first(seat, &seat->neighbours[i], -ESHUTDOWN);
+            finish_first(&seat->neighbours[i], -ESHUTDOWN);
     for (unsigned i = 0; i < seat->count; i++)
         close(seat->neighbours[i].bell_fd);
     munmap(seat->memory, dg_mailroom_size(seat->count));

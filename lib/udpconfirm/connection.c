@@ -106,7 +106,7 @@ void dg_connection_flush(struct dg_connection *connection)
     dg_engine_defer(connection->endpoint->engine, &connection->flush_task);
 }
 
-static void on_timer(struct dg_timer *timer)
+static void on_timer(struct dg_alarm *timer)
 {
     dg_connection_flush(DG_OWNER(timer, struct dg_connection, timer));
 }
@@ -143,7 +143,7 @@ int dg_connection_open(struct dg_connection *connection, struct dg_endpoint *end
         .endpoint = endpoint, .hooks = hooks, .link = dg_link_create_with(&options)};
     dg_task_init(&connection->flush_task, flush);
     dg_task_init(&connection->room_task, on_room);
-    dg_timer_init(&connection->timer, on_timer);
+    dg_alarm_init(&connection->timer, on_timer);
     return connection->link ? 0 : -ENOMEM;
 }
 

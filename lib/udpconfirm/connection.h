@@ -39,7 +39,7 @@ struct dg_connection {
     bool has_path;
     struct dg_path path;
     struct dg_task flush_task, room_task;
-    struct dg_timer timer;
+    struct dg_alarm timer;
     struct dg_signal signal;
     /* The current burst of small messages. */
     uint64_t posted_ns;

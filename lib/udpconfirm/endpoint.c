@@ -85,7 +85,7 @@ static void plan_sweep(struct dg_endpoint *endpoint)
                             dg_engine_now_ns(endpoint->engine) + SWEEP_NS);
 }
 
-static void sweep(struct dg_timer *timer)
+static void sweep(struct dg_alarm *timer)
 {
     struct dg_endpoint *endpoint = DG_OWNER(timer, struct dg_endpoint, sweep_timer);
 
@@ -170,7 +170,7 @@ int dg_endpoint_open(struct dg_endpoint **out, const struct dg_endpoint_options 
     endpoint->options = *options;
     endpoint->credit_pool.size = options->credit_pool_size;
     dg_list_init(&endpoint->blocked_tasks);
-    dg_timer_init(&endpoint->sweep_timer, sweep);
+    dg_alarm_init(&endpoint->sweep_timer, sweep);
 
     int rc = listen_somewhere(endpoint, error);
     if (rc == 0)

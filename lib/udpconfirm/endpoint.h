@@ -60,7 +60,7 @@ struct dg_endpoint {
     struct dg_streams *streams; /* NULL without TCP */
     struct dg_source socket_source, streams_source;
     struct dg_express express;
-    struct dg_timer sweep_timer;
+    struct dg_alarm sweep_timer;
     struct dg_list blocked_tasks; /* to run when a stream has room again */
     struct dg_credit_pool credit_pool;
     uint8_t batch[2 * DG_BATCH_BYTES]; /* for connections to write in, one at a time */

@@ -12,7 +12,7 @@
 #include <deskgrid/error.h>
 
 #include "base/list.h"
-#include "udpconfirm/timers.h"
+#include "udpconfirm/alarms.h"
 
 struct dg_engine;
 
@@ -63,7 +63,7 @@ void dg_engine_unlock(struct dg_engine *engine);
 void dg_engine_add_source(struct dg_engine *engine, struct dg_source *source);
 
 /* DG_NEVER cancels. A time that has passed means the next step, which is at most 1 ms away. */
-void dg_engine_set_timer(struct dg_engine *engine, struct dg_timer *timer, uint64_t due_ns);
+void dg_engine_set_timer(struct dg_engine *engine, struct dg_alarm *timer, uint64_t due_ns);
 
 /* Runs the task once, at the end of this step or before the lock is released. */
 void dg_engine_defer(struct dg_engine *engine, struct dg_task *task);

@@ -48,7 +48,7 @@ struct dg_engine {
 
     struct dg_source *sources[SOURCE_LIMIT];
     size_t source_count;
-    struct dg_timers timers;
+    struct dg_alarms timers;
     struct dg_list tasks;
     bool is_stepping, is_stale;
     uint64_t step_ns;
@@ -133,9 +133,9 @@ static bool step(struct dg_engine *engine, unsigned glances)
     for (size_t i = 0; i < engine->source_count; i++)
         worked |= poll_source(engine->sources[i], engine->step_ns, glances);
 
-    const bool is_due = dg_timers_next_ns(&engine->timers) <= engine->step_ns;
+    const bool is_due = dg_alarms_next_ns(&engine->timers) <= engine->step_ns;
     if (is_due)
-        dg_timers_fire(&engine->timers, engine->step_ns);
+        dg_alarms_fire(&engine->timers, engine->step_ns);
     run_tasks(engine);
     engine->is_stepping = false;
 
@@ -166,7 +166,7 @@ static void catch_up(struct dg_engine *engine)
 /* Before the lock is released: sees to it that somebody will be awake for the next timer. */
 static void hand_over(struct dg_engine *engine)
 {
-    const uint64_t due_ns = dg_timers_next_ns(&engine->timers);
+    const uint64_t due_ns = dg_alarms_next_ns(&engine->timers);
 
     if (due_ns != atomic_load_explicit(&engine->due_ns, memory_order_relaxed))
         atomic_store(&engine->due_ns, due_ns);
@@ -229,7 +229,7 @@ static void let_contenders_in(struct dg_engine *engine)
 /* Sleeps, without the lock, until a source, a timer, the deadline or the bell. */
 static void watch(struct dg_engine *engine, struct sleeper *sleeper, uint64_t deadline_ns)
 {
-    const uint64_t until_ns = DG_MIN(deadline_ns, dg_timers_next_ns(&engine->timers));
+    const uint64_t until_ns = DG_MIN(deadline_ns, dg_alarms_next_ns(&engine->timers));
     const uint64_t now_ns = dg_now_ns();
     const size_t count = engine->source_count;
     struct pollfd fds[1 + SOURCE_LIMIT];
@@ -465,9 +465,9 @@ void dg_engine_add_source(struct dg_engine *engine, struct dg_source *source)
     engine->thread_needs_recall = true;
 }
 
-void dg_engine_set_timer(struct dg_engine *engine, struct dg_timer *timer, uint64_t due_ns)
+void dg_engine_set_timer(struct dg_engine *engine, struct dg_alarm *timer, uint64_t due_ns)
 {
-    dg_timers_set(&engine->timers, timer, DG_MAX(due_ns, engine->step_ns + 1));
+    dg_alarms_set(&engine->timers, timer, DG_MAX(due_ns, engine->step_ns + 1));
 }
 
 void dg_engine_defer(struct dg_engine *engine, struct dg_task *task)

@@ -1,13 +1,13 @@
 /* A pairing heap. A first child's `previous` is its parent. */
-#include "udpconfirm/timers.h"
+#include "udpconfirm/alarms.h"
 
 #include <stddef.h>
 
 /* Joins two trees, of which the first may be NULL. */
-static struct dg_timer *meld(struct dg_timer *a, struct dg_timer *b)
+static struct dg_alarm *meld(struct dg_alarm *a, struct dg_alarm *b)
 {
-    struct dg_timer *top = a && a->due_ns <= b->due_ns ? a : b;
-    struct dg_timer *other = top == b ? a : b;
+    struct dg_alarm *top = a && a->due_ns <= b->due_ns ? a : b;
+    struct dg_alarm *other = top == b ? a : b;
 
     if (other) {
         other->sibling = top->child;
@@ -21,12 +21,12 @@ static struct dg_timer *meld(struct dg_timer *a, struct dg_timer *b)
 }
 
 /* Pairs first and the pairs after: that is what keeps the heap shallow. */
-static struct dg_timer *meld_siblings(struct dg_timer *next)
+static struct dg_alarm *meld_siblings(struct dg_alarm *next)
 {
-    struct dg_timer *pairs = NULL, *top = NULL;
+    struct dg_alarm *pairs = NULL, *top = NULL;
 
     while (next) {
-        struct dg_timer *first = next, *second = first->sibling;
+        struct dg_alarm *first = next, *second = first->sibling;
 
         next = second ? second->sibling : NULL;
         first = meld(second, first);
@@ -40,9 +40,9 @@ static struct dg_timer *meld_siblings(struct dg_timer *next)
     return top;
 }
 
-static void take_out(struct dg_timers *timers, struct dg_timer *timer)
+static void take_out(struct dg_alarms *timers, struct dg_alarm *timer)
 {
-    struct dg_timer *children = meld_siblings(timer->child), *previous = timer->previous;
+    struct dg_alarm *children = meld_siblings(timer->child), *previous = timer->previous;
 
     timer->child = NULL;
     if (!previous) {
@@ -56,7 +56,7 @@ static void take_out(struct dg_timers *timers, struct dg_timer *timer)
         timers->first = meld(timers->first, children);
 }
 
-void dg_timers_set(struct dg_timers *timers, struct dg_timer *timer, uint64_t due_ns)
+void dg_alarms_set(struct dg_alarms *timers, struct dg_alarm *timer, uint64_t due_ns)
 {
     if (timer->due_ns != DG_NEVER)
         take_out(timers, timer);
@@ -65,12 +65,12 @@ void dg_timers_set(struct dg_timers *timers, struct dg_timer *timer, uint64_t du
         timers->first = meld(timers->first, timer);
 }
 
-void dg_timers_fire(struct dg_timers *timers, uint64_t now_ns)
+void dg_alarms_fire(struct dg_alarms *timers, uint64_t now_ns)
 {
-    while (dg_timers_next_ns(timers) <= now_ns) {
-        struct dg_timer *timer = timers->first;
+    while (dg_alarms_next_ns(timers) <= now_ns) {
+        struct dg_alarm *timer = timers->first;
 
-        dg_timers_set(timers, timer, DG_NEVER);
+        dg_alarms_set(timers, timer, DG_NEVER);
         timer->fire(timer);
     }
 }

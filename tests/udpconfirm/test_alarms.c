@@ -1,16 +1,16 @@
 #include "base/macros.h"
 #include "base/prng.h"
 #include "testing.h"
-#include "udpconfirm/timers.h"
+#include "udpconfirm/alarms.h"
 
 enum {
     TIMERS = 200,
 };
 
-static struct dg_timer timers[TIMERS];
+static struct dg_alarm timers[TIMERS];
 static uint64_t model[TIMERS], last_fired_ns;
 
-static void fire(struct dg_timer *timer)
+static void fire(struct dg_alarm *timer)
 {
     assert_true(model[timer - timers] != DG_NEVER);
     assert_true(model[timer - timers] >= last_fired_ns);
@@ -29,24 +29,24 @@ static uint64_t earliest_in_model(void)
 
 static void timers_fire_once_and_in_order_however_they_are_moved(void **state)
 {
-    struct dg_timers heap = {0};
+    struct dg_alarms heap = {0};
     uint64_t random = 1;
 
     (void)state;
     for (size_t i = 0; i < TIMERS; i++) {
-        dg_timer_init(&timers[i], fire);
+        dg_alarm_init(&timers[i], fire);
         model[i] = DG_NEVER;
     }
     for (uint64_t now_ns = 0; now_ns < 30000; now_ns++) {
         const size_t i = dg_prng_below(&random, TIMERS);
 
         model[i] = dg_prng_below(&random, 5) == 0 ? DG_NEVER : now_ns + dg_prng_below(&random, 500);
-        dg_timers_set(&heap, &timers[i], model[i]);
+        dg_alarms_set(&heap, &timers[i], model[i]);
         if (now_ns % 7 == 0) {
-            dg_timers_fire(&heap, now_ns);
+            dg_alarms_fire(&heap, now_ns);
             assert_true(earliest_in_model() > now_ns);
         }
-        assert_int_equal(dg_timers_next_ns(&heap), earliest_in_model());
+        assert_int_equal(dg_alarms_next_ns(&heap), earliest_in_model());
     }
 }
 

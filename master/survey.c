@@ -76,6 +76,7 @@ static void update_reach(const struct dg_survey *survey, struct dg_post *post)
 static void set_width(struct dg_survey *survey, struct dg_post *post, struct dg_leg *leg,
                       uint64_t kb_per_s)
 {
+    survey->news += leg->kb_per_s == 0;
     leg->kb_per_s = (uint32_t)DG_MIN(kb_per_s, INT32_MAX);
     update_reach(survey, post);
     update_reach(survey, dg_survey_post(survey, leg->to));

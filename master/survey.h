@@ -70,7 +70,7 @@ struct dg_survey {
     size_t turn_at, ballast_at;
     bool seeks_ballast;
     unsigned quiet_ticks; /* in a row, in which no slave had work */
-    uint64_t news;        /* counts the slaves that have come, and the pairs that are new */
+    uint64_t news;        /* counts the slaves that have come, and the figures that are new */
     uint64_t random;
 };
 

@@ -200,6 +200,7 @@ void mm_plan_alltoall(struct mm_schedule *schedule, const struct mm_span *inputs
 {
     const struct mm_tier *tiers = schedule->layout->tiers;
 
+    schedule->has_fixed_peers = !are_equal;
     if (are_equal && outputs->size > 0 && outputs->size <= MM_SMALL_BLOCK_LIMIT &&
         schedule->size >= 2 * tiers[MM_HOST_TIER].units &&
         schedule->size - tiers[MM_RANK_TIER].widest >= LEAST_BUNDLED_PEERS)
@@ -213,6 +214,7 @@ void mm_plan_alltoall(struct mm_schedule *schedule, const struct mm_span *inputs
 void mm_plan_neighbours(struct mm_schedule *schedule, const struct mm_neighbourhood *around,
                         const struct mm_span *inputs, const struct mm_span *outputs)
 {
+    schedule->has_fixed_peers = true;
     for (int i = 0; i < around->source_count; i++)
         if (around->sources[i] != MPI_PROC_NULL && outputs[i].size > 0)
             mm_schedule_receive(schedule, around->sources[i], outputs[i]);

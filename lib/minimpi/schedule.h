@@ -31,7 +31,7 @@ struct mm_schedule {
     int remote_size; /* 0 unless it is between two groups */
     const struct mm_layout *layout;
     struct mm_operation operation; /* of a reduction */
-    bool has_fixed_peers;          /* they are the same whatever the layout */
+    bool has_fixed_peers;          /* the program has chosen who gets how much */
 
     struct mm_step *steps;
     size_t count, capacity, transfers;

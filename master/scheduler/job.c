@@ -123,7 +123,7 @@ void dg_job_check_expiry(struct dg_job *job)
     const bool has_started = job->gang ? job->gang->attempt > 0 : job->progress.next_task > 0;
     const char *refusal = job->gang ? dg_refusal_text(job->gang->refusal) : NULL;
 
-    if (expiry_ms > 0 && !has_started && job->state == DG_JOB_QUEUED &&
+    if (expiry_ms > 0 && job->progress.staged && !has_started && job->state == DG_JOB_QUEUED &&
         (job->scheduler->now_ns - job->opened_ns) / DG_MS >= expiry_ms)
         dg_job_fail(job, 1, "it has expired, after waiting for %s%s%s",
                     dg_duration_text(expiry_ms).text, refusal ? ": " : "", refusal ? refusal : "");

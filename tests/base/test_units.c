@@ -84,11 +84,33 @@ static void only_close_words_are_suggested(void **state)
     assert_string_equal(guess("banana"), "");
 }
 
+static unsigned kb_per_s(const char *text)
+{
+    unsigned value = 0;
+
+    return dg_parse_bandwidth(text, &value, NULL) == 0 ? value : 0;
+}
+
+static void bandwidths_are_read_as_bits_and_never_as_bytes(void **state)
+{
+    static const char *const refused[] = {"",     "0",   "-1M", "100MB/s", "100 MBps",
+                                          "1,5G", "1e3", "M",   "1k",      "99999G"};
+
+    (void)state;
+    assert_int_equal(kb_per_s("100"), 12500);
+    assert_int_equal(kb_per_s("100 Mbit/s"), 12500);
+    assert_int_equal(kb_per_s("2.5gbps"), 312500);
+    assert_int_equal(kb_per_s("800k"), 100);
+    for (size_t i = 0; i < DG_LENGTH(refused); i++)
+        assert_int_equal(kb_per_s(refused[i]), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_are_read),
         cmocka_unit_test(durations_are_read),
+        cmocka_unit_test(bandwidths_are_read_as_bits_and_never_as_bytes),
         cmocka_unit_test(amounts_are_written),
         cmocka_unit_test(only_close_words_are_suggested),
     };

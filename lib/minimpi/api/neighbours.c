@@ -42,7 +42,6 @@ static void exchange(struct mm_collective *collective, input_check *check_inputs
     const struct mm_span *inputs = check_inputs(collective, sent, around.destination_count);
     const struct mm_span *outputs =
         inputs ? mm_check_blocks(collective, received, around.source_count) : NULL;
-    collective->schedule.has_fixed_peers = true;
     if (outputs)
         mm_plan_neighbours(&collective->schedule, &around, inputs, outputs);
 }

@@ -119,8 +119,9 @@ static void on_waiting(const struct launch *launch)
     const struct dg_job_spec *spec = &launch->order->spec;
     const unsigned slots = spec->mpi.ranks * dg_spec_cores(spec);
 
-    dg_log("%s is waiting for %s%u free slot%s", launch->title,
-           spec->after.count > 0 ? "the jobs before it, and " : "", slots, dg_plural(slots));
+    dg_log("%s is waiting for %s%u free slot%s%s", launch->title,
+           spec->after.count > 0 ? "the jobs before it, and " : "", slots, dg_plural(slots),
+           dg_spec_reserves(spec) ? " in a sub-network that meets its needs" : "");
 }
 
 /* It comes again after each outage. */

@@ -301,9 +301,10 @@ static struct dg_leg *leg_for_ballast(const struct dg_survey *survey, struct dg_
             (rtt_us > DG_SURVEY_NEAR_US && survey->quiet_ticks < 2))
             continue;
 
-        const int score = 2 * !dg_reach_kb_per_s(post->reach, post->reach, rtt_us) +
-                          2 * !dg_reach_kb_per_s(other->reach, other->reach, rtt_us) +
-                          !leg->kb_per_s;
+        const struct dg_leg *back = dg_survey_leg(survey, other->slave, post->slave);
+        const int score = 3 * !dg_reach_kb_per_s(post->reach, post->reach, rtt_us) +
+                          3 * !dg_reach_kb_per_s(other->reach, other->reach, rtt_us) +
+                          !leg->kb_per_s + !(back && back->kb_per_s);
         if (score > best_score &&
             (leg->kb_per_s == 0 || now_ns >= leg->ballast_due_ns + BALLAST_AGAIN_NS)) {
             best = leg;
@@ -329,7 +330,6 @@ static const struct dg_pair *next_ballast(struct dg_survey *survey, uint64_t now
 
         struct dg_post *other = dg_survey_post(survey, leg->to);
         leg->ballast_due_ns = now_ns + BALLAST_RETRY_NS;
-        dg_post_get_leg(other, post->slave->index)->ballast_due_ns = now_ns + BALLAST_AGAIN_NS;
         spend(&survey->ballast, pool_ballast, now_ns);
         spend(&post->ballast, slave_ballast, now_ns);
         spend(&other->ballast, slave_ballast, now_ns);

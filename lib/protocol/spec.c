@@ -47,8 +47,8 @@ static const struct dg_schema needs = SCHEMA(dg_needs,
     OPTIONAL_TEXT(dg_needs, arch),
     SPARSE_NUMBER(dg_needs, speed),
     SPARSE_NUMBER(dg_needs, kb_per_s),
-    RECORDS(dg_needs, ranks, "rank", rank_need),
-    RECORDS(dg_needs, links, "link", link_need),
+    RECORDS(dg_needs, ranks, "rank-need", rank_need),
+    RECORDS(dg_needs, links, "link-need", link_need),
     TEXTS(dg_needs, software, "software"),
     TEXTS(dg_needs, labels, "label"));
 

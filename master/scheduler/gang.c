@@ -242,8 +242,11 @@ static void fail_as_too_large(struct dg_job *job, uint64_t room)
 {
     const unsigned ranks = job->spec->mpi.ranks;
     char lacks[DG_REASON_SIZE / 2];
+    const bool has_misfits = dg_job_count_misfits(job, lacks, sizeof lacks) > 0;
 
-    if (dg_job_count_misfits(job, lacks, sizeof lacks) > 0 || dg_spec_cores(job->spec) > 1)
+    if (!has_misfits && dg_spec_reserves(job->spec))
+        snprintf(lacks, sizeof lacks, "each rank that reserves takes a slave of its own");
+    if (*lacks || dg_spec_cores(job->spec) > 1)
         dg_job_fail(job, 1,
                     "it has %u rank%s, but the whole pool has room for %" PRIu64
                     "%s%s: ask for less, or add slaves (see 'deskgrid slaves')",

@@ -116,6 +116,7 @@ static void tasks_share_a_bandwidth_and_a_job_that_waits_too_long_expires(void *
            (struct dg_job_spec){
                .expiry_ms = 1000, .array = {.tasks = "1-9"}, .needs = {.kb_per_s = 40}});
     submit(2, "ann", (struct dg_job_spec){.expiry_ms = 1500, .needs = {.kb_per_s = 40}});
+    world.jobs[1].progress.staged = world.jobs[2].progress.staged = true;
     step(STEPS_PER_SECOND + 5);
     assert_int_equal(running_on(1, 1), 2);
     assert_int_equal(state_of(2), DG_JOB_QUEUED);

@@ -158,13 +158,13 @@ static void bandwidth_is_probed_only_where_nobody_would_notice(void **state)
     slave(0)->used.slots = 1;
     snprintf(slave(1)->owner_sign, sizeof slave(1)->owner_sign, "the mouse has moved");
     pass(20);
-    assert_int_equal(grid.ballasts, 2); /* 2 with 4, and 3 with 5 */
+    assert_int_equal(grid.ballasts, 4); /* 2 with 4, and 3 with 5, each way */
     assert_int_equal(slave(0)->kb_per_s + slave(1)->kb_per_s, 0);
     assert_int_equal(slave(2)->kb_per_s, NEAR_KB_PER_S);
 
     slave(0)->used.slots = *slave(1)->owner_sign = 0;
-    pass(600);
-    assert_int_equal(grid.ballasts, 6 * 5 / 2);
+    pass(3000);
+    assert_int_equal(grid.ballasts, 6 * 5);
 }
 
 static void a_transfer_only_raises_a_bandwidth_and_stands_in_for_like_pairs(void **state)

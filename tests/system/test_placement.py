@@ -42,14 +42,14 @@ class Placement(Case):
         self.assertEqual(sorted(mapping.split()[1::2]), list("aaabbb"))
 
     def test_a_reservation_is_held_until_its_job_ends(self) -> None:
-        def widest() -> int:
-            return int(max([leg["kb_per_s"] for leg in pool.listing("latency")], default=0))
+        def narrowest() -> int:
+            return int(min([leg["kb_per_s"] for leg in pool.listing("latency")], default=0))
 
         pool = self.new_pool("a", "b")
         self.assertTrue(all(slave["speed"] > 0 for slave in pool.listing("slaves")))
         self.assert_one_line(pool.deskgrid("run", "--speed", "1000000", "true"), 1, "too low a speed")
-        wait_until(widest, "the bandwidth is measured")
-        rate = f"{widest() * 8 * 2 // 3}k"
+        wait_until(narrowest, "the bandwidth is measured both ways")
+        rate = f"{narrowest() * 8 * 2 // 3}k"
         pool.write("job.xml", f"""<job><command program="sleep"><arg>600</arg></command><mpi ranks="2"/>
             <needs bandwidth="{rate}"><link from="0" to="1" bandwidth="{rate}"/></needs></job>""")
         first = pool.submit("job.xml")

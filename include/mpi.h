@@ -2087,7 +2087,7 @@ static __inline__ int minimpi_measure(MPI_Datatype datatype, int with_lb, int wi
     MPI_Aint lb = 0, extent = 0;
     const int error = MPI_Type_get_extent(datatype, &lb, result ? &extent : result);
 
-    if (error == MPI_SUCCESS)
+    if (result)
         *result = with_lb * lb + with_extent * extent;
     return error;
 }

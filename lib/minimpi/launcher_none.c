@@ -4,20 +4,32 @@
 
 #include "minimpi/launcher.h"
 
-/* Under these, each of N copies would take itself for the whole job. */
+#define NO_PMI_FD "a PMI launcher that passed no PMI_FD"
+
+/* Under these, each of N copies would take itself for the whole job. A job of one rank is fine, and
+ * so is a batch script, where Slurm's count of tasks is only what srun may start. */
 static const char *foreign_launcher(void)
 {
-    const int open_mpi_size = mm_environment_number("OMPI_COMM_WORLD_SIZE");
+    static const struct {
+        const char *variable;
+        int least;
+        const char *launcher;
+    } signs[] = {
+        {"OMPI_COMM_WORLD_SIZE", 2, "Open MPI's mpiexec"},
+        {"OMPI_COMM_WORLD_RANK", 1, "Open MPI's mpiexec"},
+        {"SLURM_STEP_NUM_TASKS", 2, "srun without --mpi=pmi2"},
+        {"SLURM_PROCID", 1, "srun without --mpi=pmi2"},
+        {"PMIX_RANK", 0, "a PMIx launcher"},
+        {"PMI_SIZE", 2, NO_PMI_FD},
+        {"PMI_RANK", 1, NO_PMI_FD},
+    };
 
-    if (open_mpi_size > 0)
-        return open_mpi_size > 1 ? "Open MPI's mpiexec" : NULL;
-    if (mm_environment_number("SLURM_STEP_NUM_TASKS") > 1)
-        return "srun without --mpi=pmi2";
-    if (getenv("PMIX_RANK"))
-        return "a PMIx launcher";
-    if (getenv("PMI_PORT") || mm_environment_number("PMI_SIZE") > 1)
-        return "a PMI launcher that passed no PMI_FD";
-    return NULL;
+    if (mm_environment_number("OMPI_COMM_WORLD_SIZE") == 1)
+        return NULL;
+    for (size_t i = 0; i < DG_LENGTH(signs); i++)
+        if (mm_environment_number(signs[i].variable) >= signs[i].least)
+            return signs[i].launcher;
+    return getenv("PMI_PORT") ? NO_PMI_FD : NULL;
 }
 
 static int none_open(const struct dg_rank_setup **setup, struct dg_error *error)

@@ -204,7 +204,12 @@ class StartAndEnd(InScratchFolder):
     def test_a_foreign_launcher_is_named(self) -> None:
         self.check_failure(run(self.program, OMPI_COMM_WORLD_SIZE="2"), 1, "Open MPI")
         self.check_failure(run(self.program, SLURM_STEP_NUM_TASKS="2"), 1, "--mpi=pmi2")
+        self.check_failure(run(self.program, SLURM_NTASKS="2", SLURM_PROCID="1"), 1, "--mpi=pmi2")
+        self.check_failure(run(self.program, PMIX_RANK="0"), 1, "PMIx")
         self.check_failure(run(self.program, PMI_FD="99", PMI_RANK="0", PMI_SIZE="2"), 1, "PMI_FD")
+
+    def test_a_batch_script_may_run_it_as_one_rank(self) -> None:
+        self.assertEqual(run(self.program, SLURM_NTASKS="2", SLURM_PROCID="0").returncode, 0)
 
     @unittest.skipUnless(HYDRA, "needs MPICH's mpiexec")
     def test_mpichs_mpiexec_starts_and_aborts_it(self) -> None:

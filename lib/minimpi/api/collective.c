@@ -46,6 +46,39 @@ struct mm_duties mm_check_root(struct mm_collective *collective, int root)
     return (struct mm_duties){!is_inter && root == collective->schedule.rank, true};
 }
 
+bool mm_check_apart(struct mm_collective *collective, const struct mm_span *one,
+                    const struct mm_span *other)
+{
+    return MM_REQUIRE(&collective->call,
+                      one->size == 0 || other->size == 0 || one->type != other->type ||
+                          mm_span_start(one) != mm_span_start(other),
+                      MPI_ERR_BUFFER, "sendbuf overlaps recvbuf; pass MPI_IN_PLACE instead");
+}
+
+bool mm_collective_recall(struct mm_collective *collective, const struct mm_span *input,
+                          const void *output, int root)
+{
+    const struct mm_operation *operation = &collective->schedule.operation;
+
+    if (!mm_calls_are_serial() || mm_collective_is_inter(collective) ||
+        input->size > MM_MEMO_SIZE_LIMIT || input->type->is_derived || operation->function ||
+        operation->large_function)
+        return false;
+
+    collective->key = (struct mm_memo_key){
+        .call = collective->call.name,
+        .input = input->base,
+        .output = output,
+        .type = input->type,
+        .size = input->size,
+        .kernel = operation->kernel,
+        .comm_id = collective->call.comm->id,
+        .root = root,
+    };
+    collective->recalled = mm_memos_find(&mm_process.memos, &collective->key);
+    return collective->recalled;
+}
+
 /* A refused call must not come here: it takes no tag, so that this rank stays in step with those
  * that never made it. */
 static struct mm_run run_on(struct mm_comm *comm, struct mm_schedule *schedule)
@@ -81,8 +114,6 @@ static bool is_done(void *run)
 
 static void run_to_end(struct mm_call *call, struct mm_run *run)
 {
-    if (!prepare(call, run))
-        return;
     mm_engine_lock(run->engine);
     mm_run_start(run);
     mm_call_wait(call, is_done, run);
@@ -90,15 +121,32 @@ static void run_to_end(struct mm_call *call, struct mm_run *run)
     report(call, run);
 }
 
+static void run_planned(struct mm_collective *collective)
+{
+    struct mm_call *call = &collective->call;
+    struct mm_run run = run_on(call->comm, &collective->schedule);
+
+    if (prepare(call, &run))
+        run_to_end(call, &run);
+    if (collective->key.call && call->error == MPI_SUCCESS)
+        mm_memos_add(&mm_process.memos, &collective->key, &run);
+    else
+        mm_schedule_free(&collective->schedule);
+}
+
 int mm_collective_run(struct mm_collective *collective)
 {
-    if (collective->call.error == MPI_SUCCESS) {
-        struct mm_run run = run_on(collective->call.comm, &collective->schedule);
+    struct mm_call *call = &collective->call;
 
-        run_to_end(&collective->call, &run);
+    if (collective->recalled) {
+        collective->recalled->tag = mm_comm_next_tag(call->comm);
+        run_to_end(call, collective->recalled);
+    } else if (call->error == MPI_SUCCESS) {
+        run_planned(collective);
+    } else {
+        mm_schedule_free(&collective->schedule);
     }
-    mm_schedule_free(&collective->schedule);
-    return collective->call.error;
+    return call->error;
 }
 
 bool mm_share(struct mm_call *call, struct mm_group *group, enum mm_channel channel, int tag,
@@ -119,7 +167,8 @@ bool mm_share(struct mm_call *call, struct mm_group *group, enum mm_channel chan
         for (int rank = 0; rank < group->size; rank++)
             blocks[rank] = mm_span_cut(mm_span_of_bytes(all, 0), rank * size, size);
         mm_plan_allgather(&collective.schedule, mm_span_of_bytes(own, size), blocks);
-        run_to_end(&collective.call, &run);
+        if (prepare(&collective.call, &run))
+            run_to_end(&collective.call, &run);
     }
     mm_schedule_free(&collective.schedule);
     *call = collective.call;

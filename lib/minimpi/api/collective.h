@@ -10,6 +10,8 @@
 struct mm_collective {
     struct mm_call call;
     struct mm_schedule schedule;
+    struct mm_memo_key key;  /* set if the schedule is worth remembering */
+    struct mm_run *recalled; /* instead of the schedule */
 };
 
 /* Checks the communicator. */
@@ -27,6 +29,15 @@ struct mm_duties {
 
 /* Both are false after an error. */
 struct mm_duties mm_check_root(struct mm_collective *collective, int root);
+
+/* Refuses data that is sent from the very place where other data is received. */
+bool mm_check_apart(struct mm_collective *collective, const struct mm_span *one,
+                    const struct mm_span *other);
+
+/* For a collective whose schedule follows from these arguments and its operation. Returns whether
+ * an earlier call has left that schedule, so that there is nothing to plan. */
+bool mm_collective_recall(struct mm_collective *collective, const struct mm_span *input,
+                          const void *output, int root);
 
 /* Unless an error was raised, these run the schedule, start it, or keep it for MPI_Start. They take
  * it over in any case, and return the call's error. */

@@ -16,9 +16,13 @@ static bool is_in_place(const struct mm_collective *collective, const struct mm_
 static bool check_own(struct mm_collective *collective, const struct mm_blocks *own,
                       const struct mm_span *all, struct mm_span *data)
 {
-    if (!all || !is_in_place(collective, own))
+    if (!all || mm_collective_is_inter(collective))
         return mm_check_block(collective, own, data);
-    *data = all[collective->schedule.rank];
+
+    const struct mm_span *among = &all[collective->schedule.rank];
+    if (own->buffer != MPI_IN_PLACE)
+        return mm_check_block(collective, own, data) && mm_check_apart(collective, data, among);
+    *data = *among;
     return true;
 }
 
@@ -42,8 +46,11 @@ static bool check_rooted(struct mm_collective *collective, const struct mm_block
 
 static void barrier(struct mm_collective *collective)
 {
-    (mm_collective_is_inter(collective) ? mm_plan_inter_barrier
-                                        : mm_plan_barrier)(&collective->schedule);
+    const struct mm_span nothing = mm_span_of_bytes(NULL, 0);
+
+    if (!mm_collective_recall(collective, &nothing, NULL, 0))
+        (mm_collective_is_inter(collective) ? mm_plan_inter_barrier
+                                            : mm_plan_barrier)(&collective->schedule);
 }
 
 static void broadcast(struct mm_collective *collective, const struct mm_blocks *block, int root)
@@ -51,7 +58,8 @@ static void broadcast(struct mm_collective *collective, const struct mm_blocks *
     const struct mm_duties duties = mm_check_root(collective, root);
     struct mm_span data;
 
-    if ((duties.as_root || duties.as_member) && mm_check_block(collective, block, &data))
+    if ((duties.as_root || duties.as_member) && mm_check_block(collective, block, &data) &&
+        !mm_collective_recall(collective, &data, NULL, root))
         (mm_collective_is_inter(collective) ? mm_plan_inter_broadcast
                                             : mm_plan_broadcast)(&collective->schedule, data, root);
 }
@@ -102,11 +110,7 @@ static void alltoall(struct mm_collective *collective, const struct mm_blocks *s
     const struct mm_span *inputs =
         outputs && !is_in_place(collective, sent) ? check_for_each_peer(collective, sent) : outputs;
 
-    if (!inputs ||
-        !MM_REQUIRE(&collective->call,
-                    inputs == outputs || inputs->size == 0 || outputs->size == 0 ||
-                        !mm_span_is_at(inputs, outputs),
-                    MPI_ERR_BUFFER, "sendbuf overlaps recvbuf; pass MPI_IN_PLACE instead"))
+    if (!inputs || (inputs != outputs && !mm_check_apart(collective, inputs, outputs)))
         return;
     if (mm_collective_is_inter(collective))
         mm_plan_inter_alltoall(&collective->schedule, inputs, outputs);

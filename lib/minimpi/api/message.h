@@ -80,13 +80,14 @@ MM_INLINE void mm_start_send_of(MPI_Request request, struct mm_transfer *transfe
     }
 
     const int to = comm->peers->world_ranks[request->peer];
+    const size_t size = transfer->data.size;
     transfer->label = (struct mm_label){mm_comm_context(comm, MM_MESSAGE_CHANNEL),
                                         comm->group->rank, request->tag};
     /* A rank that only sends would not see the credit that has come back. */
-    if (!mm_has_credit(mm_engine(), to, transfer->data.size))
+    if (!mm_has_credit(mm_engine(), to, size))
         mm_engine_poll(mm_engine());
-    mm_count_traffic(mm_engine(), to, transfer->data.size);
     mm_send(mm_engine(), transfer, to, mode);
+    mm_count_traffic(mm_engine(), to, size); /* afterwards, when no rank waits for it */
 }
 
 /* With the engine's lock. */

@@ -94,6 +94,7 @@ int PMPI_Finalize(void)
         mm_fail_job("%s: %s", call.name, error.text);
     mm_process.phase = MM_FINALIZED;
     mm_pool_free(&mm_process.requests);
+    mm_memos_free(&mm_process.memos);
     return MPI_SUCCESS;
 }
 MM_ALIAS(Finalize);

@@ -4,6 +4,7 @@
 
 #include "minimpi/comm.h"
 #include "minimpi/job.h"
+#include "minimpi/memo.h"
 
 enum mm_phase {
     MM_BEFORE_INIT,
@@ -20,11 +21,19 @@ struct mm_process {
     _Atomic uint64_t ids_proposed;
     struct mm_pool requests;
     struct mm_job job;
+    struct mm_memos memos;
 };
 
 extern struct mm_process mm_process;
 
 extern struct mm_errhandler mm_errors_are_fatal;
+
+/* Whether calls come one at a time. Only then are `requests` and `memos` used, which have no lock.
+ */
+static inline bool mm_calls_are_serial(void)
+{
+    return mm_process.thread_level != MPI_THREAD_MULTIPLE;
+}
 
 static inline struct mm_engine *mm_engine(void)
 {

@@ -38,6 +38,12 @@ static bool is_in_place(const struct mm_collective *collective, const struct red
     return reduction->sendbuf == MPI_IN_PLACE && !mm_collective_is_inter(collective);
 }
 
+static bool check_apart(struct mm_collective *collective, const struct reduction *reduction)
+{
+    return reduction->sendbuf != reduction->recvbuf ||
+           mm_check_apart(collective, &reduction->input, &reduction->output);
+}
+
 static bool check_reduction(struct mm_collective *collective, struct reduction *reduction,
                             bool has_input, bool has_output)
 {
@@ -46,7 +52,14 @@ static bool check_reduction(struct mm_collective *collective, struct reduction *
     return (!has_input ||
             check_buffer(collective, reduction, in_place, reduction->count, &reduction->input)) &&
            (!has_output ||
-            check_buffer(collective, reduction, true, reduction->count, &reduction->output));
+            (check_buffer(collective, reduction, true, reduction->count, &reduction->output) &&
+             check_apart(collective, reduction)));
+}
+
+static bool needs_plan(struct mm_collective *collective, const struct reduction *reduction,
+                       int root)
+{
+    return !mm_collective_recall(collective, &reduction->input, reduction->output.base, root);
 }
 
 static void reduce(struct mm_collective *collective, struct reduction *reduction, int root)
@@ -54,25 +67,30 @@ static void reduce(struct mm_collective *collective, struct reduction *reduction
     const struct mm_duties duties = mm_check_root(collective, root);
 
     if ((duties.as_root || duties.as_member) &&
-        check_reduction(collective, reduction, duties.as_member, duties.as_root))
+        check_reduction(collective, reduction, duties.as_member, duties.as_root) &&
+        needs_plan(collective, reduction, root))
         (mm_collective_is_inter(collective) ? mm_plan_inter_reduce : mm_plan_reduce)(
             &collective->schedule, reduction->input, reduction->output, root);
 }
 
 static void allreduce(struct mm_collective *collective, struct reduction *reduction)
 {
-    if (check_reduction(collective, reduction, true, true))
+    if (check_reduction(collective, reduction, true, true) && needs_plan(collective, reduction, 0))
         (mm_collective_is_inter(collective) ? mm_plan_inter_allreduce : mm_plan_allreduce)(
             &collective->schedule, reduction->input, reduction->output);
 }
 
 static void scan(struct mm_collective *collective, struct reduction *reduction, bool exclusive)
 {
-    const bool has_output =
-        !exclusive || collective->schedule.rank > 0 || is_in_place(collective, reduction);
+    /* Rank 0 of an exclusive scan gets nothing, but refuses overlapping buffers as the others do.
+     */
+    const bool has_output = !exclusive || collective->schedule.rank > 0 ||
+                            is_in_place(collective, reduction) ||
+                            reduction->sendbuf == reduction->recvbuf;
 
     if (mm_check_intra(&collective->call) &&
-        check_reduction(collective, reduction, true, has_output))
+        check_reduction(collective, reduction, true, has_output) &&
+        needs_plan(collective, reduction, 0))
         mm_plan_scan(&collective->schedule, reduction->input, reduction->output, exclusive);
 }
 
@@ -112,7 +130,8 @@ static void reduce_scatter(struct mm_collective *collective, struct reduction *r
         !check_buffer(collective, reduction, is_in_place(collective, reduction), total,
                       &reduction->input) ||
         !check_buffer(collective, reduction, true, share_of(reduction, counts, schedule->rank),
-                      &reduction->output))
+                      &reduction->output) ||
+        !check_apart(collective, reduction))
         return;
 
     const size_t element_size = total > 0 ? reduction->input.size / total : 0;

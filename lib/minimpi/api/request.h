@@ -64,20 +64,14 @@ bool mm_request_for_task(struct mm_call *call, const struct mm_task_methods *met
  * request and of its task, since either may be freed at once. */
 void mm_request_finish(MPI_Request request);
 
-/* The pool of requests is for one thread at a time. */
-static inline bool mm_requests_are_pooled(void)
-{
-    return mm_process.thread_level != MPI_THREAD_MULTIPLE;
-}
-
 /* Checks where the handle goes, and makes a request of no kind yet on the call's communicator. */
 static inline bool mm_request_new(struct mm_call *call, MPI_Request *handle, MPI_Request *request)
 {
     if (!mm_check_pointer(call, handle, "request"))
         return false;
     *handle = MPI_REQUEST_NULL;
-    *request = mm_requests_are_pooled() ? mm_pool_take(&mm_process.requests, sizeof **request)
-                                        : malloc(sizeof **request);
+    *request = mm_calls_are_serial() ? mm_pool_take(&mm_process.requests, sizeof **request)
+                                     : malloc(sizeof **request);
     if (!mm_check_memory(call, *request))
         return false;
     (*request)->kind = MM_NO_REQUEST;
@@ -103,7 +97,7 @@ static inline void mm_request_empty(MPI_Request request)
 static inline void mm_request_delete(MPI_Request request)
 {
     mm_request_empty(request);
-    if (mm_requests_are_pooled())
+    if (mm_calls_are_serial())
         mm_pool_give(&mm_process.requests, request);
     else
         free(request);

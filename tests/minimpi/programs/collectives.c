@@ -253,6 +253,35 @@ static void empty_collectives_take_null_buffers(void)
     CHECK(rc == MPI_SUCCESS);
 }
 
+/* Schedules are remembered. These calls differ in only one argument, or in the data. */
+static void a_repeated_collective_heeds_every_argument(void)
+{
+    int in[2], out[2];
+
+    for (int round = 1; round <= 6; round++) {
+        const int sum = round * ranks * (ranks + 1) / 2, root = round % ranks;
+        MPI_Comm half;
+
+        in[0] = round * (rank + 1);
+        in[1] = -in[0];
+        MPI_Allreduce(in, out, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+        CHECK(out[0] == sum);
+        MPI_Allreduce(in, out, 2, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+        CHECK(out[0] == sum && out[1] == -sum);
+        MPI_Allreduce(in, out, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+        CHECK(out[0] == round * ranks && out[1] == -round);
+
+        MPI_Comm_split(MPI_COMM_WORLD, rank < root, 0, &half);
+        MPI_Allreduce(in, out, 2, MPI_INT, MPI_MAX, half);
+        CHECK(out[0] == round * (rank < root ? root : ranks));
+        MPI_Comm_free(&half);
+
+        out[0] = rank;
+        MPI_Bcast(out, 1, MPI_INT, root, MPI_COMM_WORLD);
+        CHECK(out[0] == root);
+    }
+}
+
 const struct test_case cases[] = {
     {CASE(nobody_leaves_a_barrier_before_the_last_has_come)},
     {CASE(broadcast_needs_only_the_type_signatures_to_agree)},
@@ -264,5 +293,6 @@ const struct test_case cases[] = {
     {CASE(sums_of_doubles_have_the_same_bits_for_every_rank_and_root)},
     {CASE(maxloc_finds_the_first_of_the_best)},
     {CASE(empty_collectives_take_null_buffers)},
+    {CASE(a_repeated_collective_heeds_every_argument)},
     {0},
 };

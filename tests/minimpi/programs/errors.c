@@ -83,6 +83,13 @@ static void wrong_collectives_are_refused(void)
             "recvcount");
     REFUSED(MPI_Scatterv(&x, &rank, NULL, MPI_DOUBLE, &y, 1, MPI_DOUBLE, 0, WORLD), MPI_ERR_ARG,
             "displs");
+    REFUSED(MPI_Allreduce(&x, &x, 1, MPI_DOUBLE, MPI_SUM, WORLD), MPI_ERR_BUFFER, "overlaps");
+    REFUSED(MPI_Exscan(&x, &x, 1, MPI_DOUBLE, MPI_SUM, WORLD), MPI_ERR_BUFFER, "overlaps");
+    REFUSED(MPI_Reduce_scatter_block(&x, &x, 1, MPI_DOUBLE, MPI_SUM, WORLD), MPI_ERR_BUFFER,
+            "overlaps");
+    REFUSED(MPI_Allgather(&x, 1, MPI_DOUBLE, &x, 1, MPI_DOUBLE, WORLD), MPI_ERR_BUFFER, "overlaps");
+    REFUSED(MPI_Scatter(&x, 1, MPI_DOUBLE, &x, 1, MPI_DOUBLE, 0, WORLD), MPI_ERR_BUFFER,
+            "overlaps");
 }
 
 static void counts_that_disagree_are_a_truncation(void)

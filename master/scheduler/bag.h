@@ -92,10 +92,6 @@ bool dg_bag_knows(const struct dg_job *job, const struct dg_pool_slave *slave,
 struct dg_task *dg_bag_take_stray(struct dg_job *job, const struct dg_pool_slave *slave,
                                   struct dg_unit unit);
 
-/* Results of attempts that are not under way there are ignored. Their files must be stored. */
-void dg_bag_hear(struct dg_job *job, struct dg_pool_slave *slave,
-                 const struct dg_result_list *results);
-
 /* Ends a claim that will have no result. */
 void dg_bag_abandon(struct dg_stint *stint, struct dg_claim *claim, bool may_have_started);
 
@@ -104,6 +100,21 @@ void dg_bag_save_granted(struct dg_job *job, const struct dg_task *task,
 
 /* After claims have ended. This may end the job, and free all its stints. */
 void dg_bag_follow_up(struct dg_job *job);
+
+/* For results.c. */
+void dg_bag_save(struct dg_job *job, const struct dg_task *task, const struct dg_pool_slave *slave,
+                 struct dg_task_view view);
+/* For a task that has just lost a claim. `view` says how. */
+void dg_bag_put_back(struct dg_job *job, struct dg_task *task, const struct dg_pool_slave *slave,
+                     struct dg_task_view view);
+void dg_bag_forget(struct dg_bag *bag, struct dg_task *task);
+void dg_bag_count_cause(struct dg_bag *bag, const char *cause, unsigned task, unsigned count);
+
+/* results.c: how attempts end. */
+
+/* Results of attempts that are not under way there are ignored. Their files must be stored. */
+void dg_bag_hear(struct dg_job *job, struct dg_pool_slave *slave,
+                 const struct dg_result_list *results);
 
 /* stint.c: what a slave has of a bag. */
 

@@ -1,13 +1,9 @@
 #include "scheduler/gang.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "base/text.h"
-#include "scheduler/why.h"
 
 enum {
     VIEW_CONNECTION_LIMIT = 8192,
@@ -25,7 +21,7 @@ void dg_gang_tell_all(const struct dg_job *job, struct dg_message message)
         dg_gang_tell(job, &job->gang->shares[i], message);
 }
 
-static void tell_client(struct dg_job *job, struct dg_message message)
+void dg_gang_tell_client(struct dg_job *job, struct dg_message message)
 {
     message.job = job->id;
     message.attempt = job->gang->attempt;
@@ -170,10 +166,10 @@ static void note_failure(struct dg_job *job, enum dg_blame blame, unsigned exit_
     snprintf(job->reason, sizeof job->reason, "%s", reason);
     dg_job_changed(job);
     if (!job->progress.restarting)
-        tell_client(job, (struct dg_message){.type = DG_MSG_FAILING,
-                                             .failing = {.state = final_state(job),
-                                                         .exit_status = job->exit_status,
-                                                         .reason = job->reason}});
+        dg_gang_tell_client(job, (struct dg_message){.type = DG_MSG_FAILING,
+                                                     .failing = {.state = final_state(job),
+                                                                 .exit_status = job->exit_status,
+                                                                 .reason = job->reason}});
 }
 
 void dg_gang_blame(struct dg_job *job, struct dg_rank *rank, enum dg_blame blame,
@@ -227,57 +223,6 @@ void dg_gang_abandon(struct dg_job *job)
     dg_job_cancel(job, "its client has gone");
 }
 
-static uint64_t capacity(const struct dg_job *job)
-{
-    const struct dg_pool *pool = &job->scheduler->pool;
-    uint64_t ranks = 0;
-
-    for (size_t i = 0; i < pool->count; i++)
-        if (pool->slaves[i]->presence != DG_LOST && dg_job_fits(job, pool->slaves[i]))
-            ranks += dg_slave_room(pool->slaves[i], job->spec, (struct dg_portion){0});
-    return ranks;
-}
-
-static void fail_as_too_large(struct dg_job *job, uint64_t room)
-{
-    const unsigned ranks = job->spec->mpi.ranks;
-    char lacks[DG_REASON_SIZE / 2];
-    const bool has_misfits = dg_job_count_misfits(job, lacks, sizeof lacks) > 0;
-
-    if (!has_misfits && dg_spec_reserves(job->spec))
-        snprintf(lacks, sizeof lacks, "each rank that reserves takes a slave of its own");
-    if (*lacks || dg_spec_cores(job->spec) > 1)
-        dg_job_fail(job, 1,
-                    "it has %u rank%s, but the whole pool has room for %" PRIu64
-                    "%s%s: ask for less, or add slaves (see 'deskgrid slaves')",
-                    ranks, dg_plural(ranks), room, *lacks ? ", since " : "", lacks);
-    else
-        dg_job_fail(job, 1,
-                    "it needs %u slot%s, but the whole pool has %" PRIu64 ": %sadd slaves (see "
-                    "'deskgrid slaves')",
-                    ranks, dg_plural(ranks), room, room > 0 ? "ask for fewer ranks, or " : "");
-}
-
-void dg_gang_review_queued(struct dg_job *job)
-{
-    const struct dg_scheduler *scheduler = job->scheduler;
-    const struct dg_bar *bar = dg_job_loads_nowhere(job);
-    const bool must_fit =
-        job->progress.attached && job->gang->attempt == 0 && !scheduler->is_growing;
-    const uint64_t room = must_fit ? capacity(job) : UINT64_MAX;
-
-    if (bar) {
-        dg_job_fail(job, DG_CANNOT_RUN, "too few slaves can run it: on slave %s it %s",
-                    bar->slave->name, bar->problem);
-    } else if (room < job->spec->mpi.ranks) {
-        fail_as_too_large(job, room);
-    } else if (job->is_ready && !job->gang->knows_it_waits && !scheduler->is_placing &&
-               !scheduler->is_growing) {
-        job->gang->knows_it_waits = true;
-        tell_client(job, (struct dg_message){.type = DG_MSG_WAITING});
-    }
-}
-
 /* Lists the ranks of one share or, given NULL, of all. */
 static struct dg_rank_views list_ranks(const struct dg_job *job, const struct dg_share *share,
                                        struct dg_arena *arena)
@@ -295,7 +240,7 @@ static struct dg_rank_views list_ranks(const struct dg_job *job, const struct dg
     return views;
 }
 
-static void tell_started(struct dg_job *job)
+void dg_gang_tell_started(struct dg_job *job)
 {
     struct dg_message message = {
         .type = DG_MSG_STARTED, .job = job->id, .attempt = job->gang->attempt};
@@ -412,7 +357,7 @@ void dg_gang_start(struct dg_job *job, struct dg_pool_slave *const *slave_of,
             return;
         }
     }
-    tell_started(job);
+    dg_gang_tell_started(job);
 }
 
 struct dg_rank *dg_gang_spokesman(const struct dg_job *job, const struct dg_share *share)
@@ -452,9 +397,9 @@ static void end_attempt(struct dg_job *job)
         dg_job_end(job, final_state(job));
         return;
     }
-    tell_client(job, (struct dg_message){
-                         .type = DG_MSG_RESTARTING,
-                         .restarting = {.exit_status = job->exit_status, .reason = job->reason}});
+    dg_gang_tell_client(job, (struct dg_message){.type = DG_MSG_RESTARTING,
+                                                 .restarting = {.exit_status = job->exit_status,
+                                                                .reason = job->reason}});
     forget_attempt(job);
     job->state = DG_JOB_QUEUED;
     scheduler->queued_gangs++;
@@ -479,80 +424,6 @@ void dg_gang_close_share(struct dg_job *job, struct dg_share *share)
         end_attempt(job);
     else if (share->is_frozen)
         dg_gang_notice(job, share->slave);
-}
-
-void dg_gang_lose(struct dg_job *job, const struct dg_pool_slave *slave, const char *cause)
-{
-    struct dg_share *share = dg_gang_share_of(job, slave);
-
-    if (!share)
-        return;
-    dg_gang_blame(job, dg_gang_spokesman(job, share), DG_BLAME_NOBODY, 1, "was lost: the slave %s",
-                  cause);
-    dg_gang_stop(job, false);
-    dg_gang_close_share(job, share);
-}
-
-void dg_gang_notice(struct dg_job *job, const struct dg_pool_slave *slave)
-{
-    struct dg_gang *gang = job->gang;
-    unsigned frozen = 0;
-    bool has_changed = false;
-
-    for (struct dg_share *share = gang->shares; share < gang->shares + gang->share_count; share++) {
-        const bool was_frozen = share->is_frozen;
-
-        if (share->slave == slave)
-            share->is_frozen = *slave->owner_sign && !share->is_over;
-        has_changed |= share->is_frozen != was_frozen;
-        frozen += share->is_frozen;
-    }
-    if (!has_changed)
-        return;
-    gang->thawed_ns = frozen > 0 ? DG_NEVER : job->scheduler->now_ns;
-    for (struct dg_share *share = gang->shares; share < gang->shares + gang->share_count; share++) {
-        const bool is_held = frozen > share->is_frozen;
-
-        if (is_held != share->is_held)
-            dg_gang_tell(job, share, (struct dg_message){.type = DG_MSG_HOLD, .hold = {is_held}});
-        share->is_held = is_held;
-    }
-}
-
-bool dg_gang_resume(struct dg_job *job, const struct dg_pool_slave *slave, unsigned attempt)
-{
-    const struct dg_gang *gang = job->gang;
-    const struct dg_share *share = dg_gang_share_of(job, slave);
-
-    if (attempt != gang->attempt || job->state != DG_JOB_RUNNING)
-        return false;
-    if (!share) /* one that has finished is released with the others; one that was lost, now */
-        return !job->progress.stopping;
-    dg_gang_tell(job, share, (struct dg_message){.type = DG_MSG_HOLD, .hold = {share->is_held}});
-    if (job->progress.stopping)
-        dg_gang_tell(job, share,
-                     (struct dg_message){.type = DG_MSG_STOP,
-                                         .stop = {.discard = job->progress.restarting}});
-    else if (gang->finalizing == job->spec->mpi.ranks)
-        dg_gang_tell(job, share, (struct dg_message){.type = DG_MSG_FINALIZED});
-    else if (gang->is_introduced)
-        dg_gang_tell(job, share, dg_gang_cards(job));
-    if (job->progress.attached && share == gang->ranks[0].share) {
-        job->gang->unconfirmed_input = 0;
-        tell_started(job); /* so that the client repeats the input that the slave has missed */
-    }
-    return true;
-}
-
-void dg_gang_attach(struct dg_job *job)
-{
-    job->gang->knows_it_waits = false;
-    job->gang->unconfirmed_input = 0;
-    job->scheduler->has_news = true;
-    if (job->state != DG_JOB_RUNNING)
-        return;
-    tell_started(job);
-    dg_gang_tell_all(job, (struct dg_message){.type = DG_MSG_REPLAY});
 }
 
 int dg_gang_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job_view *view)

@@ -76,6 +76,19 @@ void dg_gang_give_up(struct dg_job *job, unsigned exit_status, const char *reaso
 bool dg_gang_runs(const struct dg_job *job, const struct dg_pool_slave *slave, struct dg_unit unit);
 int dg_gang_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job_view *view);
 
+/* Takes the slots and launches the ranks, if there is still room for them. Ranks on different
+ * slaves get the relay pass. */
+void dg_gang_start(struct dg_job *job, struct dg_pool_slave *const *slave_of,
+                   const char *relay_pass);
+
+/* NULL if the slave has no part in the attempt, or that is over. */
+struct dg_share *dg_gang_share_of(const struct dg_job *job, const struct dg_pool_slave *slave);
+
+/* Its client has gone: cancels it, and tells the slaves that its outputs are not wanted. */
+void dg_gang_abandon(struct dg_job *job);
+
+/* gang_queue.c: before an attempt. */
+
 /* Fails it if it can never start, and otherwise tells its client that it waits. */
 void dg_gang_review_queued(struct dg_job *job);
 
@@ -84,13 +97,7 @@ void dg_gang_put_off(struct dg_job *job, enum dg_subnet_refusal refusal, uint64_
 /* NULL for DG_NOT_REFUSED. */
 const char *dg_refusal_text(enum dg_subnet_refusal refusal);
 
-/* Takes the slots and launches the ranks, if there is still room for them. Ranks on different
- * slaves get the relay pass. */
-void dg_gang_start(struct dg_job *job, struct dg_pool_slave *const *slave_of,
-                   const char *relay_pass);
-
-/* NULL if the slave has no part in the attempt, or that is over. */
-struct dg_share *dg_gang_share_of(const struct dg_job *job, const struct dg_pool_slave *slave);
+/* gang_comings.c: during one. */
 
 /* These do nothing if the slave has no part in it. `cause` continues "the slave ...". */
 void dg_gang_lose(struct dg_job *job, const struct dg_pool_slave *slave, const char *cause);
@@ -101,10 +108,8 @@ bool dg_gang_resume(struct dg_job *job, const struct dg_pool_slave *slave, unsig
 
 /* A client has come back: has it told what it may have missed. */
 void dg_gang_attach(struct dg_job *job);
-/* Its client has gone: cancels it, and tells the slaves that its outputs are not wanted. */
-void dg_gang_abandon(struct dg_job *job);
 
-/* For gang_events.c. */
+/* For the other gang_*.c. */
 
 enum dg_blame {
     DG_BLAME_PROGRAM, /* uses up a retry */
@@ -115,6 +120,8 @@ enum dg_blame {
 
 int dg_gang_tell(const struct dg_job *job, const struct dg_share *share, struct dg_message message);
 void dg_gang_tell_all(const struct dg_job *job, struct dg_message message);
+void dg_gang_tell_client(struct dg_job *job, struct dg_message message);
+void dg_gang_tell_started(struct dg_job *job);
 
 /* Notes a failure, unless the attempt has one, but leaves it to the caller to stop the attempt. */
 void dg_gang_blame(struct dg_job *job, struct dg_rank *rank, enum dg_blame blame,

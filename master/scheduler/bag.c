@@ -96,6 +96,7 @@ static struct dg_task *add_task(struct dg_bag *bag, unsigned index)
 static void enqueue(struct dg_bag *bag, struct dg_task *task)
 {
     dg_list_append(task->lost_on ? &bag->strays : &bag->retries, &task->node);
+    task->has_had_twin = false;
     bag->waiting++;
 }
 
@@ -151,6 +152,22 @@ bool dg_bag_wants_records(const struct dg_job *job)
            unfinished(bag) > bag->fresh + bag->tasks.count;
 }
 
+static bool has_other_slave(const struct dg_job *job, const struct dg_pool_slave *slave)
+{
+    const struct dg_pool *pool = &job->scheduler->pool;
+
+    for (size_t i = 0; i < pool->count; i++)
+        if (pool->slaves[i] != slave && dg_job_may_use(job, pool->slaves[i]))
+            return true;
+    return false;
+}
+
+static bool shuns(const struct dg_job *job, const struct dg_task *task,
+                  const struct dg_pool_slave *slave)
+{
+    return task->failed_on == slave && task->shuns_until_ns > job->scheduler->now_ns;
+}
+
 /* Gives a waiting task, or NULL for a fresh one; returns false if there is neither. */
 static bool choose(const struct dg_job *job, const struct dg_pool_slave *slave,
                    struct dg_task **chosen)
@@ -160,7 +177,7 @@ static bool choose(const struct dg_job *job, const struct dg_pool_slave *slave,
 
     DG_LIST_EACH (node, &bag->retries) {
         *chosen = DG_OWNER(node, struct dg_task, node);
-        if ((*chosen)->failed_on != slave || (*chosen)->shuns_until_ns <= job->scheduler->now_ns)
+        if (!shuns(job, *chosen, slave) || (shunned == 0 && !has_other_slave(job, slave)))
             return true;
         if (++shunned == SHUNNED_LIMIT)
             return false;
@@ -241,11 +258,29 @@ void dg_bag_forget(struct dg_bag *bag, struct dg_task *task)
     free(task);
 }
 
+struct dg_claim *dg_bag_find_twin(const struct dg_job *job, const struct dg_task *task,
+                                  struct dg_stint **stint)
+{
+    DG_LIST_EACH (of_job, &job->bag->stints) {
+        *stint = DG_OWNER(of_job, struct dg_stint, of_job);
+        DG_LIST_EACH (node, &(*stint)->claims)
+            if (DG_OWNER(node, struct dg_claim, node)->task == task)
+                return DG_OWNER(node, struct dg_claim, node);
+    }
+    return NULL;
+}
+
 void dg_bag_put_back(struct dg_job *job, struct dg_task *task, const struct dg_pool_slave *slave,
                      struct dg_task_view view)
 {
-    if (task->claims > 0)
+    struct dg_stint *stint = NULL;
+    const struct dg_claim *twin = task->claims > 0 ? dg_bag_find_twin(job, task, &stint) : NULL;
+
+    if (twin) {
+        dg_bag_save(job, task, stint->slave,
+                    (struct dg_task_view){.state = DG_JOB_RUNNING, .attempt = twin->unit.attempt});
         return;
+    }
     view.state = DG_JOB_QUEUED;
     dg_bag_save(job, task, slave, view);
     if (job->progress.stopping)
@@ -293,6 +328,16 @@ static void stop(struct dg_job *job, unsigned exit_status, const char *reason, b
     }
 }
 
+/* A twin that has lost gets a tick to stop: its slave may be slow because it is dying. */
+static bool goes_on(const struct dg_job *job)
+{
+    const struct dg_bag *bag = job->bag;
+
+    if (unfinished(bag) == 0)
+        return bag->claims > 0 && bag->quiet_ticks < 2;
+    return bag->claims > 0 || !job->progress.stopping;
+}
+
 void dg_bag_follow_up(struct dg_job *job)
 {
     struct dg_bag *bag = job->bag;
@@ -304,7 +349,7 @@ void dg_bag_follow_up(struct dg_job *job)
                  bar->problem);
         stop(job, DG_CANNOT_RUN, reason, false);
     }
-    if (bag->claims > 0 || (unfinished(bag) > 0 && !job->progress.stopping)) {
+    if (goes_on(job)) {
         job->state = bag->claims > 0 ? DG_JOB_RUNNING : DG_JOB_QUEUED;
         dg_job_changed(job);
         return;

@@ -12,10 +12,12 @@
 struct dg_task {
     struct dg_list node; /* while it waits */
     unsigned index, attempt, failures, faults;
-    unsigned claims; /* two while a straggler is run twice */
+    unsigned claims;   /* two while a straggler is run twice */
+    bool has_had_twin; /* since it was last queued */
     struct dg_pool_slave *failed_on;
-    uint64_t shuns_until_ns; /* that slave */
-    uint64_t lost_on;        /* the id of a slave that may yet come back with it */
+    uint64_t shuns_until_ns;  /* that slave */
+    uint64_t successes_there; /* when it failed */
+    uint64_t lost_on;         /* the id of a slave that may yet come back with it */
 };
 
 struct dg_claim {
@@ -35,6 +37,7 @@ struct dg_stint {
     unsigned told_seats;
     uint64_t told_limit_ms;
     unsigned idle_ticks;
+    unsigned failures, prompt_successes; /* the latter of tasks that had not failed before */
     bool is_briefed, is_recalled;
 };
 
@@ -57,8 +60,7 @@ struct dg_bag {
     unsigned seats, claims;
     uint64_t input_bytes;
     struct dg_run_times times;
-    uint64_t runs_at_tick;
-    unsigned quiet_ticks; /* in a row, in which no task has ended */
+    unsigned quiet_ticks; /* since a task has last ended */
     struct dg_failure_view causes[DG_CAUSE_LIMIT];
     unsigned cause_count;
     struct dg_arena cause_texts;
@@ -107,6 +109,9 @@ void dg_bag_save(struct dg_job *job, const struct dg_task *task, const struct dg
 /* For a task that has just lost a claim. `view` says how. */
 void dg_bag_put_back(struct dg_job *job, struct dg_task *task, const struct dg_pool_slave *slave,
                      struct dg_task_view view);
+/* The claim that is left on a task that has been run twice, and its stint. */
+struct dg_claim *dg_bag_find_twin(const struct dg_job *job, const struct dg_task *task,
+                                  struct dg_stint **stint);
 void dg_bag_forget(struct dg_bag *bag, struct dg_task *task);
 void dg_bag_count_cause(struct dg_bag *bag, const char *cause, unsigned task, unsigned count);
 
@@ -123,7 +128,7 @@ struct dg_stint *dg_stint_find(const struct dg_job *job, const struct dg_pool_sl
 struct dg_stint *dg_stint_get(struct dg_job *job, struct dg_pool_slave *slave);
 /* Frees its claims too, and tells nobody. */
 void dg_stint_free(struct dg_stint *stint);
-/* For one without claims. */
+/* Also has the slave kill and forget it. */
 void dg_stint_close(struct dg_stint *stint);
 
 /* Adds the task's current attempt. NULL when memory runs out. */

@@ -87,7 +87,7 @@ struct dg_share *dg_gang_share_of(const struct dg_job *job, const struct dg_pool
 /* Its client has gone: cancels it, and tells the slaves that its outputs are not wanted. */
 void dg_gang_abandon(struct dg_job *job);
 
-/* gang_queue.c: before an attempt. */
+/* gang_queue.c and refusal.c: before an attempt. */
 
 /* Fails it if it can never start, and otherwise tells its client that it waits. */
 void dg_gang_review_queued(struct dg_job *job);

@@ -40,7 +40,7 @@ static void on_exited(struct dg_job *job, struct dg_rank *rank, const struct dg_
     if (rank->has_exited)
         return;
     rank->has_exited = true;
-    rank->exit_status = status;
+    rank->exit_status = status & 0xff;
     rank->share->exits++;
     job->progress.cancelled |= has_obeyed && job->exit_status == 0;
     if (rank->state == DG_JOB_RUNNING && is_clean)

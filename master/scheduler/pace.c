@@ -65,7 +65,7 @@ bool dg_bag_gains_from(const struct dg_job *job, const struct dg_pool_slave *sla
 
     /* Retries may shun the slaves that it has, and recent runs say nothing of one that drags on. */
     return bag->times.count < RECENT_RUNS || bag->seats == 0 || bag->waiting > 0 ||
-           bag->quiet_ticks > 1 ||
+           bag->quiet_ticks > 2 ||
            rest_us / bag->seats > SETTING_UP_US + (double)bag->input_bytes / FETCH_BYTES_PER_US ||
            dg_stint_find(job, slave);
 }
@@ -158,7 +158,8 @@ static void run_twice(struct dg_stint *slow, struct dg_task *task)
             continue;
 
         struct dg_stint *stint = dg_stint_get(job, slave);
-        if (stint && dg_stint_assign(stint, task))
+        task->has_had_twin = stint && dg_stint_assign(stint, task);
+        if (task->has_had_twin)
             dg_stint_set_seats(stint, stint->seats + 1);
         return;
     }
@@ -178,7 +179,7 @@ static void look_for_stragglers(struct dg_stint *stint)
 
         if (claim->started_ns == 0)
             claim->started_ns = now_ns;
-        if (claim->task && claim->task->claims == 1 && times->successes > 0 &&
+        if (claim->task && !claim->task->has_had_twin && times->successes > 0 &&
             queued(job->bag) == 0 && may_grow(job) && !job->scheduler->first_gang &&
             (double)(now_ns - claim->started_ns) / DG_US >= slow_us)
             run_twice(stint, claim->task);
@@ -189,8 +190,7 @@ void dg_bag_tick(struct dg_job *job)
 {
     struct dg_bag *bag = job->bag;
 
-    bag->quiet_ticks = bag->times.count == bag->runs_at_tick ? bag->quiet_ticks + 1 : 0;
-    bag->runs_at_tick = bag->times.count;
+    bag->quiet_ticks++;
     DG_LIST_EACH (node, &bag->stints) {
         struct dg_stint *stint = DG_OWNER(node, struct dg_stint, of_job);
 
@@ -203,6 +203,6 @@ void dg_bag_tick(struct dg_job *job)
         if (job->spec->adaptive_limit)
             dg_stint_make_hungry(stint);
     }
-    if (job->bars.count > 0)
+    if (bag->done + bag->failed == bag->array.count || dg_job_loads_nowhere(job))
         dg_bag_follow_up(job);
 }

@@ -7,11 +7,11 @@
 
 #include "base/clock.h"
 
-#define FIRST_BENCHING_NS (300 * DG_SECOND)
+#define FIRST_BENCHING_NS (60 * DG_SECOND)
 
 enum {
     STRIKE_LIMIT = 3,
-    BENCHING_DOUBLINGS = 4,
+    BENCHING_DOUBLINGS = 6,
     SOFTWARE_LIMIT = 65536,
 };
 
@@ -183,4 +183,11 @@ bool dg_slave_strike(struct dg_pool_slave *slave, uint64_t now_ns)
         now_ns + (FIRST_BENCHING_NS << DG_MIN(slave->benchings, BENCHING_DOUBLINGS));
     slave->benchings++;
     return true;
+}
+
+void dg_slave_acquit(struct dg_pool_slave *slave)
+{
+    slave->successes++;
+    slave->strikes = 0;
+    slave->benched_until_ns = 0;
 }

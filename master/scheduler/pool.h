@@ -48,6 +48,7 @@ struct dg_pool_slave {
     struct dg_list vacancy, stints;
     uint64_t vacancy_number; /* the lower, the longer it has had a free slot */
 
+    uint64_t successes;
     unsigned strikes, benchings;
     uint64_t benched_until_ns;
 };
@@ -83,5 +84,7 @@ bool dg_slave_takes_work(const struct dg_pool_slave *slave, uint64_t now_ns);
 /* A task that failed here has succeeded elsewhere. Enough of that in a row benches the slave, for
  * longer each time; this returns whether it has. */
 bool dg_slave_strike(struct dg_pool_slave *slave, uint64_t now_ns);
+/* A task has succeeded here, which clears it of all that. */
+void dg_slave_acquit(struct dg_pool_slave *slave);
 
 #endif

@@ -8,33 +8,16 @@
 /* How long a task that has failed waits for some other slave. */
 #define SHUNNING_NS (60 * DG_SECOND)
 
-static bool has_other_slave(const struct dg_job *job, const struct dg_pool_slave *slave)
-{
-    const struct dg_pool *pool = &job->scheduler->pool;
-
-    for (size_t i = 0; i < pool->count; i++)
-        if (pool->slaves[i] != slave && dg_job_may_use(job, pool->slaves[i]))
-            return true;
-    return false;
-}
-
 static void recall_twin(struct dg_job *job, const struct dg_task *task)
 {
-    DG_LIST_EACH (of_job, &job->bag->stints) {
-        const struct dg_stint *stint = DG_OWNER(of_job, struct dg_stint, of_job);
+    struct dg_stint *stint = NULL;
+    struct dg_claim *twin = task->claims > 0 ? dg_bag_find_twin(job, task, &stint) : NULL;
 
-        DG_LIST_EACH (node, &stint->claims) {
-            struct dg_claim *claim = DG_OWNER(node, struct dg_claim, node);
-
-            if (claim->task != task)
-                continue;
-            claim->task = NULL;
-            dg_job_tell(
-                job, stint->slave,
-                (struct dg_message){.type = DG_MSG_RECALL, .recall = {.units = {&claim->unit, 1}}});
-            return;
-        }
-    }
+    if (!twin)
+        return;
+    twin->task = NULL;
+    dg_job_tell(job, stint->slave,
+                (struct dg_message){.type = DG_MSG_RECALL, .recall = {.units = {&twin->unit, 1}}});
 }
 
 static struct dg_task_view view_result(const struct dg_result *result, enum dg_job_state state)
@@ -50,19 +33,28 @@ static struct dg_task_view view_result(const struct dg_result *result, enum dg_j
     };
 }
 
-static void succeed(struct dg_job *job, struct dg_task *task, struct dg_pool_slave *slave,
-                    const struct dg_result *result)
+/* Success on `stint` speaks against the slave where the task failed, unless that has done well
+ * since, or the job's tasks tend to fail at first wherever they run. */
+static void judge(const struct dg_stint *stint, const struct dg_task *task)
 {
-    const struct dg_scheduler *scheduler = job->scheduler;
+    const struct dg_scheduler *scheduler = stint->job->scheduler;
+    struct dg_pool_slave *suspect = task->failed_on;
 
-    dg_bag_save(job, task, slave, view_result(result, DG_JOB_DONE));
-    slave->strikes = 0;
-    free(dg_map_remove(&job->bars, slave->id));
-    if (task->failed_on && task->failed_on != slave &&
-        dg_slave_strike(task->failed_on, scheduler->now_ns))
-        scheduler->effects->benched(task->failed_on);
-    if (task->claims > 0)
-        recall_twin(job, task);
+    if (suspect && suspect->successes == task->successes_there &&
+        stint->failures <= stint->prompt_successes && dg_slave_strike(suspect, scheduler->now_ns))
+        scheduler->effects->benched(suspect);
+}
+
+static void succeed(struct dg_stint *stint, struct dg_task *task, const struct dg_result *result)
+{
+    struct dg_job *job = stint->job;
+
+    dg_bag_save(job, task, stint->slave, view_result(result, DG_JOB_DONE));
+    dg_slave_acquit(stint->slave);
+    free(dg_map_remove(&job->bars, stint->slave->id));
+    stint->prompt_successes += task->failures == 0;
+    judge(stint, task);
+    recall_twin(job, task);
     dg_shelf_drop(job, task->index);
     job->bag->done++;
     dg_bag_forget(job->bag, task);
@@ -81,20 +73,24 @@ static void describe(const struct dg_result *result, char cause[DG_REASON_SIZE /
         snprintf(cause, size, "exited with status %u", result->status);
 }
 
-static void fail(struct dg_job *job, struct dg_task *task, struct dg_pool_slave *slave,
-                 const struct dg_result *result)
+static void fail(struct dg_stint *stint, struct dg_task *task, const struct dg_result *result)
 {
-    struct dg_task_view view = view_result(result, DG_JOB_FAILED);
+    struct dg_job *job = stint->job;
+    struct dg_pool_slave *slave = stint->slave;
     char cause[DG_REASON_SIZE / 2];
+    struct dg_task_view view = view_result(result, DG_JOB_FAILED);
 
-    if (task->claims > 0) /* its twin decides */
+    if (task->claims > 0) { /* its twin decides */
+        dg_bag_put_back(job, task, slave, view);
         return;
+    }
     describe(result, cause);
     view.reason = cause;
+    stint->failures++;
     if (task->failures++ < job->spec->retries) {
         task->failed_on = slave;
-        task->shuns_until_ns =
-            has_other_slave(job, slave) ? job->scheduler->now_ns + SHUNNING_NS : 0;
+        task->successes_there = slave->successes;
+        task->shuns_until_ns = job->scheduler->now_ns + SHUNNING_NS;
         view.attempt = task->attempt;
         view.outputs.count = 0;
         dg_bag_put_back(job, task, slave, view);
@@ -109,6 +105,15 @@ static void fail(struct dg_job *job, struct dg_task *task, struct dg_pool_slave 
     }
     job->bag->failed++;
     dg_bag_forget(job->bag, task);
+}
+
+static void interrupt(struct dg_stint *stint, struct dg_task *task, const struct dg_result *result)
+{
+    char cause[DG_REASON_SIZE / 2];
+
+    describe(result, cause);
+    dg_bag_put_back(stint->job, task, stint->slave,
+                    (struct dg_task_view){.reason = result->problem ? cause : NULL});
 }
 
 static void settle(struct dg_stint *stint, struct dg_claim *claim, const struct dg_result *result)
@@ -126,15 +131,17 @@ static void settle(struct dg_stint *stint, struct dg_claim *claim, const struct 
         return;
     }
     dg_stint_release(stint, claim);
-    if (outcome <= DG_OUTCOME_FAILED)
+    if (outcome <= DG_OUTCOME_FAILED) {
         dg_run_times_add(&job->bag->times, result->run_us, is_success);
+        job->bag->quiet_ticks = 0;
+    }
     if (is_success)
-        succeed(job, task, stint->slave, result);
+        succeed(stint, task, result);
     else if (outcome <= DG_OUTCOME_FAILED ||
              (outcome == DG_OUTCOME_FAULT && ++task->faults > DG_FAULT_LIMIT))
-        fail(job, task, stint->slave, result);
+        fail(stint, task, result);
     else
-        dg_bag_put_back(job, task, stint->slave, (struct dg_task_view){.reason = result->problem});
+        interrupt(stint, task, result);
 }
 
 void dg_bag_hear(struct dg_job *job, struct dg_pool_slave *slave,

@@ -210,6 +210,15 @@ static bool try_to_place(struct review *review, struct dg_job *job)
     return true;
 }
 
+/* Whether the bag, which has the better claim, keeps the gang from gathering the slave's slots. It
+ * holds on to those that it has only by its user's wish: else gangs could starve. */
+static bool withholds(const struct dg_job *bag, const struct dg_job *gang,
+                      const struct dg_pool_slave *slave)
+{
+    return waits_for(bag, slave) || (bag->account == gang->account && dg_stint_find(bag, slave) &&
+                                     dg_bag_has_task_for(bag, slave));
+}
+
 /* How many ranks would fit once the bags had left the slaves that no earlier job waits for. */
 static struct dg_gang_room measure(const struct review *review, const struct dg_job *job)
 {
@@ -221,7 +230,7 @@ static struct dg_gang_room measure(const struct review *review, const struct dg_
         bool is_free = dg_job_may_use(job, slave);
 
         for (size_t k = 0; is_free && k < review->unserved_count; k++)
-            is_free = !waits_for(review->unserved[k], slave);
+            is_free = !withholds(review->unserved[k], job, slave);
         if (!is_free)
             continue;
         room.after_all += dg_slave_room_for_ranks(slave, job->spec, (struct dg_portion){0});

@@ -192,6 +192,50 @@ static void a_straggler_is_run_twice_only_on_request(void **state)
     assert_all_free();
 }
 
+static unsigned task_zero_fails_late(unsigned slave, struct dg_result *result)
+{
+    (void)slave;
+    result->status = result->task == 0;
+    return result->task == 0 ? 800 : 5;
+}
+
+static void a_straggler_that_always_fails_has_one_twin_for_each_try(void **state)
+{
+    (void)state;
+    begin_world(2, 1);
+    world.play = task_zero_fails_late;
+    submit(1, "ann", (struct dg_job_spec){ARRAY("0-19"), .speculate = true, .retries = 1});
+    run_to_end(1);
+    assert_int_equal(counts(1).failed, 1);
+    assert_int_equal(world.starts[1][0], 4);
+}
+
+static void a_job_does_not_wait_for_a_twin_whose_slave_is_silent(void **state)
+{
+    (void)state;
+    begin_world(2, 1);
+    world.play = task_zero_drags_on;
+    submit(1, "ann", (struct dg_job_spec){ARRAY("0-19"), .speculate = true});
+    while (world.starts[1][0] < 2)
+        step(1);
+    world.slaves[3 - world.committed.jobs[1].tasks[0].slave].is_connected = false;
+    assert_in_range(run_to_end(1), 1, 3 * STEPS_PER_SECOND);
+    assert_all_free();
+}
+
+static void a_gang_waits_for_its_users_bag_of_higher_priority(void **state)
+{
+    (void)state;
+    begin_world(2, 1);
+    world.task_steps = 20;
+    submit(1, "ann", (struct dg_job_spec){ARRAY("0-39"), .priority = 1});
+    step(5);
+    submit(2, "ann", (struct dg_job_spec){.mpi = {2}});
+    run_to_end(1);
+    step(5);
+    assert_int_equal(state_of(2), DG_JOB_RUNNING);
+}
+
 static void an_adaptive_limit_follows_the_longest_success(void **state)
 {
     (void)state;
@@ -220,7 +264,34 @@ static void a_slave_is_benched_when_its_failures_succeed_elsewhere(void **state)
     assert_int_equal(counts(1).done, 200);
     assert_false(dg_slave_takes_work(world.slaves[1].known, world.scheduler.now_ns));
     assert_true(
-        dg_slave_takes_work(world.slaves[1].known, world.scheduler.now_ns + 300 * DG_SECOND));
+        dg_slave_takes_work(world.slaves[1].known, world.scheduler.now_ns + 60 * DG_SECOND));
+}
+
+static unsigned first_attempts_fail(unsigned slave, struct dg_result *result)
+{
+    result->status = result->attempt == 1;
+    return slave;
+}
+
+static void tasks_that_fail_at_first_on_any_slave_bench_nobody(void **state)
+{
+    (void)state;
+    begin_world(2, 4);
+    world.play = first_attempts_fail;
+    submit(1, "ann", (struct dg_job_spec){ARRAY("0-99"), .retries = 1});
+    assert_in_range(run_to_end(1), 1, STEPS_PER_SECOND);
+    assert_int_equal(world.slaves[1].known->benchings + world.slaves[2].known->benchings, 0);
+}
+
+static void a_retry_stops_waiting_for_another_slave_when_that_is_gone(void **state)
+{
+    (void)state;
+    begin_world(2, 1);
+    world.play = first_attempts_fail;
+    submit(1, "ann", (struct dg_job_spec){.retries = 1});
+    step(3);
+    lose_slave(2, true);
+    assert_in_range(run_to_end(1), 1, 5);
 }
 
 static unsigned odd_tasks_fail(unsigned slave, struct dg_result *result)
@@ -308,8 +379,13 @@ int main(void)
         world_test(a_gang_does_not_starve_behind_small_tasks),
         world_test(what_waits_behind_a_long_task_goes_to_an_idle_slave),
         world_test(a_straggler_is_run_twice_only_on_request),
+        world_test(a_straggler_that_always_fails_has_one_twin_for_each_try),
+        world_test(a_job_does_not_wait_for_a_twin_whose_slave_is_silent),
+        world_test(a_gang_waits_for_its_users_bag_of_higher_priority),
         world_test(an_adaptive_limit_follows_the_longest_success),
         world_test(a_slave_is_benched_when_its_failures_succeed_elsewhere),
+        world_test(tasks_that_fail_at_first_on_any_slave_bench_nobody),
+        world_test(a_retry_stops_waiting_for_another_slave_when_that_is_gone),
         world_test(tasks_that_fail_everywhere_bench_nobody_and_can_be_retried),
         world_test(a_program_that_cannot_load_costs_no_retry_until_no_slave_is_left),
         world_test(needs_are_matched_and_a_misfit_is_explained),

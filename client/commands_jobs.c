@@ -85,7 +85,8 @@ int dg_command_remove(char **words)
     struct dg_remove *wish = &errand.request.remove;
     uint64_t age_ms = 0;
     const struct dg_option options[] = {
-        {"--ended", .help = "all of your jobs that have ended", .flag = &wish->ended},
+        {"--ended", .help = "all of your jobs that have ended; for the admin, everyone's",
+         .flag = &wish->ended},
         dg_duration_option("--older-than", "those that ended at least 12h, 7d, ... ago", &age_ms),
         {0},
     };

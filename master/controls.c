@@ -23,18 +23,29 @@ int dg_session_find_job(const struct dg_session *session, uint64_t id, struct dg
     return rc;
 }
 
+int dg_session_find_stored_job(const struct dg_session *session, uint64_t id,
+                               struct dg_arena *arena, struct dg_job_record *record,
+                               struct dg_error *error)
+{
+    dg_master_catch_up(session->master);
+
+    const int rc = dg_session_find_job(session, id, arena, record, error);
+    if (rc < 0 || !dg_store_is_failing(session->master->store))
+        return rc;
+    return dg_store_load_job(session->master->store, id, arena, record, error);
+}
+
 static struct dg_texts explain(struct dg_master *master, uint64_t id, struct dg_arena *arena)
 {
+    const struct dg_live_job *live = dg_map_get(&master->jobs, id);
     const struct dg_job *job = dg_jobs_find(master, id);
     struct dg_texts reasons = {0};
 
-    if (!job)
-        return reasons;
-
-    const struct dg_live_job *live = dg_live(job);
-    if (dg_store_is_failing(master->store) || dg_deliveries_lack_room(live))
+    if (live && (dg_store_is_failing(master->store) || dg_deliveries_lack_room(live)))
         dg_texts_add(&reasons, arena,
                      "the master cannot store results: its disk is full or failing");
+    if (!job)
+        return reasons;
     if (!job->progress.staged)
         dg_texts_add(&reasons, arena, "its inputs are on their way to the master");
     else if (!job->is_ready)
@@ -50,11 +61,8 @@ static int tell_status(struct dg_session *session, uint64_t id, struct dg_error 
 {
     struct dg_job_record record;
     struct dg_arena arena = {0};
+    int rc = dg_session_find_stored_job(session, id, &arena, &record, error);
 
-    /* What it says of tasks that have ended must be on disk. */
-    dg_master_catch_up(session->master);
-
-    int rc = dg_session_find_job(session, id, &arena, &record, error);
     if (rc == 0) {
         const struct dg_texts reasons = explain(session->master, id, &arena);
 
@@ -72,9 +80,16 @@ int dg_on_status(struct dg_session *session, struct dg_message *message, struct 
 
 int dg_on_why(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
+    static const char *const unhindered[] = {
+        [DG_JOB_QUEUED] = "it waits for nothing: it is about to start",
+        [DG_JOB_RUNNING] = "it waits for nothing: it is running",
+        [DG_JOB_DONE] = "it waits for nothing: it is done",
+        [DG_JOB_FAILED] = "it waits for nothing: it has failed",
+        [DG_JOB_CANCELLED] = "it waits for nothing: it was cancelled",
+    };
     struct dg_arena *arena = &message->arena;
     struct dg_job_record record;
-    const int rc = dg_session_find_job(session, message->job, arena, &record, error);
+    const int rc = dg_session_find_stored_job(session, message->job, arena, &record, error);
 
     if (rc < 0)
         return rc;
@@ -82,11 +97,7 @@ int dg_on_why(struct dg_session *session, struct dg_message *message, struct dg_
     const struct dg_job_view *view = &record.view;
     struct dg_texts reasons = explain(session->master, message->job, arena);
     if (reasons.count == 0)
-        dg_texts_add(&reasons, arena,
-                     dg_arena_printf(arena, "it waits for nothing: it is %s",
-                                     view->state == DG_JOB_QUEUED
-                                         ? "about to start"
-                                         : dg_job_state_names[view->state]));
+        dg_texts_add(&reasons, arena, unhindered[view->state]);
     if (view->reason && view->state != DG_JOB_RUNNING)
         dg_texts_add(&reasons, arena,
                      dg_arena_printf(arena, "%s%s",
@@ -200,6 +211,10 @@ int dg_on_retry(struct dg_session *session, struct dg_message *message, struct d
     dg_live_release(live);
     if ((rc = dg_store_commit(master->store, false, error)) < 0)
         return dg_error_wrap(error, rc, "it will be retried once that can be stored");
+    if (dg_job_has_ended(&live->job))
+        return dg_error_set(error, -ECANCELED,
+                            "job %" PRIu64 " cannot run yet, since %s: retry that first",
+                            message->job, live->job.reason);
     return dg_session_reply(session, (struct dg_reply){.count = count}, error);
 }
 
@@ -213,13 +228,13 @@ int dg_on_remove(struct dg_session *session, struct dg_message *message, struct 
 
     if (message->job == 0 && !message->remove.ended)
         return dg_error_set(error, -EINVAL, "<remove> needs a job, or ended=\"true\"");
-    if (message->job != 0 &&
-        (rc = dg_session_find_job(session, message->job, &message->arena, &record, error)) < 0)
+    if (message->job != 0 && (rc = dg_session_find_stored_job(session, message->job,
+                                                              &message->arena, &record, error)) < 0)
         return rc;
     if (message->job != 0 && record.view.state <= DG_JOB_RUNNING)
         return dg_error_set(error, -EBUSY, "job %" PRIu64 " has not ended: cancel it first",
                             message->job);
-    dg_master_catch_up(master);
+    dg_master_take_turn(master); /* the jobs that are to run after these learn how they ended */
     rc = dg_store_remove_jobs(master->store, message->job, dg_session_user(session),
                               age_s == 0 ? UINT64_MAX : now_at - DG_MIN(age_s, now_at), error);
     if (rc < 0)

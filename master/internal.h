@@ -110,6 +110,8 @@ extern const struct dg_effects dg_master_effects;
 void dg_master_stir(struct dg_master *master);
 /* Commits now, if it can, so that reading the store shows all. */
 void dg_master_catch_up(struct dg_master *master);
+/* Also tells of the ends of jobs, which frees them. */
+void dg_master_take_turn(struct dg_master *master);
 void dg_master_start_ticking(struct dg_master *master);
 /* Has the rubbish of removed jobs cleared. */
 void dg_master_tidy(struct dg_master *master);
@@ -154,6 +156,10 @@ dg_request dg_on_status, dg_on_why, dg_on_wait, dg_on_cancel, dg_on_retry, dg_on
 /* The job as it is now, if the asker may see it. */
 int dg_session_find_job(const struct dg_session *session, uint64_t id, struct dg_arena *arena,
                         struct dg_job_record *record, struct dg_error *error);
+/* The same as it is on disk, so that it agrees with its tasks' records and confirms no more. */
+int dg_session_find_stored_job(const struct dg_session *session, uint64_t id,
+                               struct dg_arena *arena, struct dg_job_record *record,
+                               struct dg_error *error);
 void dg_session_stop_waiting(struct dg_session *session);
 void dg_waiters_answer(struct dg_master *master, uint64_t job);
 

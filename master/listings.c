@@ -145,7 +145,8 @@ int dg_on_jobs(struct dg_session *session, struct dg_message *message, struct dg
         const struct dg_live_job *live = dg_map_get(&master->jobs, view->id);
         struct dg_job_record record;
 
-        if (live && dg_live_view(live, &message->arena, &record) == 0)
+        if (live && !dg_store_is_failing(master->store) &&
+            dg_live_view(live, &message->arena, &record) == 0)
             *view = record.view;
         details += count_details(view);
         if (details > DETAIL_LIMIT)
@@ -154,23 +155,11 @@ int dg_on_jobs(struct dg_session *session, struct dg_message *message, struct dg
     return rc < 0 ? rc : dg_session_reply(session, (struct dg_reply){.jobs = views}, error);
 }
 
-/* The job as it is on disk, so that it agrees with its tasks' records. */
-static int find_stored_job(struct dg_session *session, struct dg_message *message,
-                           struct dg_job_record *record, struct dg_error *error)
-{
-    const int rc = dg_session_find_job(session, message->job, &message->arena, record, error);
-
-    dg_master_catch_up(session->master);
-    if (rc < 0 || !dg_store_is_failing(session->master->store))
-        return rc;
-    return dg_store_load_job(session->master->store, message->job, &message->arena, record, error);
-}
-
 int dg_on_tasks(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
     struct dg_job_record record;
     struct dg_reply reply = {0};
-    int rc = find_stored_job(session, message, &record, error);
+    int rc = dg_session_find_stored_job(session, message->job, &message->arena, &record, error);
 
     if (rc == 0)
         rc = dg_store_list_tasks(session->master->store, &record.view, &message->tasks,
@@ -192,7 +181,7 @@ int dg_on_logs(struct dg_session *session, struct dg_message *message, struct dg
     const struct dg_log_query *query = &message->logs;
     struct dg_job_record record;
     struct dg_reply reply = {0};
-    int rc = find_stored_job(session, message, &record, error);
+    int rc = dg_session_find_stored_job(session, message->job, &message->arena, &record, error);
 
     if (rc == 0 && record.progress.attached)
         return dg_error_set(error, -EINVAL,

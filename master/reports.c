@@ -18,9 +18,13 @@ static void answer(struct dg_session *session, const struct dg_message *report,
 static void save_log(const struct dg_job *job, struct dg_unit unit, bool is_stderr,
                      struct dg_excerpt excerpt)
 {
-    /* The slave adds a line where it cuts a log short. */
-    if (excerpt.offset <= DG_LOG_LIMIT + DG_MIB)
-        dg_store_save_log(dg_live(job)->master->store, job->id, unit, is_stderr, excerpt);
+    struct dg_store *store = dg_live(job)->master->store;
+
+    /* The slave adds a line where it cuts a log short. Last words must not keep a job that has
+     * filled the disk from ending. */
+    if (excerpt.offset <= DG_LOG_LIMIT + DG_MIB &&
+        (!job->progress.cancelled || dg_store_check_room(store, NULL) == 0))
+        dg_store_save_log(store, job->id, unit, is_stderr, excerpt);
 }
 
 int dg_on_output(struct dg_session *session, struct dg_message *message, struct dg_error *error)

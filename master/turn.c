@@ -112,12 +112,13 @@ const struct dg_effects dg_master_effects = {
     benched,  describe_network,    place,   describe_distances,
 };
 
-static bool is_any_run_ending(const struct dg_master *master)
+/* Then the reserve may be used: a job must end before it can be removed. */
+static bool is_any_job_ending(const struct dg_master *master)
 {
     DG_LIST_EACH (node, &master->saved) {
         const struct dg_job *job = &DG_OWNER(node, struct dg_live_job, change)->job;
 
-        if (job->progress.attached && dg_job_has_ended(job))
+        if (job->progress.cancelled || (job->progress.attached && dg_job_has_ended(job)))
             return true;
     }
     return false;
@@ -127,7 +128,7 @@ static bool commit(struct dg_master *master)
 {
     const bool was_failing = dg_store_is_failing(master->store);
     struct dg_error error;
-    const int rc = dg_store_commit(master->store, was_failing && is_any_run_ending(master), &error);
+    const int rc = dg_store_commit(master->store, was_failing && is_any_job_ending(master), &error);
 
     if (rc < 0 && !was_failing)
         dg_log("%s; slaves keep their results until then", error.text);
@@ -160,6 +161,11 @@ static void turn(void *context)
         settle(master);
 }
 
+void dg_master_take_turn(struct dg_master *master)
+{
+    turn(master);
+}
+
 void dg_master_catch_up(struct dg_master *master)
 {
     if (!dg_store_is_failing(master->store))
@@ -178,13 +184,10 @@ static void clear_rubbish(void *context)
     struct dg_master *master = context;
     uint64_t job = 0;
 
-    if (dg_store_is_failing(master->store))
-        return;
-    dg_store_clear_rubbish(master->store, &job, NULL);
+    if (dg_store_clear_rubbish(master->store, &job, NULL) > 0)
+        dg_master_tidy(master);
     if (job != 0)
         dg_vault_remove(&master->vault, job);
-    if (job != 0 && dg_store_check_room(master->store, NULL) == 0)
-        dg_master_tidy(master);
 }
 
 void dg_master_tidy(struct dg_master *master)

@@ -160,9 +160,9 @@ int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, 
     struct dg_query query = {"SELECT count(*) " REMOVED,
                              WITH(NUMBER(id), TEXT(user), NUMBER(ended_by)), dg_read_number,
                              &count};
-    int rc = dg_store_commit(store, true, error);
+    int rc = dg_sql_read(store, query, error);
 
-    if (rc < 0 || (rc = dg_sql_read(store, query, error)) < 0)
+    if (rc < 0)
         return rc;
     query.row = NULL;
     dg_store_begin(store);
@@ -174,15 +174,29 @@ int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, 
     return rc < 0 ? rc : (int)count;
 }
 
+static int give_back_space(struct dg_store *store, struct dg_error *error)
+{
+    uint64_t pages = 0;
+    int rc = dg_sql_read(
+        store, (struct dg_query){"PRAGMA freelist_count", .row = dg_read_number, &pages}, error);
+
+    if (rc < 0 || pages < 128)
+        return DG_MIN(rc, 0);
+    dg_store_begin(store);
+    dg_sql_change(store, (struct dg_query){.sql = "PRAGMA incremental_vacuum(128)"});
+    rc = dg_store_end(store, true, error);
+    return rc < 0 ? rc : 1;
+}
+
 int dg_store_clear_rubbish(struct dg_store *store, uint64_t *id, struct dg_error *error)
 {
     *id = 0;
 
-    const int rows = dg_sql_read(
+    int rc = dg_sql_read(
         store, (struct dg_query){"SELECT job FROM rubbish LIMIT 1", .row = dg_read_number, id},
         error);
-    if (rows <= 0)
-        return rows;
+    if (rc <= 0)
+        return rc < 0 ? rc : give_back_space(store, error);
 
     dg_store_begin(store);
     CHANGE(store, "DELETE FROM specs WHERE job = ?", NUMBER(*id));
@@ -201,8 +215,8 @@ int dg_store_clear_rubbish(struct dg_store *store, uint64_t *id, struct dg_error
            "DELETE FROM rubbish WHERE job = ?1 AND NOT EXISTS (SELECT 1 FROM tasks WHERE job = ?1)"
            "  AND NOT EXISTS (SELECT 1 FROM logs WHERE job = ?1)",
            NUMBER(*id));
-    dg_sql_change(store, (struct dg_query){.sql = "PRAGMA incremental_vacuum"});
-    return dg_store_end(store, true, error);
+    rc = dg_store_end(store, true, error);
+    return rc < 0 ? rc : 1;
 }
 
 void dg_store_charge(struct dg_store *store, const char *user, const char *slave,

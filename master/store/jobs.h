@@ -43,8 +43,8 @@ int dg_store_list_jobs(struct dg_store *store, const char *user, struct dg_arena
 int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, uint64_t ended_by,
                          struct dg_error *error);
 
-/* Clears a few milliseconds' worth of rubbish, and gives the job that it was of, or 0 if there is
- * none. Ask only while the store is settled. */
+/* Clears a few milliseconds' worth of rubbish, and gives the job that it was of, or 0. Returns
+ * whether there was any. */
 int dg_store_clear_rubbish(struct dg_store *store, uint64_t *id, struct dg_error *error);
 
 void dg_store_charge(struct dg_store *store, const char *user, const char *slave,

@@ -12,6 +12,9 @@
 
 #define RESERVE_SIZE DG_MIB
 #define ROOM_FOR_NEW_WORK (256 * DG_KIB)
+/* With less room than this, the write-ahead log may be more than the database could take in. */
+#define TIGHT_ROOM (16 * DG_MIB)
+#define LARGE_COMMIT (64 * DG_KIB)
 /* The gathered changes keep no more memory than this between commits. */
 #define SPARE_LIMIT (4 * DG_MIB)
 
@@ -28,6 +31,12 @@ struct dg_store {
     char reserve[PATH_MAX]; /* "" in memory */
 };
 
+static int complain_of_room(struct dg_error *error)
+{
+    return dg_error_set(error, -ENOSPC,
+                        "the master's disk is full: free some space there, or remove old jobs");
+}
+
 static int complain(struct dg_store *store, struct dg_error *error)
 {
     const int cause = sqlite3_system_errno(store->sqlite);
@@ -35,8 +44,7 @@ static int complain(struct dg_store *store, struct dg_error *error)
     if (sqlite3_errcode(store->sqlite) == SQLITE_FULL ||
         (sqlite3_errcode(store->sqlite) == SQLITE_IOERR &&
          (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
-        return dg_error_set(error, -ENOSPC,
-                            "the master's disk is full: free some space there, or remove old jobs");
+        return complain_of_room(error);
     return dg_error_set(error, -EIO, "the master's database fails: %s",
                         sqlite3_errmsg(store->sqlite));
 }
@@ -149,9 +157,9 @@ static int end_transaction(struct dg_store *store, int rc, struct dg_error *erro
     return rc;
 }
 
-static int write_changes(struct dg_store *store, struct dg_error *error)
+static int write_changes(struct dg_store *store, size_t from, struct dg_error *error)
 {
-    const char *at = store->changes.data;
+    const char *at = store->changes.data + from;
     int rc = dg_sql_read(store, (struct dg_query){.sql = "BEGIN"}, error);
 
     while (rc >= 0 && at < store->changes.data + store->changes.size)
@@ -159,18 +167,52 @@ static int write_changes(struct dg_store *store, struct dg_error *error)
     return end_transaction(store, rc, error);
 }
 
+static uint64_t room_on_disk(const struct dg_store *store)
+{
+    struct statvfs disk;
+
+    if (!*store->reserve || statvfs(sqlite3_db_filename(store->sqlite, "main"), &disk) < 0 ||
+        disk.f_blocks == 0)
+        return UINT64_MAX;
+    return (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+/* Once the log is folded into the database, its space serves again. */
+static void fold_log(struct dg_store *store)
+{
+    run_script(store, "PRAGMA wal_checkpoint(RESTART)", NULL);
+}
+
+/* Tasks' logs must not take the last of the room, which removing them needs. */
+static int write_sparingly(struct dg_store *store, size_t from, bool is_urgent,
+                           struct dg_error *error)
+{
+    const size_t size = store->changes.size - from;
+
+    if (room_on_disk(store) < TIGHT_ROOM + 2 * size) {
+        fold_log(store);
+        if (!is_urgent && size > LARGE_COMMIT && room_on_disk(store) < RESERVE_SIZE + 2 * size)
+            return complain_of_room(error);
+    }
+
+    int rc = write_changes(store, from, error);
+    if (rc == -ENOSPC && is_urgent && unlink(store->reserve) == 0) {
+        store->has_reserve = false;
+        rc = write_changes(store, from, error);
+    }
+    if (rc != -ENOSPC)
+        return rc;
+    fold_log(store);
+    return write_changes(store, from, error);
+}
+
 static int commit(struct dg_store *store, bool is_urgent, struct dg_error *error)
 {
     if (dg_store_is_settled(store))
         return 0;
 
-    int rc = store->changes.failed ? dg_error_no_memory(error) : write_changes(store, error);
-    if (rc == -ENOSPC) { /* once the log is folded into the database, its space serves again */
-        if (is_urgent && unlink(store->reserve) == 0)
-            store->has_reserve = false;
-        run_script(store, "PRAGMA wal_checkpoint(RESTART)", NULL);
-        rc = write_changes(store, error);
-    }
+    const int rc = store->changes.failed ? dg_error_no_memory(error)
+                                         : write_sparingly(store, 0, is_urgent, error);
     store->is_failing = rc < 0;
     if (rc == 0 && store->changes.capacity > SPARE_LIMIT)
         dg_buffer_free(&store->changes);
@@ -188,12 +230,15 @@ void dg_store_begin(struct dg_store *store)
 
 int dg_store_end(struct dg_store *store, bool is_urgent, struct dg_error *error)
 {
-    const int rc = commit(store, is_urgent, error);
+    int rc = is_urgent && store->is_failing ? -ENOSPC : commit(store, is_urgent, error);
 
-    if (rc < 0) {
-        store->changes.size = store->mark;
-        store->is_failing = store->mark > 0;
-    }
+    if (rc == 0)
+        return 0;
+    if (rc == -ENOSPC && is_urgent)
+        rc = store->changes.failed ? dg_error_no_memory(error)
+                                   : write_sparingly(store, store->mark, true, error);
+    store->changes.size = store->mark;
+    store->is_failing = store->mark > 0;
     return rc;
 }
 
@@ -227,17 +272,12 @@ static bool make_reserve(const char *path)
 
 int dg_store_check_room(struct dg_store *store, struct dg_error *error)
 {
-    struct statvfs disk;
-
     if (!*store->reserve)
         return 0;
     if (!store->has_reserve)
         store->has_reserve = make_reserve(store->reserve);
-    if (store->has_reserve && (statvfs(store->reserve, &disk) < 0 || disk.f_blocks == 0 ||
-                               disk.f_bavail * disk.f_frsize >= ROOM_FOR_NEW_WORK))
-        return 0;
-    return dg_error_set(error, -ENOSPC,
-                        "the master's disk is full: free some space there, or remove old jobs");
+    return store->has_reserve && room_on_disk(store) >= ROOM_FOR_NEW_WORK ? 0
+                                                                          : complain_of_room(error);
 }
 
 static int migrate(struct dg_store *store, struct dg_error *error)
@@ -260,7 +300,7 @@ static int migrate(struct dg_store *store, struct dg_error *error)
     if (rc == 0)
         rc = run_script(store,
                         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                        "PRAGMA journal_size_limit = 8388608",
+                        "PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = FAST",
                         error);
     if (rc < 0 || version == latest)
         return rc;

@@ -29,7 +29,8 @@ bool dg_store_is_failing(const struct dg_store *store);
 /* What ends work `is_urgent`, and may use disk space that is kept in reserve for that. */
 int dg_store_commit(struct dg_store *store, bool is_urgent, struct dg_error *error);
 
-/* Commits too, but the changes between these two calls are dropped if that fails. */
+/* Commits too, but the changes between these two calls are dropped if that fails. Urgent ones
+ * overtake earlier changes that find no room, so they must not depend on those. */
 void dg_store_begin(struct dg_store *store);
 int dg_store_end(struct dg_store *store, bool is_urgent, struct dg_error *error);
 

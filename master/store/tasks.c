@@ -26,6 +26,11 @@ void dg_store_save_task(struct dg_store *store, uint64_t job, const struct dg_ta
            NUMBER(view->task), NUMBER(view->state), NUMBER(view->attempt), NUMBER(record->failures),
            NUMBER(record->slave), NUMBER(view->exit_status), NUMBER(view->run_ms),
            TEXT(view->reason), TEXT(outputs));
+    /* Only the last attempt's logs are shown, and the number of one that did not count is used
+     * again. */
+    if (view->state != DG_JOB_RUNNING && (view->state != DG_JOB_DONE || view->attempt > 1))
+        CHANGE(store, "DELETE FROM logs WHERE job = ? AND task = ? AND attempt <> ?", NUMBER(job),
+               NUMBER(view->task), NUMBER(view->attempt));
 }
 
 void dg_store_requeue_tasks(struct dg_store *store, uint64_t job, bool all)
@@ -68,6 +73,7 @@ int dg_store_restore_tasks(struct dg_store *store, struct dg_job *job, enum dg_j
 }
 
 struct page {
+    struct dg_store *store;
     const struct dg_job_view *job;
     struct dg_arena *arena;
     struct dg_reply *reply;
@@ -112,13 +118,15 @@ int dg_store_list_tasks(struct dg_store *store, const struct dg_job_view *job,
                         const struct dg_task_query *query, struct dg_arena *arena,
                         struct dg_reply *reply, struct dg_error *error)
 {
-    struct page page = {job, arena, reply,
+    struct page page = {store, job, arena, reply,
                         .row_limit = query->limit ? DG_MIN(query->limit, PAGE_ROWS) : PAGE_ROWS};
     const struct dg_query sql = {
         "SELECT task, state, attempt, exit_status, name, reason, run_ms, outputs"
         "  FROM tasks LEFT JOIN members ON id = slave"
-        "  WHERE job = ? AND task >= ? AND (NOT ? OR state = ?) ORDER BY task",
-        WITH(NUMBER(job->id), NUMBER(query->from), NUMBER(query->failed), NUMBER(DG_JOB_FAILED)),
+        "  WHERE job = ?1 AND task >= ?2 AND (NOT ?3 OR iif(state > ?4, state, ?5) = ?6)"
+        "  ORDER BY task",
+        WITH(NUMBER(job->id), NUMBER(query->from), NUMBER(query->failed), NUMBER(DG_JOB_RUNNING),
+             NUMBER(job->state), NUMBER(DG_JOB_FAILED)),
         list_task, &page};
     const int rows = dg_sql_read(store, sql, error);
 
@@ -135,15 +143,23 @@ void dg_store_save_log(struct dg_store *store, uint64_t job, struct dg_unit unit
 }
 
 /* Adds what lies beyond the cursor. */
-static int add_log(struct page *page, uint64_t reach, const char *bytes, size_t size)
+static int list_excerpt(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
+    struct page *page = context;
     struct dg_log_query *next = &page->reply->next;
+
+    if (is_full(page))
+        return 1;
+
+    const uint64_t reach = dg_column_number(row, 0);
+    const char *bytes = sqlite3_column_blob(row, 1);
+    const size_t size = (size_t)sqlite3_column_bytes(row, 1);
     const size_t fresh = DG_MIN(size, reach - next->offset);
     struct dg_log_view *view = ADD_ITEM(&page->reply->logs, page->arena);
     char *copy = dg_arena_array(page->arena, fresh, 1);
 
-    if (!view || !copy)
-        return -1;
+    if (!bytes || !view || !copy)
+        return dg_error_no_memory(error);
     memcpy(copy, bytes + size - fresh, fresh);
     *view = (struct dg_log_view){next->task, next->task_attempt, {reach - fresh, copy, fresh}};
     next->offset = reach;
@@ -151,13 +167,14 @@ static int add_log(struct page *page, uint64_t reach, const char *bytes, size_t 
     return 0;
 }
 
+/* Each task has a query of its own: in a join, SQLite would sort all the rest of a large log for
+ * each page. */
 static int list_log(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
     struct page *page = context;
     struct dg_log_query *next = &page->reply->next;
     const unsigned task = (unsigned)dg_column_number(row, 0);
     const unsigned attempt = (unsigned)dg_column_number(row, 1);
-    const char *bytes = sqlite3_column_blob(row, 4);
 
     if ((task != next->task && (next->only || (next->follow && page->is_open))) || is_full(page))
         return 1;
@@ -167,25 +184,25 @@ static int list_log(sqlite3_stmt *row, void *context, struct dg_error *error)
     next->task_attempt = attempt;
     page->is_open = column_state(row, 2) <= DG_JOB_RUNNING && page->job->state <= DG_JOB_RUNNING;
     page->tasks++;
-    if (bytes &&
-        add_log(page, dg_column_number(row, 3), bytes, (size_t)sqlite3_column_bytes(row, 4)) < 0)
-        return dg_error_no_memory(error);
-    return 0;
+
+    const struct dg_query excerpts = {
+        "SELECT reach, bytes FROM logs WHERE job = ? AND task = ? AND attempt = ? AND"
+        "  is_stderr = ? AND reach > ? ORDER BY reach",
+        WITH(NUMBER(page->job->id), NUMBER(task), NUMBER(attempt), NUMBER(next->is_stderr),
+             NUMBER(next->offset)),
+        list_excerpt, page};
+    const int rows = dg_sql_read(page->store, excerpts, error);
+    return rows < 0 ? rows : page->reply->more;
 }
 
 int dg_store_list_logs(struct dg_store *store, const struct dg_job_view *job,
                        const struct dg_log_query *query, struct dg_arena *arena,
                        struct dg_reply *reply, struct dg_error *error)
 {
-    struct page page = {job, arena, reply, .row_limit = PAGE_ROWS};
+    struct page page = {store, job, arena, reply, .row_limit = PAGE_ROWS};
     const struct dg_query sql = {
-        "SELECT t.task, t.attempt, state, reach, bytes FROM tasks t LEFT JOIN logs l"
-        "  ON l.job = t.job AND l.task = t.task AND l.attempt = t.attempt AND is_stderr = ?5"
-        "  AND reach > iif(t.task = ?2 AND t.attempt = ?3, ?4, 0)"
-        "  WHERE t.job = ?1 AND t.task >= ?2 ORDER BY t.task, reach",
-        WITH(NUMBER(job->id), NUMBER(query->task), NUMBER(query->task_attempt),
-             NUMBER(query->offset), NUMBER(query->is_stderr)),
-        list_log, &page};
+        "SELECT task, attempt, state FROM tasks WHERE job = ? AND task >= ? ORDER BY task",
+        WITH(NUMBER(job->id), NUMBER(query->task)), list_log, &page};
 
     reply->next = *query;
 

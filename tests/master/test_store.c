@@ -133,8 +133,8 @@ static void logs_come_in_order_once_each_and_go_with_their_job(void **state)
     assert_false(reply.more);
 
     assert_int_equal(dg_store_remove_jobs(store, 1, NULL, 0, NULL), 1);
-    while (rubbish != 0)
-        assert_int_equal(dg_store_clear_rubbish(store, &rubbish, NULL), 0);
+    while (dg_store_clear_rubbish(store, &rubbish, NULL) > 0)
+        assert_int_equal(rubbish, 1);
     assert_int_equal(dg_sql_read(store, (struct dg_query){.sql = "SELECT 1 FROM logs"}, NULL), 0);
     dg_buffer_free(&text);
     dg_arena_free(&arena);

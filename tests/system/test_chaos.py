@@ -173,6 +173,20 @@ class FullDisk(Case):
         self.assertEqual(pool.output("logs", running), "".join(f"{n} 1\n" for n in numbers(4)))
         self.assertEqual({str(job["id"]) for job in pool.listing("jobs")}, {old, running, *accepted})
 
+    def test_a_job_that_has_filled_the_disk_can_be_cancelled_and_removed(self) -> None:
+        pool = self.new_pool("a")
+        pool.stop("master")
+        self.start_on_small_disk(pool, "master", BIN / "deskgrid-master")
+        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+        flood = submit(pool, 4, "yes")
+        wait_until(lambda: "disk is full" in pool.output("why", flood), "the disk is full")
+        pool.output("cancel", flood)
+        self.assert_one_line(pool.deskgrid("wait", flood), 1, "was cancelled")
+        pool.output("remove", flood)
+        wait_until(lambda: pool.deskgrid("submit", "true").returncode == 0, "there is room")
+        job = pool.complete("head", "-c", "9000000", "/dev/zero")
+        self.assertEqual(len(pool.output("logs", job)), 9_000_000)
+
     def start_small_slave(self, pool: Pool) -> Path:
         options = ("--dedicated", "--name", "small", "--slots", "1", "--join", pool.invite("slave"))
         ballast = self.start_on_small_disk(pool, "small", BIN / "deskgrid-slave", *options)

@@ -1,5 +1,6 @@
 /* Whether a gang that is queued has anything to wait for. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/text.h"
 #include "scheduler/gang.h"

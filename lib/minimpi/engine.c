@@ -105,8 +105,8 @@ static void loop_back(struct mm_peer *self, unsigned lane, const struct dg_parce
     mm_engine_wake(self->engine);
 }
 
-void mm_peer_post(struct mm_peer *peer, struct mm_envelope *envelope, const void *body, size_t size,
-                  struct dg_completion *completion)
+MM_INLINE void post(struct mm_peer *peer, struct mm_envelope *envelope, const void *body,
+                    size_t size, struct dg_completion *completion)
 {
     uint8_t head[MM_ENVELOPE_LIMIT];
 
@@ -121,6 +121,28 @@ void mm_peer_post(struct mm_peer *peer, struct mm_envelope *envelope, const void
         loop_back(peer, lane, &parcel);
     else if (dg_direct_post(peer->contact, lane, &parcel) == -ENOMEM)
         mm_fail_job("out of memory for a message to rank %d", mm_peer_rank(peer));
+}
+
+void mm_peer_post(struct mm_peer *peer, struct mm_envelope *envelope, const void *body, size_t size,
+                  struct dg_completion *completion)
+{
+    post(peer, envelope, body, size, completion);
+}
+
+bool mm_send_at_once(struct mm_engine *engine, const struct mm_span *data, struct mm_label label,
+                     int to)
+{
+    struct mm_peer *peer = &engine->peers[to];
+    const size_t size = data->size;
+
+    if (size > MM_COPY_LIMIT || mm_eager_cost(size) > peer->credit || !peer->contact ||
+        !mm_span_is_dense(data))
+        return false;
+    peer->sent++;
+    peer->credit -= mm_eager_cost(size);
+    post(peer, &(struct mm_envelope){.kind = MM_EAGER, .label = label}, mm_span_bytes(data), size,
+         NULL);
+    return true;
 }
 
 static void wake_for_chores(struct mm_engine *engine)

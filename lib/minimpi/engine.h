@@ -148,6 +148,11 @@ static inline void mm_count_traffic(struct mm_engine *engine, int to, size_t siz
 
 void mm_send(struct mm_engine *engine, struct mm_transfer *send, int to, enum mm_mode mode);
 
+/* A standard send that needs no transfer, because it is small, dense and within the credit. Returns
+ * false, having done nothing, for any other. */
+bool mm_send_at_once(struct mm_engine *engine, const struct mm_span *data, struct mm_label label,
+                     int to);
+
 /* For a send whose end the program will not see. It may then learn from a third rank that the
  * message has arrived, and free the data, while the office would still resend from it. So this
  * waits until a loan is back, and prevents a later one. */

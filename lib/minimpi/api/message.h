@@ -68,21 +68,38 @@ static inline void mm_skip_transfer(struct mm_transfer *transfer)
     atomic_init(&transfer->done, true);
 }
 
+static inline struct mm_label mm_label_of_send(MPI_Request request)
+{
+    return (struct mm_label){mm_comm_context(request->comm, MM_MESSAGE_CHANNEL),
+                             request->comm->group->rank, request->tag};
+}
+
+/* With the engine's lock: the short way for a standard send that cannot be cancelled. Returns
+ * whether it is done, and otherwise it has yet to be started. */
+MM_INLINE bool mm_try_send(MPI_Request request)
+{
+    if (request->peer == MPI_PROC_NULL)
+        return true;
+
+    const int to = request->comm->peers->world_ranks[request->peer];
+    if (!mm_send_at_once(mm_engine(), &request->transfer.data, mm_label_of_send(request), to))
+        return false;
+    mm_count_traffic(mm_engine(), to, request->transfer.data.size);
+    return true;
+}
+
 /* With the engine's lock. The transfer is the request's own, or that of a copy of its data. */
 MM_INLINE void mm_start_send_of(MPI_Request request, struct mm_transfer *transfer,
                                 enum mm_mode mode)
 {
-    const struct mm_comm *comm = request->comm;
-
     if (request->peer == MPI_PROC_NULL) {
         mm_skip_transfer(transfer);
         return;
     }
 
-    const int to = comm->peers->world_ranks[request->peer];
+    const int to = request->comm->peers->world_ranks[request->peer];
     const size_t size = transfer->data.size;
-    transfer->label = (struct mm_label){mm_comm_context(comm, MM_MESSAGE_CHANNEL),
-                                        comm->group->rank, request->tag};
+    transfer->label = mm_label_of_send(request);
     /* A rank that only sends would not see the credit that has come back. */
     if (!mm_has_credit(mm_engine(), to, size))
         mm_engine_poll(mm_engine());

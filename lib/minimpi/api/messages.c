@@ -18,8 +18,10 @@ MM_INLINE int send_blocking(struct mm_call *call, const struct mm_message *messa
         mm_start_message(call, &request);
     } else {
         mm_engine_lock(mm_engine());
-        mm_start_send(&request);
-        mm_request_await(call, &request);
+        if (mode == MM_SYNCHRONOUS_SEND || !mm_try_send(&request)) {
+            mm_start_send(&request);
+            mm_request_await(call, &request);
+        }
         mm_engine_unlock(mm_engine());
     }
     mm_type_release(request.transfer.data.type);

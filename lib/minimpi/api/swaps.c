@@ -63,9 +63,11 @@ static int swap_blocking(struct mm_call *call, const struct arguments *arguments
         return call->error;
     mm_engine_lock(mm_engine());
     mm_start_receive(&swap.receive);
-    mm_start_send(&swap.send);
+    if (!mm_try_send(&swap.send)) {
+        mm_start_send(&swap.send);
+        mm_request_await(call, &swap.send);
+    }
     mm_request_await(call, &swap.receive);
-    mm_request_await(call, &swap.send);
     mm_engine_unlock(mm_engine());
     mm_request_report(call, &swap.receive, status);
     empty_swap(&swap);

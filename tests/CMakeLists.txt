@@ -1,3 +1,6 @@
+# Optimising the tests themselves further would only make them slower to build.
+add_compile_options(-O1)
+
 # The folders here mirror the source tree.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

@@ -78,12 +78,18 @@ static const char *type_of(const struct dg_field *field)
 {
     if (!field->schema)
         return field->kind == DG_FIELD_EXCERPT ? "excerpt" : "text";
-    for (size_t i = 0; i < type_count; i++)
+
+    char *name = types[type_count].name;
+    snprintf(name, sizeof types->name, "%s-%s", field->element,
+             field->schema == &dg_job_spec_schema ? "spec" : "record");
+    for (size_t i = 0; i < type_count; i++) {
         if (types[i].schema == field->schema)
             return types[i].name;
+        if (strcmp(types[i].name, name) == 0)
+            snprintf(name, sizeof types->name, "%s-%s-record", field->element,
+                     field->schema->fields->name);
+    }
     types[type_count].schema = field->schema;
-    snprintf(types[type_count].name, sizeof types->name, "%s-%s", field->element,
-             field->schema == &dg_job_spec_schema ? "spec" : "record");
     return types[type_count++].name;
 }
 

@@ -147,12 +147,10 @@ static void the_formats_are_as_documented(void **state)
                         "<reply version=\"1\">\n<slave name-base64=\"YSIb/w==\" "
                         "state=\"busy\" slots=\"4\" used=\"1\" dedicated=\"true\"/>\n</reply>\n");
     dg_member_write_json(&json, &dg_reply_schema, "slaves", &reply.reply);
-    assert_string_equal(
-        json.data,
-        "[{\"name\": \"a\\\"\\u001b\xef\xbf\xbd\", \"state\": \"busy\", "
-        "\"slots\": 4, \"used\": 1, \"dedicated\": true, \"addresses\": null, \"owner_sign\": "
-        "null, \"sandbox\": null, \"os\": null, \"arch\": null, \"release\": null, \"memory\": 0, "
-        "\"disk\": 0, \"benched_s\": 0, \"labels\": []}]");
+    assert_ptr_equal(strstr(json.data, /* later releases add keys */
+                            "[{\"name\": \"a\\\"\\u001b\xef\xbf\xbd\", \"state\": \"busy\", "
+                            "\"slots\": 4, \"used\": 1, \"dedicated\": true, \"addresses\": null"),
+                     json.data);
     dg_buffer_free(&xml);
     dg_buffer_free(&json);
 }

@@ -192,7 +192,7 @@ static bool picks(MPI_Datatype type, int count, const int *expected)
 {
     int numbers[24], got[24];
     MPI_Status status;
-    MPI_Aint lb, extent;
+    MPI_Aint lb = -1, extent = -1;
 
     for (int i = 0; i < 24; i++)
         numbers[i] = i;

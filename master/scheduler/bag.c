@@ -152,16 +152,6 @@ bool dg_bag_wants_records(const struct dg_job *job)
            unfinished(bag) > bag->fresh + bag->tasks.count;
 }
 
-static bool has_other_slave(const struct dg_job *job, const struct dg_pool_slave *slave)
-{
-    const struct dg_pool *pool = &job->scheduler->pool;
-
-    for (size_t i = 0; i < pool->count; i++)
-        if (pool->slaves[i] != slave && dg_job_may_use(job, pool->slaves[i]))
-            return true;
-    return false;
-}
-
 static bool shuns(const struct dg_job *job, const struct dg_task *task,
                   const struct dg_pool_slave *slave)
 {
@@ -177,7 +167,7 @@ static bool choose(const struct dg_job *job, const struct dg_pool_slave *slave,
 
     DG_LIST_EACH (node, &bag->retries) {
         *chosen = DG_OWNER(node, struct dg_task, node);
-        if (!shuns(job, *chosen, slave) || (shunned == 0 && !has_other_slave(job, slave)))
+        if (!shuns(job, *chosen, slave) || (shunned == 0 && !dg_job_has_other_slave(job, slave)))
             return true;
         if (++shunned == SHUNNED_LIMIT)
             return false;

@@ -238,6 +238,16 @@ bool dg_job_may_use(const struct dg_job *job, const struct dg_pool_slave *slave)
     return (!bar || bar->until_ns <= now_ns) && dg_job_fits(job, slave);
 }
 
+bool dg_job_has_other_slave(const struct dg_job *job, const struct dg_pool_slave *slave)
+{
+    const struct dg_pool *pool = &job->scheduler->pool;
+
+    for (size_t i = 0; i < pool->count; i++)
+        if (pool->slaves[i] != slave && dg_job_may_use(job, pool->slaves[i]))
+            return true;
+    return false;
+}
+
 void dg_job_bar(struct dg_job *job, const struct dg_pool_slave *slave, const char *problem,
                 bool is_unloadable)
 {
@@ -259,6 +269,7 @@ void dg_job_bar(struct dg_job *job, const struct dg_pool_slave *slave, const cha
 const struct dg_bar *dg_job_loads_nowhere(const struct dg_job *job)
 {
     const struct dg_pool *pool = &job->scheduler->pool;
+    const bool has_loaded = job->bag && job->bag->done > 0; /* perhaps on one that is asleep */
     const struct dg_bar *found = NULL;
     uint64_t room = 0;
 
@@ -268,7 +279,8 @@ const struct dg_bar *dg_job_loads_nowhere(const struct dg_job *job)
 
         if (bar && bar->is_unloadable)
             found = bar;
-        else if (slave->presence != DG_LOST && dg_job_fits(job, slave))
+        else if ((slave->presence != DG_LOST || (has_loaded && *slave->name)) &&
+                 dg_job_fits(job, slave))
             room += dg_slave_room(slave, job->spec, (struct dg_portion){0});
     }
     return room < DG_MAX(job->spec->mpi.ranks, 1) ? found : NULL;

@@ -115,6 +115,8 @@ void dg_job_hold(struct dg_job *job, struct dg_pool_slave *slave, int tasks);
 /* Whether the slave meets the job's needs; and whether it also takes its work now. */
 bool dg_job_fits(const struct dg_job *job, const struct dg_pool_slave *slave);
 bool dg_job_may_use(const struct dg_job *job, const struct dg_pool_slave *slave);
+/* Whether it may use any but that one. */
+bool dg_job_has_other_slave(const struct dg_job *job, const struct dg_pool_slave *slave);
 
 /* Keeps the job off the slave for a while. */
 void dg_job_bar(struct dg_job *job, const struct dg_pool_slave *slave, const char *problem,

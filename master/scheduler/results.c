@@ -73,6 +73,13 @@ static void describe(const struct dg_result *result, char cause[DG_REASON_SIZE /
         snprintf(cause, size, "exited with status %u", result->status);
 }
 
+static void shun(const struct dg_stint *stint, struct dg_task *task)
+{
+    task->failed_on = stint->slave;
+    task->successes_there = stint->slave->successes;
+    task->shuns_until_ns = stint->job->scheduler->now_ns + SHUNNING_NS;
+}
+
 static void fail(struct dg_stint *stint, struct dg_task *task, const struct dg_result *result)
 {
     struct dg_job *job = stint->job;
@@ -88,9 +95,7 @@ static void fail(struct dg_stint *stint, struct dg_task *task, const struct dg_r
     view.reason = cause;
     stint->failures++;
     if (task->failures++ < job->spec->retries) {
-        task->failed_on = slave;
-        task->successes_there = slave->successes;
-        task->shuns_until_ns = job->scheduler->now_ns + SHUNNING_NS;
+        shun(stint, task);
         view.attempt = task->attempt;
         view.outputs.count = 0;
         dg_bag_put_back(job, task, slave, view);
@@ -111,9 +116,20 @@ static void interrupt(struct dg_stint *stint, struct dg_task *task, const struct
 {
     char cause[DG_REASON_SIZE / 2];
 
+    if (result->outcome == DG_OUTCOME_FAULT)
+        shun(stint, task);
     describe(result, cause);
     dg_bag_put_back(stint->job, task, stint->slave,
                     (struct dg_task_view){.reason = result->problem ? cause : NULL});
+}
+
+/* Counts a machine's fault, and returns whether the task is now taken to cause them. One broken
+ * slave can have it again and again while the others are busy, which proves nothing. */
+static bool causes_faults(const struct dg_stint *stint, struct dg_task *task)
+{
+    task->faults +=
+        task->failed_on != stint->slave || !dg_job_has_other_slave(stint->job, stint->slave);
+    return task->faults > DG_FAULT_LIMIT;
 }
 
 static void settle(struct dg_stint *stint, struct dg_claim *claim, const struct dg_result *result)
@@ -138,7 +154,7 @@ static void settle(struct dg_stint *stint, struct dg_claim *claim, const struct 
     if (is_success)
         succeed(stint, task, result);
     else if (outcome <= DG_OUTCOME_FAILED ||
-             (outcome == DG_OUTCOME_FAULT && ++task->faults > DG_FAULT_LIMIT))
+             (outcome == DG_OUTCOME_FAULT && causes_faults(stint, task)))
         fail(stint, task, result);
     else
         interrupt(stint, task, result);

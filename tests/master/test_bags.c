@@ -294,6 +294,27 @@ static void a_retry_stops_waiting_for_another_slave_when_that_is_gone(void **sta
     assert_in_range(run_to_end(1), 1, 5);
 }
 
+static unsigned slave_one_has_a_full_disk(unsigned slave, struct dg_result *result)
+{
+    result->outcome = slave == 1 ? DG_OUTCOME_FAULT : DG_OUTCOME_EXITED;
+    return slave == 1 ? 1 : 200 * STEPS_PER_SECOND;
+}
+
+static void a_broken_slave_fails_no_task_while_the_others_are_busy(void **state)
+{
+    (void)state;
+    begin_world(2, 1);
+    world.play = slave_one_has_a_full_disk;
+    submit(1, "ann", (struct dg_job_spec){ARRAY("0-1")});
+    run_to_end(1);
+    assert_int_equal(state_of(1), DG_JOB_DONE);
+
+    lose_slave(2, true);
+    submit(2, "ann", (struct dg_job_spec){0});
+    run_to_end(2);
+    assert_int_equal(world.starts[2][0], DG_FAULT_LIMIT + 1);
+}
+
 static unsigned odd_tasks_fail(unsigned slave, struct dg_result *result)
 {
     (void)slave;
@@ -336,6 +357,10 @@ static void a_program_that_cannot_load_costs_no_retry_until_no_slave_is_left(voi
     begin_world(2, 2);
     world.play = only_slave_two_loads_it;
     submit(1, "ann", (struct dg_job_spec){ARRAY("0-19")});
+    step(5);
+    lose_slave(2, false);
+    step(2 * STEPS_PER_SECOND);
+    connect_slave(2);
     run_to_end(1);
     assert_int_equal(state_of(1), DG_JOB_DONE);
 
@@ -386,6 +411,7 @@ int main(void)
         world_test(a_slave_is_benched_when_its_failures_succeed_elsewhere),
         world_test(tasks_that_fail_at_first_on_any_slave_bench_nobody),
         world_test(a_retry_stops_waiting_for_another_slave_when_that_is_gone),
+        world_test(a_broken_slave_fails_no_task_while_the_others_are_busy),
         world_test(tasks_that_fail_everywhere_bench_nobody_and_can_be_retried),
         world_test(a_program_that_cannot_load_costs_no_retry_until_no_slave_is_left),
         world_test(needs_are_matched_and_a_misfit_is_explained),

@@ -14,6 +14,8 @@
 #include "client/terminal.h"
 
 #define ERASE_LINE "\r\033[K"
+/* How long after --timeout the master may take to say how the job stands. */
+#define LAST_ANSWER_NS (3 * DG_SECOND)
 
 enum {
     REDRAW_MS = 200,
@@ -160,19 +162,32 @@ static int wait_for(struct dg_client *client, struct waiting *waiting, uint64_t 
     return rc;
 }
 
+static void on_silence(void *client)
+{
+    struct dg_error error;
+
+    dg_error_set(&error, -ETIMEDOUT, "the time is up, and the master does not answer");
+    dg_client_fail(client, &error);
+}
+
 static int wait_for_all(struct dg_client *client, void *context, struct dg_error *error)
 {
     struct waiting *waiting = context;
+    struct dg_timer silence = {0};
     bool has_failed = false;
+    int rc = 0;
 
     dg_client_on_notice(client, log_notice, waiting);
-    for (char **job = waiting->jobs; *job; job++) {
-        const int rc = wait_for(client, waiting, strtoull(*job, NULL, 10), error);
-
-        if (rc < 0)
-            return rc;
+    if (waiting->deadline_ns != DG_NEVER)
+        dg_timer_start(&client->loop, &silence, waiting->timeout_ms * DG_MS + LAST_ANSWER_NS,
+                       on_silence, client);
+    for (char **job = waiting->jobs; *job && rc >= 0; job++) {
+        rc = wait_for(client, waiting, strtoull(*job, NULL, 10), error);
         has_failed |= rc != DG_JOB_DONE;
     }
+    dg_timer_stop(&silence);
+    if (rc < 0)
+        return rc;
     return has_failed ? dg_error_set(error, -ECANCELED, "%s", "") : 0;
 }
 

@@ -262,7 +262,8 @@ void dg_rank_link_abort(struct dg_rank_link *link, int code, const char *reason)
         snprintf(cause, sizeof cause, "failed: %s", reason);
     else
         snprintf(cause, sizeof cause, "called MPI_Abort with code %d", code);
-    tell(link, &(struct dg_message){.type = DG_MSG_ABORTED, .aborted = {code & 0xff, cause}});
+    tell(link,
+         &(struct dg_message){.type = DG_MSG_ABORTED, .aborted = {code & 0xff, .cause = cause}});
 }
 
 void dg_rank_link_report_silence(struct dg_rank_link *link, int peer_rank)

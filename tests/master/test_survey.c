@@ -162,7 +162,8 @@ static void bandwidth_is_probed_only_where_nobody_would_notice(void **state)
     assert_int_equal(slave(0)->kb_per_s + slave(1)->kb_per_s, 0);
     assert_int_equal(slave(2)->kb_per_s, NEAR_KB_PER_S);
 
-    slave(0)->used.slots = *slave(1)->owner_sign = 0;
+    slave(0)->used.slots = 0;
+    *slave(1)->owner_sign = '\0';
     pass(3000);
     assert_int_equal(grid.ballasts, 6 * 5);
 }

@@ -6,6 +6,7 @@
 #define FIRST_SIZE (32 * DG_KIB)
 #define LAST_SIZE (2 * DG_MIB)
 #define ENOUGH_NS (50 * DG_MS)
+#define LONGEST_NS DG_SECOND
 
 enum {
     ENOUGH_ROUND_TRIPS = 4,
@@ -17,15 +18,21 @@ unsigned dg_ballast_grow(struct dg_ballast_run *run)
     return run->size;
 }
 
+/* A busy processor can hold up any one letter, so the better of the last two counts. */
 bool dg_ballast_hear(struct dg_ballast_run *run, uint64_t arrival_ns, uint64_t rtt_ns)
 {
     const uint64_t away_ns = arrival_ns - DG_MIN(run->sent_ns, arrival_ns);
-    /* The round trip is only a mean, so not nearly all of the time may be put down to it. */
+    /* The round trip varies, so not nearly all of the time may be put down to it. */
     const uint64_t busy_ns = away_ns - DG_MIN(rtt_ns, away_ns * 3 / 4) + 1;
+    const uint64_t kb_per_s = DG_MAX(run->size * DG_MS / busy_ns, 1);
+    const bool is_long = busy_ns >= DG_MAX(ENOUGH_NS, ENOUGH_ROUND_TRIPS * rtt_ns);
 
-    if (run->size < LAST_SIZE && busy_ns < DG_MAX(ENOUGH_NS, ENOUGH_ROUND_TRIPS * rtt_ns))
+    if (run->size < LAST_SIZE && busy_ns < LONGEST_NS && !(is_long && run->was_long)) {
+        run->was_long = is_long;
+        run->last_kb_per_s = kb_per_s;
         return true;
-    run->kb_per_s = DG_MAX(run->size * DG_MS / busy_ns, 1);
+    }
+    run->kb_per_s = DG_MAX(kb_per_s, run->last_kb_per_s);
     run->size = 0;
     return false;
 }

@@ -1,4 +1,4 @@
-/* Measuring a bandwidth by timing ever larger letters, until one has kept the link busy for long
+/* Measuring a bandwidth by timing ever larger letters, until two have kept the link busy for long
  * enough. The earlier ones get the transport up to speed. It does no I/O. */
 #ifndef DESKGRID_SLAVE_BALLAST_H
 #define DESKGRID_SLAVE_BALLAST_H
@@ -8,8 +8,10 @@
 
 /* Start from {0}. */
 struct dg_ballast_run {
-    unsigned size;     /* of the letter that is under way */
-    uint64_t sent_ns;  /* for the caller to set */
+    unsigned size;          /* of the letter that is under way */
+    uint64_t sent_ns;       /* for the caller to set */
+    uint64_t last_kb_per_s; /* of the letter before */
+    bool was_long;
     uint64_t kb_per_s; /* 0 until it is over */
 };
 

@@ -44,3 +44,12 @@ uint64_t dg_echo_mean_ns(const struct dg_echo *echo)
         sum_ns += echo->samples_ns[i];
     return sum_ns / DG_MAX(dg_echo_count(echo), 1);
 }
+
+uint64_t dg_echo_least_ns(const struct dg_echo *echo)
+{
+    uint64_t least_ns = echo->samples_ns[0];
+
+    for (unsigned i = 1; i < dg_echo_count(echo); i++)
+        least_ns = DG_MIN(least_ns, echo->samples_ns[i]);
+    return least_ns;
+}

@@ -33,5 +33,6 @@ bool dg_echo_hear(struct dg_echo *echo, const struct dg_probe *probe, uint64_t a
 /* Of the last DG_ECHO_SAMPLES samples. */
 unsigned dg_echo_count(const struct dg_echo *echo);
 uint64_t dg_echo_mean_ns(const struct dg_echo *echo);
+uint64_t dg_echo_least_ns(const struct dg_echo *echo);
 
 #endif

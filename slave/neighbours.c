@@ -108,7 +108,7 @@ static void hear_ballast(struct neighbour *neighbour, const struct dg_message *m
             &(struct dg_message){.type = DG_MSG_BALLAST,
                                  .ballast = {is_idle(neighbour->neighbours) ? size : 0}});
     else if (neighbour->ballast.size > 0 && size == neighbour->ballast.size &&
-             dg_ballast_hear(&neighbour->ballast, arrival_ns, dg_echo_mean_ns(&neighbour->echo)))
+             dg_ballast_hear(&neighbour->ballast, arrival_ns, dg_echo_least_ns(&neighbour->echo)))
         send_ballast(neighbour);
     else if (neighbour->leads)
         finish(neighbour);

@@ -21,7 +21,7 @@ static void a_link_is_measured_with_no_more_than_it_takes(void **state)
     struct dg_ballast_run narrow = {0}, wide = {0}, far = {0};
 
     (void)state;
-    assert_int_equal(probe(&narrow, 250, DG_MS), 32 * DG_KIB);
+    assert_int_equal(probe(&narrow, 250, DG_MS), (32 + 64) * DG_KIB);
     assert_in_range(narrow.kb_per_s, 249, 250);
     assert_in_range(probe(&wide, 1000000, 100 * DG_US), 2 * DG_MIB, 4 * DG_MIB);
     assert_in_range(wide.kb_per_s, 999000, 1000000);

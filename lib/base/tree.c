@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    REMOVAL_DEPTH_LIMIT = 512,
+    REMOVAL_DEPTH_LIMIT = 64,
 };
 
 int dg_path_join(char path[PATH_MAX], const char *folder, const char *name, struct dg_error *error)
@@ -111,11 +111,32 @@ int dg_folder_claim(const char *path, int *lock_fd, struct dg_error *error)
     return rc;
 }
 
-static void remove_at(int parent_fd, const char *name, unsigned depth)
+/* What lies too deep to be walked is moved up into the topmost folder, and removed from there. */
+struct removal {
+    int top_fd;
+    bool has_lifted;
+};
+
+static void lift(struct removal *removal, int parent_fd, const char *name)
 {
-    if (unlinkat(parent_fd, name, 0) == 0 || errno == ENOENT || depth > REMOVAL_DEPTH_LIMIT)
+    struct stat status;
+    char unique[32];
+
+    if (fstatat(parent_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return;
+    snprintf(unique, sizeof unique, "lifted-%llu", (unsigned long long)status.st_ino);
+    removal->has_lifted |= renameat(parent_fd, name, removal->top_fd, unique) == 0;
+}
+
+static void remove_at(struct removal *removal, int parent_fd, const char *name, unsigned depth)
+{
+    if (unlinkat(parent_fd, name, 0) == 0 || errno == ENOENT)
         return;
     fchmodat(parent_fd, name, 0700, AT_SYMLINK_NOFOLLOW);
+    if (depth > REMOVAL_DEPTH_LIMIT) {
+        lift(removal, parent_fd, name);
+        return;
+    }
 
     const int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
@@ -126,20 +147,27 @@ static void remove_at(int parent_fd, const char *name, unsigned depth)
         close(fd);
         return;
     }
+    if (depth == 0)
+        removal->top_fd = fd;
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (dg_path_is_confined(entry->d_name))
-            remove_at(fd, entry->d_name, depth + 1);
+            remove_at(removal, fd, entry->d_name, depth + 1);
     closedir(folder);
     unlinkat(parent_fd, name, AT_REMOVEDIR);
 }
 
 bool dg_tree_remove_at(int folder_fd, const char *name)
 {
-    remove_at(folder_fd, name, 0);
+    struct removal removal;
+
+    do {
+        removal = (struct removal){0};
+        remove_at(&removal, folder_fd, name, 0);
+    } while (removal.has_lifted);
     return faccessat(folder_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) < 0;
 }
 
 void dg_tree_remove(const char *path)
 {
-    remove_at(AT_FDCWD, path, 0);
+    dg_tree_remove_at(AT_FDCWD, path);
 }

@@ -1,4 +1,6 @@
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/tree.h"
@@ -28,6 +30,17 @@ static void removal_follows_no_link(void **state)
     assert_int_equal(access("kept/inner", F_OK), 0);
 }
 
+static void removal_reaches_any_depth(void **state)
+{
+    char path[PATH_MAX] = "deep";
+
+    (void)state;
+    for (size_t size = strlen(path); size < 1200; size += 2)
+        memcpy(path + size, "/d", sizeof "/d");
+    assert_int_equal(dg_folder_make(path, 0700, NULL), 0);
+    assert_true(dg_tree_remove_at(AT_FDCWD, "deep"));
+}
+
 static void a_folder_has_one_owner_at_a_time(void **state)
 {
     int fd;
@@ -45,6 +58,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(only_paths_that_stay_below_are_confined),
         scratch_test(removal_follows_no_link),
+        scratch_test(removal_reaches_any_depth),
         scratch_test(a_folder_has_one_owner_at_a_time),
     };
 

@@ -100,6 +100,13 @@ static void describe(void *context, struct dg_buffer *out)
     dg_shares_describe(&slave->shares, out);
 }
 
+static bool has_work(void *context)
+{
+    const struct dg_slave *slave = context;
+
+    return !dg_list_is_empty(&slave->shares.list);
+}
+
 static void say_hello(void *context)
 {
     struct dg_slave *slave = context;
@@ -140,8 +147,7 @@ static void check_machine(void *context)
         memcpy(slave->own_card, card, sizeof card);
         tell_master(slave, &(struct dg_message){.type = DG_MSG_MOVED, .moved = {card}});
     }
-    report_condition(slave,
-                     dg_gauge_read_load(&slave->gauge, !dg_list_is_empty(&slave->shares.list)));
+    report_condition(slave, dg_gauge_read_load(&slave->gauge, has_work(slave)));
     dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
 }
 
@@ -293,7 +299,7 @@ static int open_state(struct dg_slave *slave, struct dg_error *error)
 /* Before the office has its thread. */
 static int borrow_machine(struct dg_slave *slave, struct dg_error *error)
 {
-    static const struct dg_owner_handler handler = {on_owner, describe};
+    static const struct dg_owner_handler handler = {on_owner, describe, has_work};
     const struct dg_slave_options *options = &slave->options;
     const struct dg_loan loan = {slave->state, slave->machine.memory, options->machine.disk,
                                  options->slots, options->dedicated};

@@ -9,7 +9,7 @@
 #define BUSY_FULL_LOOK_NS (450 * DG_MS)
 #define IDLE_FULL_LOOK_NS (15 * DG_SECOND)
 #define LOAD_LINGERS_NS (5 * DG_SECOND)
-#define LOAD_RENEWAL_NS (1500 * DG_MS)
+#define LOAD_TRUST_NS (20 * DG_SECOND)
 
 static bool heeds(const struct dg_lookout *lookout, enum dg_sign sign)
 {
@@ -73,18 +73,23 @@ static void look_at_desktop(struct dg_lookout *lookout, uint64_t now_ns, time_t 
     lookout->logged_in_at = sessions.last_login;
 }
 
+/* Telling our load from the owner's is costly. So a slave without work, once it has found the load
+ * to be the owner's, takes it to be theirs for a while, unless it drops. */
 static void look_at_load(struct dg_lookout *lookout, uint64_t now_ns, bool has_work)
 {
-    struct dg_load_sample sample = {.at_ns = now_ns};
+    struct dg_load_sample sample = {.at_ns = now_ns, .busy = dg_sense_busy_time(lookout->root)};
+    const bool is_high = dg_load_is_high(&lookout->load, &sample);
 
-    /* Telling our load from the owner's is costly, so it waits until the sign has to be renewed. */
-    if (!has_work && lookout->presence->signs[DG_SIGN_LOAD].until_ns > now_ns + LOAD_RENEWAL_NS)
-        return;
-    sample.busy = dg_sense_busy_time(lookout->root);
-    sample.knows_ours = has_work || dg_load_is_high(&lookout->load, &sample);
+    if (has_work || !is_high)
+        lookout->load_trusted_until_ns = 0;
+
+    const bool is_trusted = now_ns < lookout->load_trusted_until_ns;
+    sample.knows_ours = has_work || (is_high && !is_trusted);
     if (sample.knows_ours)
         sample.ours = dg_sense_our_time();
     if (dg_load_is_foreign(&lookout->load, &sample))
+        lookout->load_trusted_until_ns = now_ns + LOAD_TRUST_NS;
+    if (now_ns < lookout->load_trusted_until_ns)
         dg_presence_hold(lookout->presence, DG_SIGN_LOAD, now_ns + LOAD_LINGERS_NS,
                          "other programs keep the processor busy");
 }

@@ -21,7 +21,7 @@ struct dg_lookout {
     struct dg_inquiry desktop;
     struct dg_load load;
     time_t typed_at, logged_in_at;
-    uint64_t next_search_ns;
+    uint64_t next_search_ns, load_trusted_until_ns;
     uint64_t full_look_ns; /* when the last was */
 };
 

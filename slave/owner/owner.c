@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -17,6 +16,7 @@
 
 /* Work must be frozen within a second, also if it starts just after a look. */
 #define BUSY_LOOK_NS (250 * DG_MS)
+#define BUSY_COMMAND_NS (500 * DG_MS)
 #define IDLE_LOOK_NS (750 * DG_MS)
 
 #define UNANSWERED "--idle-command has not answered yet"
@@ -32,7 +32,7 @@ struct dg_owner {
     struct dg_owner_handler handler; /* empty until it is open */
     void *context;
     char *state;
-    bool is_dedicated, has_work;
+    bool is_dedicated;
     struct dg_timer timer;
     struct dg_watch control;
 
@@ -142,29 +142,26 @@ static void look_at_calendar(struct dg_owner *owner, time_t date)
     dg_presence_set(&owner->presence, DG_SIGN_SCHEDULE, is_closed ? text : NULL);
 }
 
-/* Any child of the slave's but ours is a keeper. */
-static bool has_work(struct dg_owner *owner)
+static uint64_t rest_ns(const struct dg_owner *owner, bool has_work)
 {
-    siginfo_t info;
-
-    if (!owner->lookout.desktop.pid)
-        owner->has_work = waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-    return owner->has_work;
+    if (!has_work || owner->is_dedicated)
+        return IDLE_LOOK_NS;
+    return owner->options.idle_command ? BUSY_COMMAND_NS : BUSY_LOOK_NS;
 }
 
 static void look(void *context)
 {
     struct dg_owner *owner = context;
-    const bool is_busy = uses_lookout(owner) && has_work(owner);
+    const bool has_work = owner->handler.has_work && owner->handler.has_work(owner->context);
     const time_t date = time(NULL);
 
     look_at_calendar(owner, date);
     if (uses_lookout(owner))
-        dg_lookout_look(&owner->lookout, dg_now_ns(), date, is_busy);
+        dg_lookout_look(&owner->lookout, dg_now_ns(), date, has_work);
     else if (owner->options.idle_command)
         dg_inquiry_start(&owner->command, NULL);
     decide(owner);
-    dg_timer_start(owner->loop, &owner->timer, is_busy ? BUSY_LOOK_NS : IDLE_LOOK_NS, look, owner);
+    dg_timer_start(owner->loop, &owner->timer, rest_ns(owner, has_work), look, owner);
 }
 
 static void describe_watch(const struct dg_owner *owner, struct dg_buffer *out)

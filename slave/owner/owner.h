@@ -22,6 +22,8 @@ struct dg_owner_handler {
     /* Appends lines like "Work:     none" on the slave's master and work, for `deskgrid-slave
      * status`. */
     void (*describe)(void *context, struct dg_buffer *out);
+    /* Whether there is anything to freeze. If not, it looks less often. */
+    bool (*has_work)(void *context);
 };
 
 /* The caller must have claimed the folder `state`. A dedicated slave heeds only a pause and the

@@ -137,18 +137,24 @@ uint64_t dg_sense_busy_time(const char *root)
     return ticks;
 }
 
-static void add_if_ours(void *context, pid_t pid)
+static uint64_t ticks_of(pid_t pid)
 {
     struct dg_process_status status;
+
+    return dg_process_status("/proc", pid, &status) ? status.ticks : 0;
+}
+
+static void add_if_ours(void *context, pid_t pid)
+{
     struct dg_mark mark;
 
-    if ((pid == getpid() || dg_mark_read(pid, &mark)) && dg_process_status("/proc", pid, &status))
-        *(uint64_t *)context += status.ticks;
+    if (dg_mark_read(pid, &mark))
+        *(uint64_t *)context += ticks_of(pid);
 }
 
 uint64_t dg_sense_our_time(void)
 {
-    uint64_t ticks = 0;
+    uint64_t ticks = ticks_of(getpid());
 
     dg_processes_each("/proc", add_if_ours, &ticks);
     return ticks;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "machine/processes.h"
 #include "owner/owner.h"
 #include "protocol/rules.h"
 #include "slave/share.h"
@@ -28,6 +29,7 @@ int dg_shares_settle(struct dg_shares *shares, const char *folder, struct dg_cac
     shares->site.folder = folder;
     shares->site.cache = dg_cache_folder(cache);
     shares->supplier.cache = cache;
+    dg_kill_strays();
     dg_tree_remove(folder); /* what a power cut left */
     if ((rc = dg_path_join(tool, folder, "../" DG_TOOL_NAME, error)) < 0 ||
         dg_folder_make(folder, 0700, error) < 0)

@@ -29,6 +29,9 @@ bool dg_mark_read(pid_t pid, struct dg_mark *mark);
 /* Visits each process that is listed in `proc`, which is "/proc" but for tests. */
 void dg_processes_each(const char *proc, void (*visit)(void *context, pid_t pid), void *context);
 
+/* Kills work whose keeper is gone, as when that was killed together with its slave. */
+void dg_kill_strays(void);
+
 struct dg_process_status {
     bool is_zombie;
     pid_t session;

@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -68,6 +70,41 @@ void dg_processes_each(const char *proc, void (*visit)(void *context, pid_t pid)
         if (dg_parse_whole(entry->d_name, INT_MAX, &pid))
             visit(context, (pid_t)pid);
     closedir(processes);
+}
+
+static bool is_keeper(pid_t pid)
+{
+    struct dg_process_status status;
+    struct dg_mark mark;
+
+    return dg_mark_read(pid, &mark) && mark.keeper == pid &&
+           dg_process_status("/proc", pid, &status) && !status.is_zombie;
+}
+
+/* The ids in a mark mean nothing outside its container. */
+static bool shares_our_ids(pid_t pid)
+{
+    char path[32];
+    struct stat own;
+    struct stat other;
+
+    snprintf(path, sizeof path, "/proc/%d/ns/pid", pid);
+    return stat("/proc/self/ns/pid", &own) == 0 && stat(path, &other) == 0 &&
+           own.st_ino == other.st_ino;
+}
+
+static void kill_if_stray(void *context, pid_t pid)
+{
+    struct dg_mark mark;
+
+    (void)context;
+    if (dg_mark_read(pid, &mark) && mark.cell > 0 && !is_keeper(mark.keeper) && shares_our_ids(pid))
+        kill(pid, SIGKILL);
+}
+
+void dg_kill_strays(void)
+{
+    dg_processes_each("/proc", kill_if_stray, NULL);
 }
 
 bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *status)

@@ -108,6 +108,7 @@ int dg_cell_open(struct dg_cell **out, struct dg_sandbox *sandbox, const char *f
         .view = {.namespace_fd = -1, .root_fd = -1},
         .ruleset = -1,
         .process_ceiling = process_ceiling(&sandbox->policy),
+        .memory_kills = sandbox->policy.is_dedicated ? 0 : dg_meter_memory_kills(),
     };
     enrol(cell);
 
@@ -225,6 +226,16 @@ const char *dg_cell_finish(struct dg_cell *cell, int signal)
         return NULL;
     dg_quota_explain(&cell->sandbox->quota, breach, cell->reason, sizeof cell->reason);
     return cell->reason;
+}
+
+bool dg_cell_was_sacrificed(struct dg_cell *cell, int signal)
+{
+    if (!cell || signal != SIGKILL || cell->sandbox->policy.is_dedicated)
+        return false;
+
+    const uint64_t before = cell->memory_kills;
+    cell->memory_kills = dg_meter_memory_kills();
+    return cell->memory_kills > before;
 }
 
 void dg_cell_close(struct dg_cell *cell)

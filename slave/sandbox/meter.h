@@ -26,4 +26,7 @@ struct dg_deleted_files {
 /* Adds the files of that folder that have been deleted, but that the process holds open. */
 void dg_meter_deleted_files(struct dg_deleted_files *files, pid_t pid, const char *folder);
 
+/* How many processes the kernel has killed for lack of memory since it started. */
+uint64_t dg_meter_memory_kills(void);
+
 #endif

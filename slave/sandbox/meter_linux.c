@@ -29,6 +29,14 @@ void dg_meter_memory(struct dg_memory *memory, pid_t pid, uint64_t resident)
     memory->shared += DG_KIB * dg_fact_number(text, "Pss_Shmem:");
 }
 
+uint64_t dg_meter_memory_kills(void)
+{
+    char text[8 * DG_KIB];
+
+    dg_fact_read(text, sizeof text, "/proc/vmstat");
+    return dg_fact_number(text, "oom_kill ");
+}
+
 static uint64_t measure(int parent_fd, const char *name, unsigned depth)
 {
     struct stat status;

@@ -33,6 +33,7 @@ struct dg_cell {
     int failure;              /* why it cannot be entered, or 0 */
     uint64_t process_ceiling; /* for RLIMIT_NPROC */
     enum dg_breach breach;    /* by the present task */
+    uint64_t memory_kills;    /* on the whole machine, when it last looked */
     char reason[160];
 
     /* As of the last patrol. */

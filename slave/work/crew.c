@@ -38,7 +38,7 @@ static void after(struct crew *crew, uint64_t delay_ns, void (*action)(void *))
     dg_timer_start(&crew->keeper->loop, &crew->timer, delay_ns, action, crew);
 }
 
-/* For ranks that were not all started. */
+/* For ranks that were not all started, or that the machine has failed. */
 static void give_up(struct crew *crew, const char *problem)
 {
     crew->phase = FINISHING;
@@ -108,6 +108,8 @@ static void on_reaped(void *part, pid_t pid, int status)
     struct dg_keeper *keeper = crew->keeper;
 
     dg_ranks_note_exit(&crew->ranks, pid, status);
+    if (crew->ranks.fault.code && crew->phase != FINISHING)
+        give_up(crew, crew->ranks.fault.text);
     if (crew->phase < RUNNING || crew->phase == FINISHING || crew->ranks.running > 0)
         return;
     crew->phase = FINISHING;

@@ -59,12 +59,20 @@ static bool is_repeat(struct dg_rank *rank, const struct dg_message *message)
     return false;
 }
 
+/* Such a rank is about to exit, and is then found to have been failed by the machine. */
+static bool aborts_for_the_disk(struct dg_rank *rank, const struct dg_message *message)
+{
+    return message->type == DG_MSG_ABORTED && message->aborted.status != 0 &&
+           dg_station_has_run_out_of_disk(&rank->station);
+}
+
 static void on_link_message(void *context, struct dg_message *message)
 {
     struct dg_rank *rank = context;
     struct dg_keeper *keeper = rank->ranks->keeper;
 
-    if ((message->type == DG_MSG_SILENCE && was_frozen_lately(keeper)) || is_repeat(rank, message))
+    if ((message->type == DG_MSG_SILENCE && was_frozen_lately(keeper)) ||
+        is_repeat(rank, message) || aborts_for_the_disk(rank, message))
         return;
     switch (message->type) {
     case DG_MSG_INIT:
@@ -273,6 +281,11 @@ static void report_exit(struct dg_rank *rank, int status)
     rank->ranks->running--;
     dg_channel_drain(&rank->link); /* its last words may say why */
     dg_station_review(&rank->station, status, &rank->mishap);
+    if (rank->mishap.outcome == DG_OUTCOME_FAULT) {
+        dg_error_set(&rank->ranks->fault, rank->mishap.why.code, "rank %u %s", number,
+                     rank->mishap.why.text);
+        return;
+    }
     if (rank->mishap.outcome != DG_OUTCOME_EXITED)
         dg_ranks_abort(rank->ranks, number,
                        (struct dg_aborted){

@@ -17,6 +17,7 @@ struct dg_ranks {
     DG_ITEMS(struct dg_rank);
     unsigned running;
     struct dg_input_pipe input;
+    struct dg_error fault; /* set once the machine has failed a rank */
     /* Its own: */
     struct dg_keeper *keeper;
     size_t prepared;
@@ -39,7 +40,7 @@ void dg_ranks_tell(struct dg_ranks *ranks, const struct dg_message *message);
 /* Signals the process group of every rank that still runs. */
 void dg_ranks_signal(struct dg_ranks *ranks, int signal);
 
-/* Reports the end of a child, if it was a rank. */
+/* Reports the end of a child, if it was a rank; but not one that is the machine's fault. */
 void dg_ranks_note_exit(struct dg_ranks *ranks, pid_t pid, int status);
 
 /* Fails the job in that rank's name. */

@@ -3,12 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* With less room than this, a failure is put down to the disk. */
-#define FULL_DISK DG_MIB
 
 static void after(struct dg_runner *runner, uint64_t delay_ns, void (*action)(void *))
 {
@@ -28,15 +24,6 @@ static void kill_task(void *context)
     const struct dg_runner *runner = context;
 
     dg_process_signal(runner->station.pid, SIGKILL);
-}
-
-static bool is_disk_full(const struct dg_runner *runner)
-{
-    struct statvfs disk;
-
-    return fstatvfs(runner->station.workspace.fd, &disk) == 0 &&
-           ((disk.f_blocks > 0 && (uint64_t)disk.f_bavail * disk.f_frsize < FULL_DISK) ||
-            (disk.f_files > 0 && disk.f_favail == 0));
 }
 
 static void collect(struct dg_runner *runner, struct dg_harvest *harvest)
@@ -73,10 +60,10 @@ static void finish(struct dg_runner *runner, uint64_t cpu_ns)
 
     dg_timer_stop(&runner->timer);
     dg_commits_end(&station->commits);
+    if (runner->status != 0 && dg_station_has_run_out_of_disk(station))
+        blame(runner, DG_OUTCOME_FAULT, DG_FULL_DISK_TEXT); /* a library's task has had no review */
     result.out = dg_output_pipe_drain(&station->output[0]);
     result.err = dg_output_pipe_drain(&station->output[1]);
-    if (runner->status != 0 && is_disk_full(runner))
-        blame(runner, DG_OUTCOME_FAULT, "failed while the slave's disk was full");
     collect(runner, &harvest);
     result.outcome = runner->mishap.outcome;
     result.problem = result.outcome == DG_OUTCOME_EXITED ? NULL : runner->mishap.why.text;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@
 #include "work/program.h"
 
 #define SHELL "/bin/sh"
+#define FULL_DISK DG_MIB
+#define SCARCE_DISK (1024 * DG_MIB)
 
 void dg_station_init(struct dg_station *station, struct dg_keeper *keeper, unsigned number,
                      enum dg_holdback holdback)
@@ -190,9 +193,24 @@ bool dg_station_has_writer(const struct dg_station *station)
            dg_output_pipe_has_writer(&station->output[1]);
 }
 
+/* Many programs remove what they have written when they find the disk full, but they say so. */
+bool dg_station_has_run_out_of_disk(struct dg_station *station)
+{
+    struct statvfs disk;
+
+    if (!station->folder || fstatvfs(station->workspace.fd, &disk) < 0)
+        return false;
+    dg_output_pipe_drain(&station->output[1]);
+
+    const uint64_t least = station->output[1].tells_of_full_disk ? SCARCE_DISK : FULL_DISK;
+    return (disk.f_blocks > 0 && (uint64_t)disk.f_bavail * disk.f_frsize < least) ||
+           (disk.f_files > 0 && disk.f_favail == 0);
+}
+
 void dg_station_review(struct dg_station *station, int status, struct dg_mishap *mishap)
 {
-    const char *broken = dg_cell_finish(station->cell, WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    const char *broken = dg_cell_finish(station->cell, signal);
     struct dg_program_head head;
 
     if (mishap->outcome != DG_OUTCOME_EXITED)
@@ -200,6 +218,12 @@ void dg_station_review(struct dg_station *station, int status, struct dg_mishap 
     if (broken) {
         mishap->outcome = DG_OUTCOME_FAILED;
         dg_error_set(&mishap->why, -EDQUOT, "%s", broken);
+    } else if (dg_cell_was_sacrificed(station->cell, signal)) {
+        mishap->outcome = DG_OUTCOME_FAULT;
+        dg_error_set(&mishap->why, -ENOMEM, "was killed as the machine ran out of memory");
+    } else if (status != 0 && dg_station_has_run_out_of_disk(station)) {
+        mishap->outcome = DG_OUTCOME_FAULT;
+        dg_error_set(&mishap->why, -ENOSPC, DG_FULL_DISK_TEXT);
     } else if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
         dg_output_pipe_drain(&station->output[1]);
         read_head(station, &head);

@@ -7,6 +7,8 @@
 #include "work/harvest.h"
 #include "work/process.h"
 
+#define DG_FULL_DISK_TEXT "failed while the slave's disk was full"
+
 struct dg_station {
     struct dg_keeper *keeper;
     struct dg_workspace workspace; /* unused on a private slave */
@@ -56,8 +58,11 @@ int dg_station_start(struct dg_station *station, const struct dg_fittings *fitti
 void dg_station_seal(struct dg_station *station);
 bool dg_station_has_writer(const struct dg_station *station);
 
-/* After the process has ended with that status of waitpid: notes a limit that it broke, or that it
- * never got to run. An earlier mishap stands. */
+/* Whether a failure of its task is to be put down to the slave's disk. */
+bool dg_station_has_run_out_of_disk(struct dg_station *station);
+
+/* After the process has ended with that status of waitpid: notes a limit that it broke, that it
+ * never got to run, or that the machine has failed it. An earlier mishap stands. */
 void dg_station_review(struct dg_station *station, int status, struct dg_mishap *mishap);
 
 /* Adds the task's outputs. */

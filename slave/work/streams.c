@@ -16,6 +16,8 @@
 #define RIDE_WAIT_NS (200 * DG_MS)
 /* Far more than a client that waits for its receipts can have sent. */
 #define INPUT_LIMIT (4 * DG_MIB)
+/* ENOSPC, in the locale that tasks are given. */
+#define NO_SPACE "No space left on device"
 
 size_t dg_output_ready(const char *data, size_t size, size_t fresh, enum dg_holdback holdback)
 {
@@ -79,6 +81,8 @@ static void take(struct dg_output_pipe *pipe, const char *block, size_t size)
         memcpy(pipe->first + end, block, more);
         pipe->first[end + more] = '\0';
     }
+    if (pipe->is_stderr && memmem(block, size, NO_SPACE, strlen(NO_SPACE)))
+        pipe->tells_of_full_disk = true;
     if (window->overflow && end + size > DG_LOG_LIMIT) {
         size = DG_LOG_LIMIT - end;
         window->overflow(window->context, pipe->unit.task);
@@ -155,6 +159,7 @@ void dg_output_pipe_begin(struct dg_output_pipe *pipe, struct dg_unit unit)
     pipe->unit = unit;
     pipe->offset = 0;
     *pipe->first = '\0';
+    pipe->tells_of_full_disk = false;
     dg_buffer_consume(&pipe->held, pipe->held.size);
     dg_timer_stop(&pipe->timer);
 }

@@ -37,6 +37,7 @@ struct dg_output_pipe {
     enum dg_holdback holdback;
     struct dg_unit unit;
     char first[256]; /* how the stream began, as a text */
+    bool tells_of_full_disk;
     /* Its own: */
     uint64_t offset; /* of what is held */
     struct dg_watch watch;

@@ -138,7 +138,7 @@ static void list_fixtures(struct dg_workspace *workspace, const struct dg_job_sp
 int dg_workspace_open(struct dg_workspace *workspace, const char *path, const char *cache,
                       const struct dg_job_spec *spec, struct dg_error *error)
 {
-    *workspace = (struct dg_workspace){.fd = -1, .cache = cache};
+    *workspace = (struct dg_workspace){.fd = -1, .cache = cache, .date = time(NULL) - BACKDATING_S};
     workspace->path = dg_arena_text(&workspace->arena, path);
     list_fixtures(workspace, spec);
     if (workspace->arena.failed)
@@ -295,7 +295,7 @@ static void stamp(const struct dg_workspace *workspace, struct dg_fixture *fixtu
     if (fixture->is_stamped)
         return;
 
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {time(NULL) - BACKDATING_S, 0}};
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {workspace->date, 0}};
     const char *name = dg_path_name(fixture->path);
     const int parent = open_parent(workspace, fixture->path);
     struct stat status;
@@ -368,5 +368,6 @@ bool dg_workspace_is_untouched(const struct dg_workspace *workspace, const char 
 {
     const struct dg_fixture *fixture = find_fixture(workspace, path);
 
-    return fixture && matches(fixture, status);
+    /* The program changes with each twin that links to it. */
+    return fixture && (fixture->is_program || matches(fixture, status));
 }

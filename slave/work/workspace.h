@@ -19,6 +19,7 @@ struct dg_workspace {
     const struct dg_workspace *twin;
     /* Its own: */
     const char *cache;
+    time_t date;                 /* of all fixtures, so that make finds none newer than another */
     struct dg_fixture *fixtures; /* in order of their paths */
     size_t count, step;
     struct dg_arena arena;

@@ -164,6 +164,18 @@ class Checkpoints(Case):
         pool.finish(job)
         self.assertFalse(is_alive(task))
 
+    def test_a_slave_kills_what_a_killed_slave_and_keeper_have_left(self) -> None:
+        pool = self.workshop("a")
+        pool.submit_script("", f"""test $DESKGRID_ATTEMPT = 2 && exit
+            {DAEMON} echo $PPID > "$BOARD/keeper"; mark task; exec sleep 600""")
+        task, daemon = pool.await_mark("task"), pool.await_mark("daemon0")
+        pool.daemons["a"].send_signal(signal.SIGSTOP)
+        os.kill(pool.await_mark("keeper"), signal.SIGKILL)
+        wait_until_dead([task])
+        pool.kill("a")
+        pool.start_slave("a")
+        wait_until_dead([daemon])
+
     def test_nothing_survives_a_kill_of_the_slave_even_if_it_is_frozen(self) -> None:
         pool = self.workshop("a", grace="600")
         pool.submit_script("", DAEMON + "mark task; exec sleep 600")

@@ -74,6 +74,13 @@ class Tasks(Case):
                          {f"{n}/d/own": f"{n}\n" for n in "123"}
                          | {f"{n}/same": "same\n" for n in "123"})
 
+    def test_a_gangs_program_is_none_of_its_outputs(self) -> None:
+        self.pool.write("program", "#!/bin/sh\ntouch out\n", 0o755)
+        job = self.pool.submit("-n", "2", "--output", "*", "./program")
+        self.pool.finish(job)
+        self.pool.output("fetch", job)
+        self.assertEqual([path.name for path in self.pool.work.glob("?/*")], ["out", "out"])
+
     def test_lines_and_files_of_single_tasks(self) -> None:
         for name in ("a b", "{task}", "c*"):
             self.pool.write(name, f"in {name}\n")

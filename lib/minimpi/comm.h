@@ -12,7 +12,7 @@
 struct mm_group {
     mm_references references;
     int size;
-    int rank; /* of this process, or MPI_UNDEFINED */
+    int rank;                         /* of this process, or MPI_UNDEFINED */
     struct mm_layout *_Atomic layout; /* made by the first collective */
     int world_ranks[];
 };

@@ -14,7 +14,6 @@ struct gang {
     struct dg_timer orphanhood;
     unsigned exits;
     enum dg_presence presence; /* as it has been acted on */
-    bool is_held;              /* by the master */
     bool has_started, is_stopping, has_finished;
 };
 
@@ -66,7 +65,7 @@ static void on_supplied(void *share, const struct dg_error *failure)
 
 static void send_hold(struct gang *gang)
 {
-    const bool held = gang->presence != DG_OWNER_AWAY || gang->is_held;
+    const bool held = gang->presence != DG_OWNER_AWAY || gang->share.is_held;
 
     dg_tether_send(gang->keeper, &(struct dg_message){.type = DG_MSG_HOLD, .hold = {held}});
 }
@@ -80,7 +79,7 @@ static void stop(struct gang *gang, const struct dg_message *message)
     if (!gang->has_started)
         dg_supply_free(&gang->share.supply);
     gang->is_stopping = true;
-    gang->is_held = false;
+    gang->share.is_held = false;
     dg_tether_send(gang->keeper, message);
     dg_tether_expect_end(gang->keeper, warning_ns);
 }
@@ -118,8 +117,8 @@ static void follow_master(struct gang *gang)
                        share->spec->restart ? RESTARTABLE_ORPHANHOOD_NS : ORPHANHOOD_NS,
                        on_orphanhood_over, gang);
     /* The next master says so again, if it is still true. */
-    if (!share->shares->is_connected && gang->is_held) {
-        gang->is_held = false;
+    if (!share->shares->is_connected && gang->share.is_held) {
+        gang->share.is_held = false;
         send_hold(gang);
     }
 }
@@ -200,8 +199,8 @@ static void handle(struct dg_share *share, struct dg_message *message)
         stop(gang, message);
         break;
     case DG_MSG_HOLD:
-        if (!gang->is_stopping && gang->is_held != message->hold.held) {
-            gang->is_held = message->hold.held;
+        if (!gang->is_stopping && gang->share.is_held != message->hold.held) {
+            gang->share.is_held = message->hold.held;
             send_hold(gang);
         }
         break;

@@ -36,6 +36,7 @@ struct dg_share {
     struct dg_journal journal;
     struct dg_list tethers;
     unsigned next_keeper;
+    bool is_held;    /* by the master, for the owner of another slave */
     bool is_leaving; /* its keepers are clearing up, and the master hears no more of it */
 };
 

@@ -211,9 +211,15 @@ void dg_shares_follow_owner(struct dg_shares *shares, bool is_here, unsigned gra
     review(shares);
 }
 
+static const char *state_of(const struct dg_share *share)
+{
+    if (share->shares->presence == DG_OWNER_AWAY)
+        return share->is_held ? "frozen for the owner of another slave" : "running";
+    return share->shares->presence == DG_OWNER_HERE ? "frozen" : "being evicted";
+}
+
 void dg_shares_describe(const struct dg_shares *shares, struct dg_buffer *out)
 {
-    static const char *const states[] = {"running", "frozen", "being evicted"};
     const size_t start = out->size;
 
     DG_LIST_EACH (node, &shares->list) {
@@ -227,7 +233,7 @@ void dg_shares_describe(const struct dg_shares *shares, struct dg_buffer *out)
         if (count > 0)
             dg_buffer_printf(out, "Work:     job %" PRIu64 " (%s), %u %s%s %s\n", share->order.job,
                              name, count, share->kind == &dg_gang_kind ? "rank" : "task",
-                             dg_plural(count), states[shares->presence]);
+                             dg_plural(count), state_of(share));
     }
     if (out->size == start)
         dg_buffer_printf(out, "Work:     none\n");

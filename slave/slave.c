@@ -147,6 +147,8 @@ static void check_machine(void *context)
         memcpy(slave->own_card, card, sizeof card);
         tell_master(slave, &(struct dg_message){.type = DG_MSG_MOVED, .moved = {card}});
     }
+    if (slave->gauge.has_worked && !has_work(slave))
+        dg_process_slim();
     report_condition(slave, dg_gauge_read_load(&slave->gauge, has_work(slave)));
     dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
 }

@@ -29,6 +29,9 @@ void dg_keeper_settle(void);
 
 void dg_process_rename(const char *name);
 
+/* Gives freed memory back to the system. */
+void dg_process_slim(void);
+
 /* From now on, descendants that lose their parent become this process's children. */
 void dg_adopt_orphans(void);
 

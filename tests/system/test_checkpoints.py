@@ -87,6 +87,8 @@ class Checkpoints(Case):
         daemons = [pool.await_mark(f"daemon{rank}") for rank in "01"]
         pool.owner("pause", "a")
         wait_until(lambda: [state_of(pid) for pid in daemons] == ["T", "T"], "both are frozen")
+        status = pool.call(BIN / "deskgrid-slave", "status", "--state", pool.root / "b")
+        self.assertIn("1 rank frozen for the owner of another slave", status.stdout)
         pool.mark("go")
         pool.owner("resume", "a")
         self.assertEqual(pool.finish(job), "1\n1\n")

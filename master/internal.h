@@ -122,7 +122,8 @@ uint64_t dg_wall_clock(void);
 
 /* sessions.c */
 extern const struct dg_courier_handler dg_session_handler;
-void dg_session_send(void *session, const struct dg_message *message);
+/* An outlet, whose context is the session. */
+void dg_session_send(void *context, const struct dg_message *message);
 /* Sends a <reply>, unless it is too large. */
 int dg_session_reply(struct dg_session *session, struct dg_reply reply, struct dg_error *error);
 void dg_session_refuse(struct dg_session *session, const struct dg_error *error);
@@ -173,8 +174,8 @@ void dg_live_free(struct dg_live_job *live);
 int dg_live_view(const struct dg_live_job *live, struct dg_arena *arena,
                  struct dg_job_record *record);
 void dg_live_save(struct dg_live_job *live);
-/* Adds a checkpoint whose files are stored. It takes over the arena. */
-int dg_live_shelve(void *live, const struct dg_checkpoint *checkpoint, struct dg_arena *arena);
+/* Adds a checkpoint whose files are stored to the live job `context`. It takes over the arena. */
+int dg_live_shelve(void *context, const struct dg_checkpoint *checkpoint, struct dg_arena *arena);
 /* Lets it run if its inputs are stored and the jobs before it are done. */
 void dg_live_release(struct dg_live_job *live);
 /* The first of those that has not ended, or 0. */
@@ -183,7 +184,8 @@ uint64_t dg_live_blocker(const struct dg_live_job *live);
 void dg_live_follow_up(struct dg_live_job *live);
 /* Its end is on disk: tells those who wait for that, and frees it. */
 void dg_live_finish(struct dg_live_job *live);
-void dg_jobs_save_changed(void *master);
+/* For the store to call before each commit, with the master. */
+void dg_jobs_save_changed(void *context);
 /* NULL unless it is live and has not ended. */
 struct dg_job *dg_jobs_find(void *master, uint64_t id);
 int dg_jobs_restore(struct dg_master *master, struct dg_error *error);

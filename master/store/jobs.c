@@ -107,23 +107,30 @@ int dg_store_load_spec(struct dg_store *store, uint64_t id, struct dg_arena *are
     return found(dg_sql_read(store, query, error));
 }
 
+static int find_id(struct dg_store *store, struct dg_query query, uint64_t *id,
+                   struct dg_error *error)
+{
+    query.row = dg_read_number;
+    query.context = id;
+    return found(dg_sql_read(store, query, error));
+}
+
 int dg_store_find_ticket(struct dg_store *store, const char *ticket, const char *user, uint64_t *id,
                          struct dg_error *error)
 {
     const struct dg_query query = {
         "SELECT id FROM specs JOIN jobs ON id = job WHERE ticket = ? AND user = ?",
-        WITH(TEXT(ticket), TEXT(user)), dg_read_number, id};
+        WITH(TEXT(ticket), TEXT(user))};
 
-    return found(dg_sql_read(store, query, error));
+    return find_id(store, query, id, error);
 }
 
 int dg_store_next_unended(struct dg_store *store, uint64_t *id, struct dg_error *error)
 {
     const struct dg_query query = {
-        "SELECT id FROM jobs WHERE id > ? AND NOT ended ORDER BY id LIMIT 1", WITH(NUMBER(*id)),
-        dg_read_number, id};
+        "SELECT id FROM jobs WHERE id > ? AND NOT ended ORDER BY id LIMIT 1", WITH(NUMBER(*id))};
 
-    return found(dg_sql_read(store, query, error));
+    return find_id(store, query, id, error);
 }
 
 static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
@@ -174,6 +181,7 @@ int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, 
     return rc < 0 ? rc : (int)count;
 }
 
+/* So few pages at a time that moving them fits into the reserve of a full disk. */
 static int give_back_space(struct dg_store *store, struct dg_error *error)
 {
     uint64_t pages = 0;

@@ -2,7 +2,7 @@
 #include "scheduler/why.h"
 #include "world.h"
 
-#define ARRAY(tasks) .array = {tasks}
+#define ARRAY(text) .array = {.tasks = (text)}
 
 static void assert_all_free(void)
 {

@@ -181,7 +181,7 @@ static void no_gang_overtakes_one_that_waits_but_bags_fill_the_gap(void **state)
     begin(false, 0);
     submit(2, "ann", (struct dg_job_spec){.mpi = {4}});
     submit(3, "ann", (struct dg_job_spec){.mpi = {1}});
-    submit(4, "bob", (struct dg_job_spec){.array = {"0-9"}});
+    submit(4, "bob", (struct dg_job_spec){.array = {.tasks = "0-9"}});
     run_to_end(4);
     assert_int_equal(state_of(3), DG_JOB_QUEUED);
 }

@@ -218,6 +218,8 @@ const char *dg_cell_finish(struct dg_cell *cell, int signal)
     const enum dg_breach breach = cell->breach ? cell->breach : last;
 
     cell->breach = DG_BREACH_NONE;
+    if (cell->sandbox->policy.has_views)
+        dg_scaffold_drop_ipc();
     if (has_files || cell->failure) {
         tear_down_walls(cell);
         cell->failure = build_walls(cell, NULL);

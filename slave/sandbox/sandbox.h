@@ -65,7 +65,7 @@ int dg_cell_enter(const struct dg_cell *cell);
 void dg_cell_signal(const struct dg_cell *cell, int signal);
 
 /* Call it when a task's processes have ended, before its folder is emptied; `signal` is the one
- * that killed it, or 0. Clears the cell's /tmp and /dev/shm. Returns NULL or, until the next call,
+ * that killed it, or 0. Clears its /tmp, /dev/shm and IPC. Returns NULL or, until the next call,
  * which limit the task broke, such as "went over its memory limit of 64 MiB". The sandbox has sent
  * such a task SIGKILL, unless it ended first. */
 const char *dg_cell_finish(struct dg_cell *cell, int signal);

@@ -35,6 +35,10 @@ int dg_view_enter(const struct dg_view *view);
 /* Whether tasks have left anything in the view's own folders, and how many bytes. */
 bool dg_view_has_files(const struct dg_view *view, uint64_t *bytes);
 
+/* After dg_scaffold_open: keeps the System V objects that are there from processes started later.
+ * They vanish with the last process that can see them. */
+void dg_scaffold_drop_ipc(void);
+
 void dg_view_close(struct dg_view *view);
 
 #endif

@@ -6,6 +6,9 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/msg.h>
+#include <sys/sem.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -87,6 +90,20 @@ int dg_scaffold_open(struct dg_scaffold *scaffold, const char *state, uint64_t s
         (rc = dg_folder_make(scaffold->shared_shm, 0700, error)) < 0)
         return rc;
     return mount_memory(scaffold->shared_shm, shared_size, error);
+}
+
+/* A new namespace for every task would be too slow. */
+void dg_scaffold_drop_ipc(void)
+{
+    struct shm_info segments = {0};
+    struct seminfo semaphores = {0};
+    struct msginfo queues = {0};
+
+    shmctl(0, SHM_INFO, (struct shmid_ds *)&segments);
+    semctl(0, 0, SEM_INFO, &semaphores);
+    msgctl(0, MSG_INFO, (struct msqid_ds *)&queues);
+    if (segments.used_ids > 0 || semaphores.semusz > 0 || queues.msgpool > 0)
+        unshare(CLONE_NEWIPC);
 }
 
 static int make_read_only(const char *path)

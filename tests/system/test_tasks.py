@@ -56,6 +56,13 @@ class Tasks(Case):
         self.assertEqual(self.pool.finish(job), "clean\n./in\n./in/deep\n./in/deep/data\n" * 12)
         self.assertEqual(list(self.pool.board.iterdir()), [])
 
+    def test_no_task_finds_an_earlier_ones_system_v_objects(self) -> None:
+        if self.pool.listing("slaves")[0]["sandbox"] not in ("full", "namespaces"):
+            self.skipTest("this system allows no namespaces")
+        job = self.pool.submit_script("--array 1-4 --cores 2", """ipcs | grep -c ^0x
+            case {task} in 1) ipcmk -M 1 ;; 2) ipcmk -S 1 ;; 3) ipcmk -Q ;; esac >&2""")
+        self.assertEqual(self.pool.finish(job), "0\n" * 4)
+
     def test_an_untouched_input_is_not_copied_again(self) -> None:
         self.pool.write("data", "x")
         job = self.pool.submit_script("--array 1-8 --cores 2 --input data",

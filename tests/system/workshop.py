@@ -28,8 +28,8 @@ class Workshop(Pool):
                          "--allow-write", str(self.board), *options)
         self.wait_for({name: "idle"})
 
-    def submit(self, *words: Word) -> str:
-        return self.output("submit", "--env", f"BOARD={self.board}", *words).strip()
+    def submit(self, *words: Word, home: Path | None = None) -> str:
+        return super().submit("--env", f"BOARD={self.board}", *words, home=home)
 
     def submit_script(self, options: str, script: str) -> str:
         return self.submit(*options.split(), "sh", "-c", PRELUDE + script)

@@ -14,6 +14,7 @@ int dg_command_jobs(char **words);
 int dg_command_status(char **words);
 int dg_command_tasks(char **words);
 int dg_command_why(char **words);
+int dg_command_tune(char **words);
 int dg_command_slaves(char **words);
 int dg_command_latency(char **words);
 int dg_command_usage(char **words);

@@ -29,6 +29,7 @@ static const struct command commands[] = {
     {"status", dg_command_status, "JOB", "how far it is, and why tasks have failed"},
     {"tasks", dg_command_tasks, "JOB", "each of its tasks"},
     {"why", dg_command_why, "JOB", "what it is waiting for"},
+    {"tune", dg_command_tune, "JOB [NAME=VALUE]", "where its time goes; or pin a tunable"},
     {"slaves", dg_command_slaves, "", "the pool's machines"},
     {"latency", dg_command_latency, "", "the round trips between them"},
     {"usage", dg_command_usage, "", "CPU hours by user and slave"},
@@ -49,7 +50,7 @@ static const char *const synonyms[][2] = {
     {"get", "fetch"},   {"hosts", "slaves"}, {"nodes", "slaves"}, {"workers", "slaves"},
 };
 
-static const char *const planned[] = {"tune", "doctor", NULL};
+static const char *const planned[] = {"doctor", NULL};
 
 static void describe(struct dg_buffer *about)
 {

@@ -39,6 +39,7 @@ static const struct {
     {DG_MSG_RETRY, ONE_JOB}, {DG_MSG_REMOVE, ANY_JOB}, {DG_MSG_JOBS, NO_JOB},
     {DG_MSG_SLAVES, NO_JOB}, {DG_MSG_LATENCY, NO_JOB}, {DG_MSG_USAGE, NO_JOB},
     {DG_MSG_INVITE, NO_JOB}, {DG_MSG_MEMBERS, NO_JOB}, {DG_MSG_REVOKE, NO_JOB},
+    {DG_MSG_TUNE, ONE_JOB},
 };
 
 static int write_page(void *context, const struct dg_reply *page, struct dg_error *error)

@@ -18,6 +18,7 @@ double dg_mbit_per_s_of(const struct dg_latency_view *leg);
 void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_status(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_reasons(struct dg_buffer *out, const struct dg_reply *reply);
+void dg_write_profile(struct dg_buffer *out, const struct dg_profile *profile);
 
 /* Tasks come in pages. */
 struct dg_table dg_task_table(void);

@@ -61,6 +61,7 @@ struct dg_live_job {
     uint64_t awaits_client_until_ns; /* or 0 */
     struct dg_mailbag for_client;    /* meanwhile */
 
+    struct dg_master_agent *agent; /* or NULL */
     struct dg_intake *intake;
     struct dg_list deliveries;
     struct dg_pins checkpoint_files;
@@ -232,6 +233,12 @@ void dg_deliveries_drop_of_session(struct dg_session *session);
 bool dg_deliveries_lack_room(const struct dg_live_job *live);
 /* The reports are accepted without the files that have not come. */
 void dg_deliveries_drop_of_job(struct dg_live_job *live);
+
+/* tuning.c */
+dg_request dg_on_tune, dg_on_digest;
+void dg_live_save_profile(const struct dg_live_job *live);
+/* Accepts NULL. */
+void dg_master_agent_free(struct dg_master_agent *agent);
 
 /* files.c */
 dg_request dg_on_fetch, dg_on_chunk, dg_on_mismatch;

@@ -49,6 +49,7 @@ void dg_live_free(struct dg_live_job *live)
     dg_list_remove(&live->blocking);
     dg_mailbag_free(&live->for_client);
     dg_pins_free(&live->checkpoint_files);
+    dg_master_agent_free(live->agent);
     dg_job_free(&live->job);
     dg_arena_free(&live->arena);
     free(live);
@@ -121,8 +122,10 @@ void dg_live_save(struct dg_live_job *live)
         live->started_at = dg_wall_clock();
     if (dg_job_has_ended(&live->job) && live->ended_at == 0) {
         live->ended_at = dg_wall_clock();
-        if (!live->master->is_private)
+        if (!live->master->is_private) {
             dg_record_traffic(live->master->store, &live->job);
+            dg_live_save_profile(live);
+        }
     }
     dg_live_view(live, &arena, &record); /* short of memory, it lacks only the list of ranks */
     dg_store_save_job(live->master->store, &record);

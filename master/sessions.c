@@ -37,6 +37,7 @@ static const struct {
     [DG_MSG_CANCEL] = {CLIENT, dg_on_cancel},
     [DG_MSG_RETRY] = {CLIENT, dg_on_retry},
     [DG_MSG_REMOVE] = {CLIENT, dg_on_remove},
+    [DG_MSG_TUNE] = {CLIENT, dg_on_tune},
     [DG_MSG_SUBMIT] = {CLIENT, dg_on_submit},
     [DG_MSG_DRY_RUN] = {CLIENT, dg_on_dry_run},
     [DG_MSG_RUN] = {CLIENT, dg_on_run},
@@ -64,6 +65,7 @@ static const struct {
     [DG_MSG_ABORTED] = {SLAVE, dg_on_gang_message},
     [DG_MSG_SILENCE] = {SLAVE, dg_on_gang_message},
     [DG_MSG_CONNECTIONS] = {SLAVE, dg_on_gang_message},
+    [DG_MSG_DIGEST] = {SLAVE, dg_on_digest},
 };
 
 static enum who who_is(const struct dg_session *session)

@@ -215,6 +215,7 @@ static void handle(struct dg_share *share, struct dg_message *message)
         break;
     case DG_MSG_SIGNAL:
     case DG_MSG_INPUT:
+    case DG_MSG_TUNE:
     case DG_MSG_CARDS:
     case DG_MSG_FINALIZED:
         dg_tether_send(gang->keeper, message);
@@ -236,7 +237,7 @@ static void hear(struct dg_share *share, struct dg_tether *tether, struct dg_mes
         dg_tether_relax(tether);
     }
     if (message->type == DG_MSG_INPUT_RECEIPT || message->type == DG_MSG_SILENCE ||
-        message->type == DG_MSG_CONNECTIONS)
+        message->type == DG_MSG_CONNECTIONS || message->type == DG_MSG_DIGEST)
         dg_share_tell(share, message);
     else
         dg_share_post(share, tether, message, 0);

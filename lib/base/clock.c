@@ -1,11 +1,16 @@
 #include "base/clock.h"
 
-uint64_t dg_now_ns(void)
+static uint64_t read_ns(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * DG_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t dg_now_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
 }
 
 uint64_t dg_deadline_ns(int timeout_ms)
@@ -20,8 +25,10 @@ struct timespec dg_timespec(uint64_t ns)
 
 uint64_t dg_thread_cpu_ns(void)
 {
-    struct timespec used = {0};
+    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
 
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * DG_SECOND + (uint64_t)used.tv_nsec;
+uint64_t dg_process_cpu_ns(void)
+{
+    return read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }

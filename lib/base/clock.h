@@ -14,6 +14,8 @@ uint64_t dg_now_ns(void);
 
 /* The processor time that the calling thread has used. */
 uint64_t dg_thread_cpu_ns(void);
+/* The same, of all its process's threads. */
+uint64_t dg_process_cpu_ns(void);
 
 /* The moment timeout_ms from now; DG_NEVER if that is negative. */
 uint64_t dg_deadline_ns(int timeout_ms);

@@ -1,10 +1,12 @@
-# dg_minimpi is the machinery. The shared library `minimpi` adds MPI's entry points, from api/.
+# dg_minimpi is the machinery. The shared library `minimpi` adds MPI's entry points, from api/,
+# and the performance agent that is built on them, from tuning/.
 dg_add_layer(minimpi USES dg_protocol dg_postoffice dg_placement)
 
-file(GLOB entry_points CONFIGURE_DEPENDS api/*.c)
+file(GLOB entry_points CONFIGURE_DEPENDS api/*.c tuning/*.c)
 add_library(minimpi SHARED ${entry_points})
 target_include_directories(minimpi PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(minimpi PRIVATE dg_minimpi)
+target_link_libraries(minimpi PRIVATE dg_minimpi dg_agent)
+add_dependencies(minimpi deskgrid-agent)
 target_compile_options(minimpi PRIVATE ${DG_WHOLE_COMPILE_OPTIONS})
 target_link_options(minimpi PRIVATE ${DG_WHOLE_LINK_OPTIONS})
 # Debian's static libraries are not position-independent enough to have their names exported.

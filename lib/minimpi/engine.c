@@ -185,8 +185,12 @@ static bool is_over_or_has_chores(void *context)
 bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void *context)
 {
     struct wait wait = {engine, done, context, false};
+    const uint64_t cpu_ns =
+        atomic_load_explicit(&engine->times_cpu, memory_order_relaxed) ? dg_thread_cpu_ns() : 0;
 
     while (drive(engine, is_over_or_has_chores, &wait) && !wait.is_over)
         mm_engine_do_chores(engine);
+    if (cpu_ns != 0)
+        engine->waiting_cpu_ns += dg_thread_cpu_ns() - cpu_ns;
     return wait.is_over;
 }

@@ -90,6 +90,9 @@ struct mm_engine {
     struct dg_map unanswered; /* sends that wait for MM_MATCHED, by rank and ticket */
     struct mm_pool arrivals, parts;
     struct mm_matcher matcher;
+    /* The processor time that has gone into waiting, while a performance agent asks for that. */
+    atomic_bool times_cpu;
+    uint64_t waiting_cpu_ns;
     /* Whether several of the program's threads may call at once. The other two
      * then stand in for a missing office. */
     bool is_shared;
@@ -135,6 +138,11 @@ static inline void mm_engine_poll(struct mm_engine *engine)
 /* Makes progress until done(context). Returns false if that can never come, because the job has
  * no other rank and the program no other thread. */
 bool mm_engine_wait(struct mm_engine *engine, bool (*done)(void *context), void *context);
+
+static inline uint64_t mm_engine_waited_ns(const struct mm_engine *engine)
+{
+    return engine->office ? dg_direct_waited_ns(engine->office) : 0;
+}
 
 /* Has the program's other threads look again, after a change that no other rank brought. */
 void mm_engine_wake(struct mm_engine *engine);

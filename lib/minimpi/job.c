@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "minimpi/peer.h"
+#include "protocol/tuning.h"
 
 static void on_piece(void *job, void *peer, const struct dg_piece *piece)
 {
@@ -65,6 +67,19 @@ static void report_connections(void *context)
     job->reported_activity = activity;
 }
 
+void mm_job_summarize(const struct mm_job *job, struct dg_summary *summary)
+{
+    const uint64_t elapsed_ns = dg_now_ns() - job->joined_ns;
+    const uint64_t waited_ns = DG_MIN(mm_engine_waited_ns(&job->engine), elapsed_ns);
+
+    if (!job->launcher->report_summary)
+        return;
+    summary->total.compute_us = (elapsed_ns - waited_ns) / DG_US;
+    summary->total.wait_us = waited_ns / DG_US;
+    summary->cpu_us = (dg_process_cpu_ns() - job->joined_cpu_ns) / DG_US;
+    job->launcher->report_summary(summary);
+}
+
 static void on_tick(void *context)
 {
     struct mm_job *job = context;
@@ -73,6 +88,8 @@ static void on_tick(void *context)
     if (job->launcher->has_gone && job->launcher->has_gone())
         _exit(1);
     report_connections(job);
+    if (job->joined_ns != 0)
+        mm_job_summarize(job, &(struct dg_summary){0});
 }
 
 static int open_office(struct mm_job *job, struct dg_error *error)
@@ -160,6 +177,14 @@ static int enter_mailroom(struct mm_job *job, struct dg_error *error)
     return rc;
 }
 
+static void start_clocks(struct mm_job *job)
+{
+    mm_engine_lock(&job->engine);
+    job->joined_ns = dg_now_ns();
+    job->joined_cpu_ns = dg_process_cpu_ns();
+    mm_engine_unlock(&job->engine);
+}
+
 int mm_job_join(struct mm_job *job, struct dg_error *error)
 {
     int rc = mm_launcher_open(&job->launcher, &job->setup, error);
@@ -168,23 +193,29 @@ int mm_job_join(struct mm_job *job, struct dg_error *error)
         return rc;
     if (mm_engine_init(&job->engine, job->setup->rank, job->setup->size) < 0)
         return dg_error_no_memory(error);
-    if (job->setup->size == 1)
+    if (job->setup->size == 1) {
+        start_clocks(job);
         return learn_network(job, &(uint64_t){0}, error);
+    }
 
     rc = open_office(job, error);
     if (rc == 0)
         rc = exchange_cards(job, error);
     if (rc == 0)
         rc = enter_mailroom(job, error);
-    if (rc == 0)
-        dg_direct_start(job->engine.office);
-    return rc;
+    if (rc < 0)
+        return rc;
+    start_clocks(job);
+    dg_direct_start(job->engine.office);
+    return 0;
 }
 
 int mm_job_leave(struct mm_job *job, struct dg_error *error)
 {
     mm_engine_lock(&job->engine);
     report_connections(job);
+    mm_job_summarize(job, &(struct dg_summary){.is_last = true});
+    job->joined_ns = 0;
     mm_engine_unlock(&job->engine);
 
     /* Meanwhile the office's thread delivers what we sent. No rank reaches the fence before its

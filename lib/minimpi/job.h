@@ -12,11 +12,16 @@ struct mm_job {
     struct mm_network *network;
     const struct dg_rank_network *table; /* the master's, or NULL */
     uint64_t reported_activity;
+    uint64_t joined_ns, joined_cpu_ns; /* the first is 0 outside MPI_Init and MPI_Finalize */
+    unsigned decisions;                /* that its agents have made */
     struct mm_engine engine;
 };
 
 /* Returns once every rank has called it. After a failure of either, only end the job. */
 int mm_job_join(struct mm_job *job, struct dg_error *error);
 int mm_job_leave(struct mm_job *job, struct dg_error *error);
+
+/* Adds the rank's times, and sends it to the slave's agent if there is one. Hold the lock. */
+void mm_job_summarize(const struct mm_job *job, struct dg_summary *summary);
 
 #endif

@@ -26,6 +26,9 @@ struct mm_launcher {
     void (*report_silence)(int rank);
     void (*report_connections)(const struct dg_rank_connection *connections, size_t count,
                                const struct dg_rank_traffic *traffic);
+    /* Optional, both or none. */
+    void (*report_summary)(const struct dg_summary *summary);
+    bool (*take_advice)(struct dg_message *advice);
     /* Optional, and for any thread: whether the launcher has died. */
     bool (*has_gone)(void);
 

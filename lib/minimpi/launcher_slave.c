@@ -55,6 +55,16 @@ static void slave_report_connections(const struct dg_rank_connection *connection
     dg_rank_link_report_connections(slave, connections, count, traffic);
 }
 
+static void slave_report_summary(const struct dg_summary *summary)
+{
+    dg_rank_link_report_summary(slave, summary);
+}
+
+static bool slave_take_advice(struct dg_message *advice)
+{
+    return dg_rank_link_take_advice(slave, advice);
+}
+
 static bool slave_has_gone(void)
 {
     return dg_rank_link_has_hung_up(slave);
@@ -75,6 +85,8 @@ const struct mm_launcher mm_slave_launcher = {
     .abort = slave_abort,
     .report_silence = slave_report_silence,
     .report_connections = slave_report_connections,
+    .report_summary = slave_report_summary,
+    .take_advice = slave_take_advice,
     .has_gone = slave_has_gone,
     .close = slave_close,
 };

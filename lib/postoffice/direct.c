@@ -293,6 +293,11 @@ void dg_direct_poll(struct dg_office *office)
     dg_engine_poll(office->engine);
 }
 
+uint64_t dg_direct_waited_ns(const struct dg_office *office)
+{
+    return dg_engine_waited_ns(office->engine);
+}
+
 void dg_direct_wake(struct dg_office *office)
 {
     dg_engine_wake(office->engine);

@@ -78,6 +78,9 @@ int dg_direct_wait(struct dg_office *office, bool (*done)(void *context), void *
 /* One step of the engine, without waiting. */
 void dg_direct_poll(struct dg_office *office);
 
+/* How long callers have spent in those two with nothing to do. */
+uint64_t dg_direct_waited_ns(const struct dg_office *office);
+
 /* Has waiting threads ask `done` again, after a change that no message brought. */
 void dg_direct_wake(struct dg_office *office);
 

@@ -38,6 +38,7 @@ enum dg_message_type {
     DG_MSG_LOGS,
     DG_MSG_USAGE,
     DG_MSG_DRY_RUN,
+    DG_MSG_TUNE, /* also from the master to a slave */
     DG_MSG_REPLY,
     DG_MSG_ERROR,
     /* A job, between its client and the master. */
@@ -83,6 +84,10 @@ enum dg_message_type {
     DG_MSG_ABORTED,
     DG_MSG_SILENCE,
     DG_MSG_CONNECTIONS,
+    /* Performance agents: from a rank to its slave, on to the master, and back to the rank. */
+    DG_MSG_SUMMARY,
+    DG_MSG_DIGEST,
+    DG_MSG_ADVICE,
     /* Files. */
     DG_MSG_FETCH,
     DG_MSG_CHUNK,
@@ -175,6 +180,10 @@ struct dg_message {
         struct dg_silence silence;
         struct dg_connections connections;
         struct dg_finalizing finalizing;
+        struct dg_tune tune;
+        struct dg_summary summary;
+        struct dg_digest digest;
+        struct dg_advice advice;
         struct dg_extent fetch, chunk, mismatch;
         struct dg_hello hello;
         struct dg_welcome welcome;

@@ -33,6 +33,14 @@ static int tell(struct dg_rank_link *link, const struct dg_message *message)
     return rc;
 }
 
+static void mention(struct dg_rank_link *link, const struct dg_message *message)
+{
+    if (pthread_mutex_trylock(&link->sending) != 0)
+        return;
+    dg_frame_send(link->fd, message, MSG_DONTWAIT);
+    pthread_mutex_unlock(&link->sending);
+}
+
 static int receive(struct dg_rank_link *link, struct dg_message *message, struct dg_error *error)
 {
     for (;;) {
@@ -304,10 +312,30 @@ void dg_rank_link_report_connections(struct dg_rank_link *link,
 
     for (size_t i = 0; i < report.connections.connections.count; i++)
         views[i] = view_connection(&connections[i]);
-    if (pthread_mutex_trylock(&link->sending) != 0)
-        return;
-    dg_frame_send(link->fd, &report, MSG_DONTWAIT);
-    pthread_mutex_unlock(&link->sending);
+    mention(link, &report);
+}
+
+void dg_rank_link_report_summary(struct dg_rank_link *link, const struct dg_summary *summary)
+{
+    mention(link, &(struct dg_message){.type = DG_MSG_SUMMARY, .summary = *summary});
+}
+
+bool dg_rank_link_take_advice(struct dg_rank_link *link, struct dg_message *advice)
+{
+    for (;;) {
+        struct pollfd end = {.fd = link->fd, .events = POLLIN};
+        size_t used = 0;
+        const int rc = dg_frame_read(&link->in, &used, advice, NULL);
+
+        dg_buffer_consume(&link->in, used);
+        if (rc == 0 && advice->type == DG_MSG_ADVICE)
+            return true;
+        if (rc == 0)
+            dg_arena_free(&advice->arena);
+        else if (rc != -EAGAIN || poll(&end, 1, 0) <= 0 ||
+                 dg_frame_receive(link->fd, &link->in) < 0)
+            return false;
+    }
 }
 
 bool dg_rank_link_has_hung_up(const struct dg_rank_link *link)

@@ -5,7 +5,9 @@
 
 #include <deskgrid/postoffice.h>
 
+struct dg_message;
 struct dg_rank_link;
+struct dg_summary;
 
 /* What the slave tells a rank about its job. It lives as long as the link. */
 struct dg_rank_setup {
@@ -70,6 +72,13 @@ void dg_rank_link_report_silence(struct dg_rank_link *link, int peer_rank);
 void dg_rank_link_report_connections(struct dg_rank_link *link,
                                      const struct dg_rank_connection *connections, size_t count,
                                      const struct dg_rank_traffic *traffic);
+
+/* For the slave's performance agent. Like those, it is dropped if it does not fit. */
+void dg_rank_link_report_summary(struct dg_rank_link *link, const struct dg_summary *summary);
+
+/* Gives the next <advice> that has come, if there is one, with an arena to free. Never blocks. Only
+ * between _exchange and _finalize. */
+bool dg_rank_link_take_advice(struct dg_rank_link *link, struct dg_message *advice);
 
 /* Whether the slave has closed its end. Never blocks. */
 bool dg_rank_link_has_hung_up(const struct dg_rank_link *link);

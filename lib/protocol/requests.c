@@ -54,6 +54,7 @@ const struct dg_schema dg_reply_schema = SCHEMA(dg_reply,
     RECORDS(dg_reply, tasks, "task", dg_task_view_schema),
     RECORDS(dg_reply, logs, "log", dg_log_view_schema),
     OPTIONAL_RECORD(dg_reply, next, "next", dg_log_query_schema),
+    RECORDS(dg_reply, profiles, "profile", dg_profile_schema),
     RECORDS(dg_reply, usage, "usage", dg_usage_view_schema),
     OPTIONAL_RECORD(dg_reply, placement, "placement", dg_placement_view_schema),
     RECORDS(dg_reply, members, "member", dg_member_view_schema));

@@ -2,6 +2,7 @@
 #ifndef DESKGRID_PROTOCOL_REQUESTS_H
 #define DESKGRID_PROTOCOL_REQUESTS_H
 
+#include "protocol/tuning.h"
 #include "protocol/views.h"
 
 struct dg_login {
@@ -64,6 +65,7 @@ struct dg_reply {
     struct dg_log_query next;
     struct dg_usage_views usage;
     struct dg_member_views members;
+    struct dg_profiles profiles;
     struct dg_placement_view placement;
 };
 

@@ -113,15 +113,15 @@ const struct dg_schema dg_aborted_schema = SCHEMA(dg_aborted,
 const struct dg_schema dg_silence_schema = SCHEMA(dg_silence,
     NUMBER(dg_silence, peer));
 
-static const struct dg_schema flow = SCHEMA(dg_flow,
+const struct dg_schema dg_flow_schema = SCHEMA(dg_flow,
     NUMBER(dg_flow, peer),
     NUMBER(dg_flow, messages),
     NUMBER(dg_flow, bytes));
 
 const struct dg_schema dg_finalizing_schema = SCHEMA(dg_finalizing,
-    RECORDS(dg_finalizing, flows, "flow", flow));
+    RECORDS(dg_finalizing, flows, "flow", dg_flow_schema));
 
 const struct dg_schema dg_connections_schema = SCHEMA(dg_connections,
-    RECORDS(dg_connections, flows, "flow", flow),
+    RECORDS(dg_connections, flows, "flow", dg_flow_schema),
     RECORDS(dg_connections, connections, "connection", dg_connection_view_schema));
 /* clang-format on */

@@ -84,6 +84,10 @@ int dg_engine_wait(struct dg_engine *engine, bool (*done)(void *context), void *
 
 void dg_engine_poll(struct dg_engine *engine);
 
+/* For how long callers have waited so far, or polled in a tight loop for nothing. It goes by the
+ * steps' own times, so it costs them no clock. */
+uint64_t dg_engine_waited_ns(const struct dg_engine *engine);
+
 /* Has the waiting threads ask `done` again. A step does this by itself. */
 void dg_engine_wake(struct dg_engine *engine);
 

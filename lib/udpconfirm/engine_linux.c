@@ -35,6 +35,8 @@ enum {
 #define STALE_STEP_NS (250 * DG_US)
 /* Polls that follow each other so closely are a busy wait. */
 #define BUSY_POLL_NS (5 * DG_US)
+/* And these leave no time for any work in between. */
+#define TIGHT_POLL_NS (2 * DG_US)
 
 struct sleeper {
     int bell_fd;
@@ -58,6 +60,7 @@ struct dg_engine {
     struct sleeper driver;
     struct dg_spinner spinner;
     uint64_t polls_idle_since_ns;
+    uint64_t waited_ns, waiting_since_ns; /* the second is 0 unless the driver waits */
 
     pthread_t thread_id;
     struct sleeper thread;
@@ -267,6 +270,8 @@ static int drive(struct dg_engine *engine, bool (*done)(void *), void *context,
                 catch_up(engine);
             return done(context) ? 0 : -ETIMEDOUT;
         }
+        if (idle_since_ns == 0)
+            engine->waiting_since_ns = engine->step_ns;
         if (worked || idle_since_ns == 0)
             idle_since_ns = engine->step_ns;
         if (worked)
@@ -312,6 +317,9 @@ int dg_engine_wait(struct dg_engine *engine, bool (*done)(void *context), void *
     engine->has_driver = true;
     const int rc = drive(engine, done, context, deadline_ns);
     engine->has_driver = false;
+    if (engine->waiting_since_ns != 0)
+        engine->waited_ns += engine->step_ns - engine->waiting_since_ns;
+    engine->waiting_since_ns = 0;
     dg_engine_wake(engine);
     return rc;
 }
@@ -319,8 +327,12 @@ int dg_engine_wait(struct dg_engine *engine, bool (*done)(void *context), void *
 void dg_engine_poll(struct dg_engine *engine)
 {
     const uint64_t previous_ns = DG_MAX(engine->step_ns, engine->spinner.yielded_ns);
+    const uint64_t driven_ns = atomic_load_explicit(&engine->driven_ns, memory_order_relaxed);
     const bool worked = step_as_caller(engine, 1);
 
+    if (!engine->has_driver &&
+        engine->step_ns <= DG_MAX(driven_ns, engine->spinner.yielded_ns) + TIGHT_POLL_NS)
+        engine->waited_ns += engine->step_ns - driven_ns;
     if (worked)
         catch_up(engine);
     if (worked || engine->step_ns > previous_ns + BUSY_POLL_NS)
@@ -328,6 +340,12 @@ void dg_engine_poll(struct dg_engine *engine)
     else if (dg_spinner_is_time_to_yield(&engine->spinner, engine->step_ns,
                                          engine->polls_idle_since_ns))
         yield(engine);
+}
+
+uint64_t dg_engine_waited_ns(const struct dg_engine *engine)
+{
+    return engine->waited_ns +
+           (engine->waiting_since_ns != 0 ? engine->step_ns - engine->waiting_since_ns : 0);
 }
 
 void dg_engine_wake(struct dg_engine *engine)

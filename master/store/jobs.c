@@ -208,6 +208,7 @@ int dg_store_clear_rubbish(struct dg_store *store, uint64_t *id, struct dg_error
 
     dg_store_begin(store);
     CHANGE(store, "DELETE FROM specs WHERE job = ?", NUMBER(*id));
+    CHANGE(store, "DELETE FROM profiles WHERE job = ?", NUMBER(*id));
     CHANGE(store, "DELETE FROM checkpoints WHERE job = ?", NUMBER(*id));
     CHANGE(store,
            "DELETE FROM tasks WHERE job = ?1 AND"

@@ -36,6 +36,7 @@ const char *const dg_migrations[] = {
     "CREATE TABLE plans (user TEXT, ranks INTEGER, contents TEXT, command TEXT,"
     "  program TEXT NOT NULL, job INTEGER NOT NULL, plan BLOB NOT NULL,"
     "  UNIQUE (user, ranks, contents, command));"
+    "CREATE TABLE profiles (job INTEGER PRIMARY KEY, profile TEXT NOT NULL);"
     "CREATE TABLE rubbish (job INTEGER PRIMARY KEY);",
 
     NULL,

@@ -1,4 +1,4 @@
-dg_add_layer(work USES dg_protocol dg_sandbox ${CMAKE_DL_LIBS})
+dg_add_layer(work USES dg_agent dg_protocol dg_sandbox ${CMAKE_DL_LIBS})
 
 add_executable(deskgrid-checkpoint main.c)
 target_link_libraries(deskgrid-checkpoint PRIVATE dg_work)

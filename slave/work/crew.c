@@ -272,6 +272,9 @@ static void on_message(void *part, struct dg_message *message)
     case DG_MSG_KEPT:
         on_kept(crew, &message->kept);
         break;
+    case DG_MSG_TUNE:
+        dg_steward_pin(&crew->ranks.steward, message);
+        break;
     case DG_MSG_CARDS:
     case DG_MSG_FINALIZED:
         dg_ranks_tell(&crew->ranks, message);

@@ -78,6 +78,9 @@ static void on_link_message(void *context, struct dg_message *message)
     case DG_MSG_INIT:
         initialize(rank);
         break;
+    case DG_MSG_SUMMARY:
+        dg_steward_hear(&rank->ranks->steward, (size_t)(rank - rank->ranks->items), message);
+        break;
     case DG_MSG_JOINED:
     case DG_MSG_FINALIZING:
     case DG_MSG_ABORTED:
@@ -215,7 +218,7 @@ int dg_ranks_init(struct dg_ranks *ranks, struct dg_keeper *keeper)
         /* Each rank may change its inputs, so it gets copies; but all share the program's pages. */
         rank->station.workspace.twin = ranks->count ? &ranks->items[0].station.workspace : NULL;
     }
-    return 0;
+    return dg_steward_open(&ranks->steward, ranks);
 }
 
 int dg_ranks_prepare(struct dg_ranks *ranks, struct dg_error *error)
@@ -336,6 +339,7 @@ void dg_ranks_free(struct dg_ranks *ranks)
         dg_station_close(&ranks->items[i].station);
         dg_channel_close(&ranks->items[i].link);
     }
+    dg_steward_close(&ranks->steward);
     dg_input_pipe_close(&ranks->input);
     dg_arena_free(&ranks->arena);
 }

@@ -3,6 +3,7 @@
 #define DESKGRID_WORK_RANKS_H
 
 #include "work/station.h"
+#include "work/steward.h"
 
 struct dg_rank {
     struct dg_ranks *ranks;
@@ -18,6 +19,7 @@ struct dg_ranks {
     unsigned running;
     struct dg_input_pipe input;
     struct dg_error fault; /* set once the machine has failed a rank */
+    struct dg_steward steward;
     /* Its own: */
     struct dg_keeper *keeper;
     size_t prepared;

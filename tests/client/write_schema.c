@@ -16,7 +16,7 @@ static const enum dg_message_type messages[] = {
     DG_MSG_FETCH,         DG_MSG_CHUNK,   DG_MSG_MISMATCH,       DG_MSG_RUN,     DG_MSG_ATTACH,
     DG_MSG_ACCEPTED,      DG_MSG_WAITING, DG_MSG_STARTED,        DG_MSG_SIGNAL,  DG_MSG_INPUT,
     DG_MSG_INPUT_RECEIPT, DG_MSG_OUTPUT,  DG_MSG_OUTPUT_RECEIPT, DG_MSG_SKIPPED, DG_MSG_FAILING,
-    DG_MSG_RESTARTING,    DG_MSG_ENDED,
+    DG_MSG_RESTARTING,    DG_MSG_ENDED,   DG_MSG_TUNE,
 };
 
 static const char preamble[] =

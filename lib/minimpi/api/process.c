@@ -1,8 +1,10 @@
 /* Start, end, and questions about the surroundings. */
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "minimpi/api/objects.h"
+#include "minimpi/tuning/gate.h"
 
 struct mm_process mm_process;
 
@@ -205,10 +207,15 @@ int PMPI_Is_thread_main(int *flag)
 }
 MM_ALIAS(Is_thread_main);
 
-/* The standard leaves it to profilers. */
+/* The standard leaves it to profilers. One level is for <deskgrid/agent.h>. */
 int PMPI_Pcontrol(int level, ...)
 {
-    (void)level;
+    va_list arguments;
+
+    va_start(arguments, level);
+    if (level == DG_GATE_LEVEL)
+        *va_arg(arguments, const struct dg_gate **) = &mm_gate;
+    va_end(arguments);
     return MPI_SUCCESS;
 }
 MM_ALIAS(Pcontrol);

@@ -1,0 +1,327 @@
+#include "agent/balance.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/analysis.h"
+#include "agent/split.h"
+
+/* Shares of an iteration. */
+#define LEAST_GAIN 0.03
+#define HARM 0.05
+/* Everyone waits for a rank that is late, and nobody gains from one that is early. So a rank is
+ * planned as if it were slower by this many of its standard deviations. */
+#define JITTER_MARGIN 0.5
+/* A move must repay its cost this many times. */
+#define RETURN 1.5
+
+/* In looks, unless they say otherwise. */
+enum {
+    MEMORY = 64,
+    SHORTEST_WINDOW = 3,
+    PATIENT_WINDOW = 5, /* a shorter one must already have lost what the move costs */
+    CHECK_AFTER = 6,
+    NOISE_MEMORY = 16,
+    CALM = 24,
+    FORGETTING = 256,    /* until it tries again a move that gained nothing */
+    WARINESS_LIMIT = 4,  /* doublings of the shortest window */
+    LEAST_HORIZON = 250, /* the iterations that conditions are expected to last */
+    STARVED = 4,         /* times the items that it has, which a rank could take on */
+};
+
+struct dg_balancer {
+    struct dg_tunable_view partition;
+    struct dg_arena arena;
+    int64_t *split;
+    double *costs; /* of an item: a ring of looks, each by rank */
+    double iteration_ns[MEMORY];
+    size_t looks;               /* under this split */
+    struct dg_moments *noises;  /* by rank, relative; they outlast a move */
+    struct dg_moments *windows; /* by rank */
+    double *rates;
+    double move_ns; /* for each item */
+    double iterations_seen;
+
+    unsigned wariness;
+    double least_gain;
+    struct {
+        bool is_unchecked;
+        int64_t *from;
+        int64_t distance;
+        double gain, before_ns;
+        double repaid_after; /* looks */
+    } last;
+    char reason[DG_TUNING_TEXT_SIZE];
+};
+
+struct dg_balancer *dg_balancer_new(const struct dg_tunable_view *partition, double move_ns)
+{
+    struct dg_balancer *balancer = calloc(1, sizeof *balancer);
+    const size_t ranks = partition->ranks;
+
+    if (!balancer)
+        return NULL;
+
+    struct dg_arena *arena = &balancer->arena;
+    balancer->partition = *partition;
+    balancer->move_ns = move_ns;
+    balancer->least_gain = LEAST_GAIN;
+    balancer->split = dg_arena_array(arena, ranks + 1, sizeof *balancer->split);
+    balancer->last.from = dg_arena_array(arena, ranks + 1, sizeof *balancer->last.from);
+    balancer->costs = dg_arena_array(arena, MEMORY * ranks, sizeof *balancer->costs);
+    balancer->noises = dg_arena_array(arena, ranks, sizeof *balancer->noises);
+    balancer->windows = dg_arena_array(arena, ranks, sizeof *balancer->windows);
+    balancer->rates = dg_arena_array(arena, ranks, sizeof *balancer->rates);
+    if (!arena->failed)
+        return balancer;
+    dg_balancer_free(balancer);
+    return NULL;
+}
+
+void dg_balancer_free(struct dg_balancer *balancer)
+{
+    if (balancer)
+        dg_arena_free(&balancer->arena);
+    free(balancer);
+}
+
+static size_t split_size(const struct dg_balancer *balancer)
+{
+    return (balancer->partition.ranks + 1) * sizeof *balancer->split;
+}
+
+static double count_in(const int64_t *split, unsigned rank)
+{
+    return (double)(split[rank + 1] - split[rank]);
+}
+
+/* An age of 0 is the latest look. */
+static size_t slot_at(const struct dg_balancer *balancer, size_t age)
+{
+    return (balancer->looks - 1 - age) % MEMORY;
+}
+
+static double *costs_at(const struct dg_balancer *balancer, size_t age)
+{
+    return balancer->costs + slot_at(balancer, age) * balancer->partition.ranks;
+}
+
+/* From one look to the next, and clipped, so that a step is not taken for noise. */
+static void note_noise(struct dg_moments *noise, double cost, double previous)
+{
+    const double change = 2 * fabs(cost - previous) / (cost + previous);
+
+    noise->count = DG_MIN(noise->count, NOISE_MEMORY);
+    dg_moments_add(noise, noise->count > 0 ? DG_MIN(change, 3 * noise->mean + HARM) : change);
+}
+
+static void record(struct dg_balancer *balancer, const struct dg_round *round)
+{
+    balancer->looks++;
+    balancer->iterations_seen += round->iterations;
+    balancer->iteration_ns[slot_at(balancer, 0)] = round->iteration_ns;
+    for (unsigned rank = 0; rank < balancer->partition.ranks; rank++) {
+        const double cost =
+            DG_MAX(round->busy_ns[rank], 1) / DG_MAX(count_in(balancer->split, rank), 1);
+
+        costs_at(balancer, 0)[rank] = cost;
+        if (balancer->looks > 1)
+            note_noise(&balancer->noises[rank], cost, costs_at(balancer, 1)[rank]);
+    }
+    if (round->move_ns > 0 && balancer->last.distance > 0) {
+        /* The cost of a small move is mostly that of meeting, and says little about a large one. */
+        const double distance = (double)balancer->last.distance;
+        const double trust = DG_MIN(
+            2 * distance * balancer->partition.ranks / (double)balancer->partition.items, 0.75);
+
+        balancer->move_ns += trust * (round->move_ns / distance - balancer->move_ns);
+    }
+    if (balancer->looks % (CALM << balancer->wariness) == 0)
+        balancer->wariness -= balancer->wariness > 0;
+    if (balancer->looks % FORGETTING == 0)
+        balancer->least_gain = DG_MAX(balancer->least_gain / 2, LEAST_GAIN);
+}
+
+static void grow_wary(struct dg_balancer *balancer)
+{
+    balancer->wariness = DG_MIN(balancer->wariness + 1, WARINESS_LIMIT);
+}
+
+struct plan {
+    unsigned slowest, fastest;
+    double gain_ns, sure_gain_ns; /* in each iteration */
+    bool feeds_starved;
+};
+
+static double planned_cost(const struct dg_moments *window)
+{
+    return window->mean + JITTER_MARGIN * dg_moments_deviation(window);
+}
+
+static double error_of(const struct dg_balancer *balancer, unsigned rank)
+{
+    const struct dg_moments *window = &balancer->windows[rank];
+    /* Among many ranks, one is always far out by chance. And at first the noise is a guess. */
+    const double sureness =
+        2.25 + log2(balancer->partition.ranks) / 4 + 1.0 / balancer->noises[rank].count;
+
+    return sureness / sqrt(window->count) *
+           DG_MAX(dg_moments_deviation(window), balancer->noises[rank].mean * window->mean);
+}
+
+static struct plan make_plan(struct dg_balancer *balancer, int64_t *next)
+{
+    const struct dg_moments *windows = balancer->windows;
+    double now_ns = 0, surely_ns = 0, then_ns = 0;
+    struct plan plan = {0};
+
+    for (unsigned rank = 0; rank < balancer->partition.ranks; rank++)
+        balancer->rates[rank] = 1 / planned_cost(&windows[rank]);
+    dg_split_by_weights(&balancer->partition, balancer->rates, next);
+
+    for (unsigned rank = 0; rank < balancer->partition.ranks; rank++) {
+        const double count = count_in(balancer->split, rank), cost = planned_cost(&windows[rank]);
+        /* It must still be so in the latest look. */
+        const double sure_cost =
+            DG_MIN(windows[rank].mean - error_of(balancer, rank), costs_at(balancer, 0)[rank]);
+
+        if (cost * count > now_ns)
+            plan.slowest = rank;
+        if (windows[rank].mean < windows[plan.fastest].mean)
+            plan.fastest = rank;
+        now_ns = DG_MAX(now_ns, cost * count);
+        surely_ns = DG_MAX(surely_ns, sure_cost * count);
+        then_ns = DG_MAX(then_ns, cost * count_in(next, rank));
+        plan.feeds_starved |= count_in(next, rank) >= STARVED * DG_MAX(count, 1) &&
+                              error_of(balancer, rank) < cost / 2;
+    }
+    plan.gain_ns = now_ns - then_ns;
+    plan.sure_gain_ns = surely_ns - then_ns;
+    return plan;
+}
+
+static const char *move_to(struct dg_balancer *balancer, const int64_t *next)
+{
+    balancer->last.distance = dg_split_distance(balancer->split, next, balancer->partition.ranks);
+    memcpy(balancer->last.from, balancer->split, split_size(balancer));
+    memcpy(balancer->split, next, split_size(balancer));
+    balancer->looks = 0;
+    balancer->iterations_seen = 0;
+    return balancer->reason;
+}
+
+static void explain(struct dg_balancer *balancer, const struct plan *plan,
+                    const struct dg_round *round, double payback)
+{
+    const double ratio =
+        balancer->windows[plan->slowest].mean / balancer->windows[plan->fastest].mean;
+    char cause[80];
+
+    if (plan->slowest == plan->fastest)
+        snprintf(cause, sizeof cause, "rank %u had too much", plan->slowest);
+    else
+        snprintf(cause, sizeof cause, "%srank %u was %.2f times as slow as rank %u",
+                 round->is_by_rule ? "by the paper's rule, " : "", plan->slowest, ratio,
+                 plan->fastest);
+    snprintf(balancer->reason, sizeof balancer->reason,
+             "%s; %.0f %% to gain, which repays the move in %.0f iterations", cause,
+             100 * balancer->last.gain, ceil(payback));
+}
+
+/* Whether it undoes the last move, when that has hardly made up for its cost and its delay. */
+static bool is_hasty_return(const struct dg_balancer *balancer, const int64_t *next)
+{
+    const unsigned ranks = balancer->partition.ranks;
+
+    return balancer->last.repaid_after > 0 &&
+           dg_split_distance(balancer->last.from, next, ranks) <
+               dg_split_distance(balancer->split, next, ranks) &&
+           (double)balancer->looks <
+               RETURN * balancer->last.repaid_after + 3 * (SHORTEST_WINDOW << balancer->wariness);
+}
+
+/* By the looks that are in the windows. */
+static const char *consider(struct dg_balancer *balancer, const struct dg_round *round,
+                            const struct dg_moments *iteration, int64_t *next)
+{
+    const struct plan plan = make_plan(balancer, next);
+    const int64_t distance = dg_split_distance(balancer->split, next, balancer->partition.ranks);
+    /* A rank with next to nothing seems slower than it is, so its first gain looks small. */
+    const bool is_worthwhile = plan.sure_gain_ns >= balancer->least_gain * iteration->mean ||
+                               (plan.feeds_starved && balancer->least_gain == LEAST_GAIN);
+
+    if (distance == 0 || plan.gain_ns <= 0 || !is_worthwhile)
+        return NULL;
+
+    const double payback = balancer->move_ns * (double)distance / plan.gain_ns;
+    const double horizon = DG_MAX(balancer->iterations_seen, LEAST_HORIZON);
+    if (RETURN * payback > DG_MIN(horizon, round->remaining - round->iterations) ||
+        (iteration->count < PATIENT_WINDOW && payback > iteration->count * round->iterations))
+        return NULL;
+
+    if (is_hasty_return(balancer, next))
+        grow_wary(balancer);
+    balancer->last.is_unchecked = !round->is_by_rule && !plan.feeds_starved;
+    balancer->last.gain = DG_MIN(plan.gain_ns / iteration->mean, 1);
+    balancer->last.before_ns = iteration->mean;
+    balancer->last.repaid_after = payback / round->iterations;
+    explain(balancer, &plan, round, payback);
+    return move_to(balancer, next);
+}
+
+/* Rates do not tell all: ranks may share a core or a memory bus, or wait for the network. */
+static const char *check_last_move(struct dg_balancer *balancer, const struct dg_round *round,
+                                   const struct dg_moments *iteration, int64_t *next)
+{
+    const double before_ns = balancer->last.before_ns;
+    const double harm_ns =
+        iteration->mean - 2 * dg_moments_deviation(iteration) / sqrt(iteration->count) - before_ns;
+
+    balancer->last.is_unchecked = false;
+    if (iteration->mean < before_ns * (1 - balancer->last.gain / 4))
+        return NULL;
+    balancer->least_gain = DG_CLAMP(1.2 * balancer->last.gain, balancer->least_gain, 0.3);
+    if (harm_ns < HARM * before_ns ||
+        harm_ns * round->remaining < RETURN * balancer->move_ns * (double)balancer->last.distance)
+        return NULL;
+    grow_wary(balancer);
+    snprintf(balancer->reason, sizeof balancer->reason,
+             "the last move made iterations %.0f %% longer",
+             100 * (iteration->mean / before_ns - 1));
+    memcpy(next, balancer->last.from, split_size(balancer));
+    return move_to(balancer, next);
+}
+
+const char *dg_balancer_consult(struct dg_balancer *balancer, const int64_t *split,
+                                const struct dg_round *round, int64_t *next)
+{
+    const unsigned ranks = balancer->partition.ranks;
+    struct dg_moments iteration = {0};
+
+    if (memcmp(split, balancer->split, split_size(balancer)) != 0) {
+        move_to(balancer, split);
+        balancer->last.is_unchecked = false;
+    }
+    record(balancer, round);
+
+    /* Short windows see a large change soon, and long ones a small one at all. */
+    size_t window = (size_t)SHORTEST_WINDOW << balancer->wariness;
+    memset(balancer->windows, 0, ranks * sizeof *balancer->windows);
+    for (size_t age = 0; age < DG_MIN(balancer->looks, MEMORY); age++) {
+        dg_moments_add(&iteration, balancer->iteration_ns[slot_at(balancer, age)]);
+        for (unsigned rank = 0; rank < ranks; rank++)
+            dg_moments_add(&balancer->windows[rank], costs_at(balancer, age)[rank]);
+        if (age + 1 < window)
+            continue;
+        window += window < CHECK_AFTER ? 1 : window / 2;
+
+        const char *reason = consider(balancer, round, &iteration, next);
+        if (reason)
+            return reason;
+    }
+    if (balancer->last.is_unchecked && balancer->looks >= CHECK_AFTER)
+        return check_last_move(balancer, round, &iteration, next);
+    return NULL;
+}

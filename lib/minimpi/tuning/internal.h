@@ -1,0 +1,97 @@
+/* The agent inside a rank: the sensors and the messages around lib/agent's process agent and
+ * deputy. It is a user of MPI like the program, but for its clocks and its link to the slave.
+ *
+ * Time goes in beats of `stride` iterations, which is 1 unless they are very short. Four beats make
+ * a look. */
+#ifndef DESKGRID_MINIMPI_TUNING_INTERNAL_H
+#define DESKGRID_MINIMPI_TUNING_INTERNAL_H
+
+#include "agent/deputy.h"
+#include "agent/stubs/gate.h"
+#include "minimpi/api/process.h"
+#include "protocol/message.h"
+
+enum {
+    MM_BEATS = 4,
+};
+
+/* sensors_linux.c */
+
+struct mm_reading {
+    uint64_t now_ns, waited_ns;
+    uint64_t cpu_ns, waiting_cpu_ns;
+    uint64_t queued_ns; /* ready to run, while others had the core */
+};
+
+struct mm_sensors {
+    int queue_fd; /* -1 if the kernel does not tell */
+    struct mm_reading look_start, beat_start;
+    double iteration_ns[MM_BEATS], compute_ns[MM_BEATS];
+    size_t samples;
+    double iterations; /* since look_start */
+    double core_share; /* that it has lately got when it wanted one */
+};
+
+void mm_sensors_open(struct mm_sensors *sensors);
+void mm_sensors_close(struct mm_sensors *sensors);
+/* Forgets the look so far. */
+void mm_sensors_restart(struct mm_sensors *sensors);
+void mm_sensors_beat(struct mm_sensors *sensors, unsigned iterations);
+/* After at least one beat. Begins the next look. */
+struct dg_look mm_sensors_look(struct mm_sensors *sensors);
+
+/* meeting.c: rank 0 gathers each look, and spreads its verdict, by non-blocking collectives that
+ * complete at fixed beats. */
+
+struct mm_meeting {
+    struct dg_look own, *looks; /* by rank, on rank 0 */
+    struct mm_notice *notice;
+    struct dg_deputy *deputy; /* on rank 0 */
+    MPI_Request gathering, spreading;
+    bool has_gathered;
+};
+
+struct dg_agent {
+    struct dg_process_agent process;
+    struct mm_sensors sensors;
+    struct mm_meeting meeting;
+    struct dg_arena arena;
+    MPI_Comm comm;
+    int64_t planned; /* iterations, or 0 */
+    unsigned host;   /* the lowest rank on it */
+    bool has_started, has_meetings;
+    unsigned stride, countdown;
+    uint64_t beats;
+    uint64_t least_beat_ns;
+    bool is_unsettled; /* this beat is the first, or the first after a move */
+    uint64_t moved_ns; /* when the last move began, until the next beat */
+    double move_ns;    /* from then to that beat */
+    uint64_t opened_ns, reported_ns;
+};
+
+/* Collective. */
+void mm_meeting_open(struct dg_agent *agent);
+void mm_meeting_close(struct dg_agent *agent);
+/* Halfway through a look. */
+void mm_meeting_decide(struct dg_agent *agent);
+/* After a look. Returns whether the partition has changed. */
+bool mm_meeting_adjourn(struct dg_agent *agent);
+
+/* rhythm.c */
+
+void mm_agent_start(struct dg_agent *agent);
+/* Returns whether the partition has changed. */
+bool mm_agent_beat(struct dg_agent *agent);
+unsigned mm_agent_choose_stride(const struct dg_agent *agent, double iteration_ns);
+void mm_agent_report(struct dg_agent *agent, bool listens);
+
+/* move.c */
+
+void *mm_move_items(const struct dg_agent *agent, void *array, size_t item_size, int halo);
+
+/* gate.c */
+
+/* Ends the job if it is NULL. */
+void *mm_agent_memory(void *allocated);
+
+#endif

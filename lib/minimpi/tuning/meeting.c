@@ -1,0 +1,107 @@
+#include <math.h>
+#include <string.h>
+
+#include "minimpi/tuning/internal.h"
+
+/* Besides the network: packing, encrypting, and touching new memory. */
+#define HANDLING_NS_PER_BYTE 0.7
+
+/* What rank 0 spreads. */
+struct mm_notice {
+    unsigned stride;
+    int values[DG_TUNABLE_LIMIT];
+    int64_t split[]; /* if there is a partition */
+};
+
+static size_t notice_size(const struct dg_agent *agent)
+{
+    return sizeof(struct mm_notice) +
+           (agent->process.partition ? (agent->process.ranks + 1) * sizeof(int64_t) : 0);
+}
+
+/* Until a move has been timed. */
+static double guess_move_ns(const struct dg_tunable *partition)
+{
+    const struct mm_network *network = mm_process.job.network;
+    const double wire_ns = mm_process.job.table && network->tiers > MM_HOST_TIER
+                               ? (double)network->links[network->tiers - 1].byte_ps / 1000
+                               : 0;
+
+    return partition ? (double)partition->item_bytes * DG_MAX(wire_ns, HANDLING_NS_PER_BYTE) : 0;
+}
+
+void mm_meeting_open(struct dg_agent *agent)
+{
+    struct mm_meeting *meeting = &agent->meeting;
+    struct dg_process_agent *process = &agent->process;
+
+    meeting->gathering = meeting->spreading = MPI_REQUEST_NULL;
+    meeting->notice = mm_agent_memory(dg_arena_array(&agent->arena, 1, notice_size(agent)));
+    if (process->rank != 0)
+        return;
+    meeting->looks =
+        mm_agent_memory(dg_arena_array(&agent->arena, process->ranks, sizeof *meeting->looks));
+    meeting->deputy = mm_agent_memory(dg_deputy_new(process, guess_move_ns(process->partition)));
+}
+
+static void finish(struct mm_meeting *meeting)
+{
+    PMPI_Wait(&meeting->gathering, MPI_STATUS_IGNORE);
+    PMPI_Wait(&meeting->spreading, MPI_STATUS_IGNORE);
+}
+
+void mm_meeting_close(struct dg_agent *agent)
+{
+    finish(&agent->meeting);
+    dg_deputy_free(agent->meeting.deputy);
+}
+
+static void write_notice(struct dg_agent *agent)
+{
+    struct mm_meeting *meeting = &agent->meeting;
+    const uint64_t first = agent->process.iteration + (uint64_t)agent->stride * (MM_BEATS / 2);
+    const struct dg_hearing hearing = {
+        .looks = meeting->looks,
+        .iterations = (double)agent->stride * MM_BEATS,
+        .remaining = agent->process.iteration <= (uint64_t)agent->planned
+                         ? (double)agent->planned - (double)first
+                         : INFINITY,
+        .first_iteration = first,
+    };
+    struct dg_verdict verdict = {.split = meeting->notice->split};
+
+    PMPI_Wait(&meeting->gathering, MPI_STATUS_IGNORE);
+    dg_deputy_decide(meeting->deputy, &hearing, &verdict);
+    memcpy(meeting->notice->values, verdict.values, sizeof verdict.values);
+    meeting->notice->stride = mm_agent_choose_stride(agent, meeting->looks[0].iteration_ns);
+}
+
+void mm_meeting_decide(struct dg_agent *agent)
+{
+    struct mm_meeting *meeting = &agent->meeting;
+
+    if (!meeting->has_gathered)
+        return;
+    if (meeting->deputy)
+        write_notice(agent);
+    PMPI_Ibcast(meeting->notice, (int)notice_size(agent), MPI_BYTE, 0, agent->comm,
+                &meeting->spreading);
+}
+
+bool mm_meeting_adjourn(struct dg_agent *agent)
+{
+    struct mm_meeting *meeting = &agent->meeting;
+    struct dg_verdict verdict = {.split = meeting->notice->split};
+    const bool has_verdict = meeting->has_gathered;
+
+    finish(meeting);
+    meeting->own = agent->process.look;
+    meeting->has_gathered = true;
+    PMPI_Igather(&meeting->own, sizeof meeting->own, MPI_BYTE, meeting->looks, sizeof meeting->own,
+                 MPI_BYTE, 0, agent->comm, &meeting->gathering);
+    if (!has_verdict)
+        return false;
+    agent->stride = meeting->notice->stride;
+    memcpy(verdict.values, meeting->notice->values, sizeof verdict.values);
+    return dg_verdict_apply(&verdict, &agent->process);
+}

@@ -92,13 +92,14 @@ int dg_live_restore(struct dg_master *master, uint64_t id, struct dg_live_job **
     if (rc == 0 && !(live = dg_live_open(master, &record, &spec, &arena)))
         rc = dg_error_no_memory(error);
     dg_arena_free(&arena);
-    if (live && (rc = restore_work(live, error)) < 0)
+    if (live && (rc = restore_work(live, error)) >= 0) {
+        live->is_recorded = true;
+        *out = live;
+        return 0;
+    }
+    if (live)
         dg_live_free(live);
-    if (rc < 0)
-        return dg_error_wrap(error, rc, "cannot go on with job %" PRIu64, id);
-    live->is_recorded = true;
-    *out = live;
-    return 0;
+    return dg_error_wrap(error, rc, "cannot go on with job %" PRIu64, id);
 }
 
 int dg_live_view(const struct dg_live_job *live, struct dg_arena *arena,

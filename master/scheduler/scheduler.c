@@ -41,7 +41,7 @@ void dg_scheduler_free(struct dg_scheduler *scheduler)
 
 static bool wants_slots(const struct dg_job *job)
 {
-    if (job->bag)
+    if (!job->gang)
         return dg_bag_wants_seat(job);
     return job->is_ready && job->state == DG_JOB_QUEUED &&
            job->gang->put_off_until_ns <= job->scheduler->now_ns;

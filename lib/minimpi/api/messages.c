@@ -46,11 +46,11 @@ MM_INLINE int receive_blocking(struct mm_call *call, const struct mm_message *me
 }
 
 /* Gives the program a request that was prepared, and deletes one that was refused. */
-MM_INLINE int hand_out(struct mm_call *call, MPI_Request request, enum timing timing,
-                       MPI_Request *handle)
+MM_INLINE int hand_out(struct mm_call *call, MPI_Request request, bool is_prepared,
+                       enum timing timing, MPI_Request *handle)
 {
     request->is_persistent = request->is_idle = timing == PERSISTENT;
-    if (call->error == MPI_SUCCESS && (timing == PERSISTENT || mm_start_message(call, request)))
+    if (is_prepared && (timing == PERSISTENT || mm_start_message(call, request)))
         *handle = request;
     else
         mm_request_delete(request);
@@ -64,8 +64,9 @@ MM_INLINE int request_send(struct mm_call *call, const struct mm_message *messag
 
     if (!mm_check_comm(call, comm) || !mm_request_new(call, handle, &request))
         return call->error;
-    mm_prepare_send(call, request, message, mode, &mm_buf_names, "tag");
-    return hand_out(call, request, timing, handle);
+
+    const bool is_prepared = mm_prepare_send(call, request, message, mode, &mm_buf_names, "tag");
+    return hand_out(call, request, is_prepared, timing, handle);
 }
 
 MM_INLINE int request_receive(struct mm_call *call, const struct mm_message *message, MPI_Comm comm,
@@ -75,8 +76,9 @@ MM_INLINE int request_receive(struct mm_call *call, const struct mm_message *mes
 
     if (!mm_check_comm(call, comm) || !mm_request_new(call, handle, &request))
         return call->error;
-    mm_prepare_receive(call, request, message, &mm_buf_names, "tag");
-    return hand_out(call, request, timing, handle);
+
+    const bool is_prepared = mm_prepare_receive(call, request, message, &mm_buf_names, "tag");
+    return hand_out(call, request, is_prepared, timing, handle);
 }
 
 /* The rarer modes share one copy of the code. */

@@ -122,7 +122,8 @@ class Wrappers(InScratchFolder):
         self.assertEqual(shlex.split(output(CXX, "-c", *words, "-show"))[-4:], words)
 
     def test_a_moved_copy_works_through_a_symlink(self) -> None:
-        for part in ("bin/minimpicc", "include/mpi.h", "lib/libmpi_abi.so", "lib/libmpi_abi.so.1"):
+        for part in ("bin/minimpicc", "include/mpi.h", "lib/libmpi_abi.so", "lib/libmpi_abi.so.1",
+                     "lib/libdeskgrid-agent.a"):
             (self.folder / part).parent.mkdir(exist_ok=True)
             shutil.copy(BUILD / part, self.folder / part)
         link, program = self.folder / "mpicc", self.folder / "a program"

@@ -25,7 +25,8 @@ enum {
     CHECK_AFTER = 6,
     NOISE_MEMORY = 16,
     CALM = 24,
-    FORGETTING = 256,    /* until it tries again a move that gained nothing */
+    FIRST_GRUDGE = 16,
+    GRUDGE_LIMIT = 1024,
     WARINESS_LIMIT = 4,  /* doublings of the shortest window */
     LEAST_HORIZON = 250, /* the iterations that conditions are expected to last */
     STARVED = 4,         /* times the items that it has, which a rank could take on */
@@ -45,7 +46,8 @@ struct dg_balancer {
     double iterations_seen;
 
     unsigned wariness;
-    double least_gain;
+    double least_gain;          /* which is raised after a move that gained nothing, */
+    size_t grudge, grudge_left; /* for so many looks */
     struct {
         bool is_unchecked;
         int64_t *from;
@@ -140,13 +142,20 @@ static void record(struct dg_balancer *balancer, const struct dg_round *round)
     }
     if (balancer->looks % (CALM << balancer->wariness) == 0)
         balancer->wariness -= balancer->wariness > 0;
-    if (balancer->looks % FORGETTING == 0)
-        balancer->least_gain = DG_MAX(balancer->least_gain / 2, LEAST_GAIN);
+    if (balancer->grudge_left > 0 && --balancer->grudge_left == 0)
+        balancer->least_gain = LEAST_GAIN;
 }
 
 static void grow_wary(struct dg_balancer *balancer)
 {
     balancer->wariness = DG_MIN(balancer->wariness + 1, WARINESS_LIMIT);
+}
+
+static void hold_grudge(struct dg_balancer *balancer, size_t growth)
+{
+    balancer->least_gain = DG_CLAMP(1.2 * balancer->last.gain, balancer->least_gain, 0.3);
+    balancer->grudge = DG_MIN(growth * DG_MAX(balancer->grudge, FIRST_GRUDGE), GRUDGE_LIMIT);
+    balancer->grudge_left = balancer->grudge;
 }
 
 struct plan {
@@ -282,10 +291,11 @@ static const char *check_last_move(struct dg_balancer *balancer, const struct dg
     balancer->last.is_unchecked = false;
     if (iteration->mean < before_ns * (1 - balancer->last.gain / 4))
         return NULL;
-    balancer->least_gain = DG_CLAMP(1.2 * balancer->last.gain, balancer->least_gain, 0.3);
+    hold_grudge(balancer, 2);
     if (harm_ns < HARM * before_ns ||
         harm_ns * round->remaining < RETURN * balancer->move_ns * (double)balancer->last.distance)
         return NULL;
+    hold_grudge(balancer, 8);
     grow_wary(balancer);
     snprintf(balancer->reason, sizeof balancer->reason,
              "the last move made iterations %.0f %% longer",

@@ -104,6 +104,8 @@ static void close_agent(struct dg_agent *agent)
         mm_meeting_close(agent);
     mm_agent_report(agent, false);
     mm_process.job.decisions = agent->process.minutes.count;
+    if (agent->has_short_slices)
+        mm_use_short_slices(false);
     mm_sensors_close(&agent->sensors);
     PMPI_Comm_free(&agent->comm);
     dg_arena_free(&agent->arena);

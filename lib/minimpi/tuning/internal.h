@@ -40,6 +40,12 @@ void mm_sensors_beat(struct mm_sensors *sensors, unsigned iterations);
 /* After at least one beat. Begins the next look. */
 struct dg_look mm_sensors_look(struct mm_sensors *sensors);
 
+/* slices_linux.c */
+
+/* For the calling thread. It gets no more of a shared core than before, but since Linux 6.12 it
+ * gets it at once when a message wakes it, and not only after another program's time slice. */
+void mm_use_short_slices(bool is_wanted);
+
 /* meeting.c: rank 0 gathers each look, and spreads its verdict, by non-blocking collectives that
  * complete at fixed beats. */
 
@@ -59,7 +65,7 @@ struct dg_agent {
     MPI_Comm comm;
     int64_t planned; /* iterations, or 0 */
     unsigned host;   /* the lowest rank on it */
-    bool has_started, has_meetings;
+    bool has_started, has_meetings, has_short_slices;
     unsigned stride, countdown;
     uint64_t beats;
     uint64_t least_beat_ns;

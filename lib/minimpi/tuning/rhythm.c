@@ -13,6 +13,7 @@
 #define LEAST_REPORT_NS (10 * DG_MS)
 /* A decision is repeated for so long, since a later summary may replace one at the PA. */
 #define REPEAT_NS (2 * DG_SECOND)
+#define CROWDED 0.9 /* of a core */
 
 enum {
     STRIDE_LIMIT = 1024,
@@ -107,6 +108,11 @@ static bool end_look(struct dg_agent *agent)
     look.move_ns = DG_MAX(agent->move_ns - look.iteration_ns * agent->stride, 0);
     agent->move_ns = 0;
     agent->process.minutes.now_ms = (now_ns - mm_process.job.joined_ns) / DG_MS;
+    if (!agent->has_short_slices && (agent->process.levels & DG_LPA) &&
+        agent->sensors.core_share < CROWDED) {
+        agent->has_short_slices = true;
+        mm_use_short_slices(true);
+    }
     dg_process_agent_look(&agent->process, &look);
     take_advice(agent);
     if (is_report_due(agent, now_ns))

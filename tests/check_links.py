@@ -2,21 +2,22 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def prose(page):
+def prose(page: Path) -> str:
     return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
 
 
-def anchors(page):
+def anchors(page: Path) -> set[str]:
     headings = re.findall(r"^#+ (.*)", prose(page), flags=re.M)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def broken_links(page):
+def broken_links(page: Path) -> Iterator[str]:
     for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose(page)):
         target = page.parent / path if path else page
         if not target.exists() or (anchor and anchor not in anchors(target)):

@@ -36,7 +36,7 @@ class Desktops:
         wait_until("the master listens", lambda: "listening" in self.lab.logs())
         hosts = self.lab.hosts[1:]
         for host in hosts:
-            lending = ("--grace", 1, "--idle-command", f"test ! -e {self.lab.folder}/owner{host}")
+            lending = ["--grace", "1", "--idle-command", f"test ! -e {self.lab.folder}/owner{host}"]
             self.lab.start(f"slave{host}", self.lab.on(
                 host, self.bin / "deskgrid-slave", "--state", self.lab.folder / f"slave{host}",
                 "--join", self.deskgrid("invite", "slave"), "--name", host, "--slots", 1,

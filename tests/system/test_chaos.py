@@ -61,9 +61,9 @@ class Gate:
 class Kills(Case):
     def restart(self, pool: Pool, name: str, chance: random.Random) -> None:
         """Sometimes it is killed once more while it starts."""
-        options: tuple[Word, ...] = (
-            (BIN / "deskgrid-master",) if name == "master"
-            else (BIN / "deskgrid-slave", "--dedicated", "--name", name, "--slots", "2"))
+        options: list[Word] = [BIN / "deskgrid-master"]
+        if name != "master":
+            options = [BIN / "deskgrid-slave", "--dedicated", "--name", name, "--slots", "2"]
         pool.kill(name)
         if chance.random() < 0.25:
             pool.start_daemon(name, *options)
@@ -183,8 +183,11 @@ class FullDisk(Case):
         pool.output("cancel", flood)
         self.assert_one_line(pool.deskgrid("wait", flood), 1, "was cancelled")
         pool.output("remove", flood)
-        wait_until(lambda: pool.deskgrid("submit", "true").returncode == 0, "there is room")
-        job = pool.complete("head", "-c", "9000000", "/dev/zero")
+        # The space comes free bit by bit, so only the submission that succeeds can be relied on.
+        command = ("submit", "head", "-c", "9000000", "/dev/zero")
+        wait_until(lambda: pool.deskgrid(*command).returncode == 0, "there is room")
+        job = str(pool.listing("jobs")[-1]["id"])
+        pool.output("wait", job)
         self.assertEqual(len(pool.output("logs", job)), 9_000_000)
 
     def start_small_slave(self, pool: Pool) -> Path:

@@ -4,10 +4,13 @@
 
 #include "placement/entries.h"
 #include "placement/heat.h"
+#include "placement/sketch.h"
 
 enum {
     SURVEY_RANGE = 4096, /* from the hottest to the coldest */
     GENERATIONS = 24,
+    MIN_SKETCH_PLACES = 128,
+    MAX_SKETCH_DEGREE = 6,
     WORK_PER_RANK_SQUARED = 24000, /* beyond this, another layout does more than slower cooling */
     MAX_POPULATION_RANKS = 1 << 16,
 };
@@ -169,12 +172,40 @@ static void anneal(struct dg_annealer *annealer, float first, float hot, double 
     cool(annealer, cold, cold / 16, until);
 }
 
-/* A lone layout takes its outline from slow cooling at high heat; a population, from selection. */
-void dg_anneal_afresh(struct dg_annealer *annealer, double until)
+/* A mesh has borders to move; and only in a full pool do a region's means describe its ranks. */
+static bool suits_sketch(const struct dg_model *model)
 {
-    const double of_best = dg_anneal_population(annealer, until) > 2 ? 0.25 : 1.3;
+    const uint32_t degree = model->first_arc[model->ranks] / model->ranks;
 
-    anneal(annealer, annealer->temperature[0], find_temperature(annealer, 0.45, of_best), until);
+    return model->places >= MIN_SKETCH_PLACES && degree > 2 && degree < MAX_SKETCH_DEGREE &&
+           model->slots < model->ranks + model->ranks / 2;
+}
+
+static int anneal_sketch(struct dg_annealer *annealer, float hot, double until)
+{
+    struct dg_search *search = annealer->swaps.search;
+    const float warm = hot * 0.4F, cold = DG_MIN(freezing_point(annealer), warm / 2);
+
+    if (dg_search_sketch(search, hot * 1.6F, hot / 4, dg_effort_share(search->effort, 0.4, until)) <
+        0)
+        return -ENOMEM;
+    dg_swaps_restart(&annealer->swaps);
+    cool(annealer, warm, cold, dg_effort_share(search->effort, 0.93, until));
+    cool(annealer, cold, cold / 16, until);
+    return 0;
+}
+
+/* A lone layout takes its outline from a sketch, or from slow cooling at high heat; a population,
+ * from selection. */
+int dg_anneal_afresh(struct dg_annealer *annealer, double until)
+{
+    const bool is_lone = dg_anneal_population(annealer, until) <= 2;
+    const float hot = find_temperature(annealer, 0.45, is_lone ? 1.3 : 0.25);
+
+    if (is_lone && suits_sketch(annealer->swaps.search->model))
+        return anneal_sketch(annealer, hot, until);
+    anneal(annealer, annealer->temperature[0], hot, until);
+    return 0;
 }
 
 /* A network of tiers freezes once for each, and any of them may be the one with room to gain. */

@@ -27,8 +27,8 @@ double dg_anneal_survey(struct dg_annealer *annealer, double until);
 /* How many layouts there is time to anneal slowly, side by side; at least 1. */
 uint32_t dg_anneal_population(const struct dg_annealer *annealer, double until);
 
-/* From a heat that leaves little of the best layout. */
-void dg_anneal_afresh(struct dg_annealer *annealer, double until);
+/* From a heat that leaves little of the best layout. Returns 0 or -ENOMEM. */
+int dg_anneal_afresh(struct dg_annealer *annealer, double until);
 
 /* From heats that keep its outline. */
 void dg_anneal_best(struct dg_annealer *annealer, double until);

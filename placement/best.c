@@ -30,7 +30,8 @@ static int improve(struct dg_annealer *annealer, bool is_tour, double until)
     const double annealed = dg_anneal_survey(annealer, dg_effort_share(effort, 0.04, until));
 
     if (annealed < built * 1.05 || dg_anneal_population(annealer, until) > 1) {
-        dg_anneal_afresh(annealer, dg_effort_share(effort, 0.95, until));
+        if (dg_anneal_afresh(annealer, dg_effort_share(effort, 0.95, until)) < 0)
+            return -ENOMEM;
     } else if (!is_tour && dg_search_divide(search, dg_effort_share(effort, 0.3, until)) < 0) {
         return -ENOMEM;
     }

@@ -14,24 +14,34 @@ static inline int32_t dg_float_bits(float value)
     return bits;
 }
 
+static inline float dg_bits_float(int32_t bits)
+{
+    float value;
+
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* The natural logarithm, within 0.06. */
+static inline float dg_heat_log(float value)
+{
+    const float ln_2 = 0.693147F;
+
+    return ln_2 * 0x1p-23F * (float)(dg_float_bits(value) - dg_float_bits(1));
+}
+
 /* The largest rise in cost that a move may bring: the temperature times -ln of a random fraction,
  * from 24 random bits. */
 static inline float dg_heat_allowance(float temperature, uint64_t bits)
 {
-    const float ln_2 = 0.693147F, fraction = (float)((int32_t)(bits & 0xffffff) + 1) * 0x1p-24F;
-
-    return temperature * (ln_2 * 0x1p-23F) * (float)(dg_float_bits(1) - dg_float_bits(fraction));
+    return -temperature * dg_heat_log((float)((int32_t)(bits & 0xffffff) + 1) * 0x1p-24F);
 }
 
 /* Geometrically from one temperature to another, as `share` goes from 0 to 1. */
 static inline float dg_heat_between(float from, float to, double share)
 {
-    const int32_t bits =
-        dg_float_bits(from) + (int32_t)(share * (dg_float_bits(to) - dg_float_bits(from)));
-    float temperature;
-
-    memcpy(&temperature, &bits, sizeof temperature);
-    return temperature;
+    return dg_bits_float(dg_float_bits(from) +
+                         (int32_t)(share * (dg_float_bits(to) - dg_float_bits(from))));
 }
 
 #endif

@@ -147,11 +147,13 @@ static void start_halos(const struct block *block, MPI_Request halos[4])
 }
 
 /* Static memory: two grids that stay, and take turns. It copies nothing. */
-static void sweep_static(struct block *block, MPI_Request halos[4])
+static void sweep_static(struct block *block)
 {
     double *next = block->spare_cells;
     const int last = block->rows;
+    MPI_Request halos[4];
 
+    start_halos(block, halos);
     for (int row = 2; row < last; row++)
         relax_row(block, row, row_of(block, next, row));
     MPI_Waitall(4, halos, MPI_STATUSES_IGNORE);
@@ -173,13 +175,15 @@ static void store_row(const struct block *block, int row, const double *values)
 
 /* Dynamic memory: one grid, and a few rows for each sweep, in which a new row waits until no other
  * needs the old. It copies each row, but goes through half the memory. */
-static void sweep_dynamic(struct block *block, MPI_Request halos[4])
+static void sweep_dynamic(struct block *block)
 {
     double *scratch = checked(malloc(5 * row_bytes(block)));
     double *top = row_of(block, scratch, 2), *second = row_of(block, scratch, 3);
     double *bottom = row_of(block, scratch, 4);
     const int last = block->rows;
+    MPI_Request halos[4];
 
+    start_halos(block, halos);
     for (int row = 2; row < last; row++) {
         relax_row(block, row, row == 2 ? second : row_of(block, scratch, row % 2));
         if (row > 3)
@@ -199,7 +203,7 @@ static void sweep_dynamic(struct block *block, MPI_Request halos[4])
 }
 
 static const char *const memory_names[] = {"dynamic", "static", NULL};
-static void (*const sweeps[])(struct block *, MPI_Request[4]) = {sweep_dynamic, sweep_static};
+static void (*const sweeps[])(struct block *) = {sweep_dynamic, sweep_static};
 
 /* With more ranks than rows, the last ranks have none. */
 static void follow_partition(struct block *block)
@@ -227,12 +231,8 @@ static void iterate(struct block *block, const struct options *options)
         MPI_Scatterv(block->plate, block->counts, block->firsts, block->row_type,
                      row_of(block, block->cells, 1) - 1, block->rows, block->row_type, 0,
                      MPI_COMM_WORLD);
-    if (block->rows > 0) {
-        MPI_Request halos[4];
-
-        start_halos(block, halos);
-        sweeps[dg_tunable_value(block->memory)](block, halos);
-    }
+    if (block->rows > 0)
+        sweeps[dg_tunable_value(block->memory)](block);
     if (options->collects)
         collect(block);
     if (dg_agent_iterate(block->agent)) {

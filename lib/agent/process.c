@@ -243,14 +243,14 @@ static void take_in(struct dg_process_agent *agent, const struct dg_look *look)
 
 void dg_process_agent_look(struct dg_process_agent *agent, const struct dg_look *look)
 {
-    const bool was_trying = agent->trial.phase == DG_TRIAL_DURING;
+    struct dg_tunable *on_trial = agent->trial.phase == DG_TRIAL_DURING ? agent->tried : NULL;
     struct dg_finding finding;
 
     take_in(agent, look);
     if (dg_trial_observe(&agent->trial, look->typical_compute_ns, &finding))
         end_trial(agent, finding);
-    if (was_trying) {
-        agent->tried->in_use = agent->tried->view.value;
+    if (on_trial) {
+        on_trial->in_use = on_trial->view.value;
         return;
     }
     for (size_t i = 0; i < agent->tunable_count; i++) {

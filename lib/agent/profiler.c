@@ -79,7 +79,7 @@ static void add_point(struct rank *rank, struct dg_point point, size_t limit)
         history->count = count / 2;
         for (size_t i = 0; i < history->count; i++)
             points[i] = points[2 * i + 1];
-        rank->spacing_us = time_of(point) / history->count;
+        rank->spacing_us = 2 * time_of(point) / DG_MAX(limit, LEAST_HISTORY);
     }
     points[history->count++] = point;
 }

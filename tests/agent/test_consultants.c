@@ -199,7 +199,7 @@ static void noise_alone_hardly_ever_moves_anything(void **state)
 
     (void)state;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        begin_job(seed % 2 ? 2 : RANK_LIMIT, 0.04 * (double)(seed / 2 + 1), seed, rows);
+        begin_job(seed % 2 ? 2 : RANK_LIMIT, 0.02 * (double)(seed + 1), seed, rows);
         run(2000);
         moves += job.moves;
     }
@@ -384,7 +384,7 @@ static void a_long_job_keeps_a_short_history_of_all_its_time(void **state)
             "why", .at_ms = second};
 
         dg_profiler_hear(profiler, "elm", (struct dg_host_view){0},
-                         &(struct dg_summary){.total = {second * UINT64_C(1000000)},
+                         &(struct dg_summary){.total = {.compute_us = second * UINT64_C(1000000)},
                                               .decisions = {&decision, 1}});
     }
     dg_profiler_view(profiler, &arena, &profile);

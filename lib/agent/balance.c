@@ -13,7 +13,7 @@
 #define HARM 0.05
 /* Everyone waits for a rank that is late, and nobody gains from one that is early. So a rank is
  * planned as if it were slower by this many of its standard deviations. */
-#define JITTER_MARGIN 0.5
+#define JITTER_MARGIN 0.75
 /* A move must repay its cost this many times. */
 #define RETURN 1.5
 
@@ -21,7 +21,7 @@
 enum {
     MEMORY = 64,
     SHORTEST_WINDOW = 3,
-    PATIENT_WINDOW = 5, /* a shorter one must already have lost what the move costs */
+    PATIENT_WINDOW = 4, /* a shorter one must already have lost what the move costs */
     CHECK_AFTER = 6,
     NOISE_MEMORY = 16,
     CALM = 24,
@@ -196,11 +196,11 @@ static struct plan make_plan(struct dg_balancer *balancer, int64_t *next)
         const double sure_cost =
             DG_MIN(windows[rank].mean - error_of(balancer, rank), costs_at(balancer, 0)[rank]);
 
-        if (cost * count > now_ns)
+        if (windows[rank].mean * count > now_ns)
             plan.slowest = rank;
         if (windows[rank].mean < windows[plan.fastest].mean)
             plan.fastest = rank;
-        now_ns = DG_MAX(now_ns, cost * count);
+        now_ns = DG_MAX(now_ns, windows[rank].mean * count);
         surely_ns = DG_MAX(surely_ns, sure_cost * count);
         then_ns = DG_MAX(then_ns, cost * count_in(next, rank));
         plan.feeds_starved |= count_in(next, rank) >= STARVED * DG_MAX(count, 1) &&

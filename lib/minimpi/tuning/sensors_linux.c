@@ -7,6 +7,9 @@
 
 /* With less of a core than this, it pays to know how much of it goes into waiting. */
 #define CONTENDED 0.95
+/* A rank that uses all of its share of a core is stopped for whole time slices, and the others with
+ * it. So it is planned to leave some: this much, times the share that others take. */
+#define HEADROOM 0.35
 
 static struct mm_reading read_clocks(void)
 {
@@ -94,7 +97,8 @@ static double busy_between(struct mm_sensors *sensors, const struct mm_reading *
     const double share = cpu_ns / (cpu_ns + queued_ns);
     sensors->core_share += (share - sensors->core_share) / 4;
     time_waits(sensors->core_share < CONTENDED);
-    return DG_MAX(compute_ns, DG_MIN(working_ns, compute_ns) / share);
+    return DG_MAX(compute_ns, DG_MIN(working_ns, compute_ns) / share) *
+           (1 + HEADROOM * (1 - share));
 }
 
 struct dg_look mm_sensors_look(struct mm_sensors *sensors)

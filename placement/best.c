@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "placement/anneal.h"
+#include "placement/method.h"
 
 enum {
     WORK_PER_RANK_SQUARED = 1200,
     LEAST_WORK = 100 * 1000,
     MOST_WORK = 1000 * 1000 * 1000,
-    ROOMY = 3, /* slots for each rank */
+    ROOMY = 3,             /* slots for each rank */
+    CID_SLOT_LIMIT = 1500, /* up to which it takes a negligible part of a search */
 };
 
 static double choose_budget(const struct dg_problem *problem)
@@ -91,36 +93,56 @@ static double cost_with_slowness(const struct dg_problem *problem, const struct 
 
 /* In a roomy pool, annealing settles wherever it first finds room, which need not be the best
  * neighbourhood; but the closest group of hosts need not suit the plan. So try both. */
-static int search_pool(const struct dg_problem *problem, size_t *host_of, struct dg_arena *arena)
+static int search_pool(const struct dg_problem *problem, const struct dg_shortlist *all,
+                       size_t *host_of, struct dg_arena *arena)
 {
     const size_t ranks = problem->graph.ranks;
     const bool stays_close = problem->options.iterations == 0;
     struct dg_effort effort = {&problem->options, .budget = choose_budget(problem)};
-    struct dg_shortlist all, close;
+    struct dg_shortlist close;
     size_t *other = dg_arena_array(arena, ranks, sizeof *other);
 
-    if (dg_shortlist_all(&all, problem, arena) < 0)
+    if (!other)
         return -ENOMEM;
     if (!stays_close && problem->slot_count < ROOMY * ranks)
-        return search_among(problem, &all, &effort, 1, host_of);
-    if (dg_shortlist_narrow(&close, &all, problem, arena) < 0)
+        return search_among(problem, all, &effort, 1, host_of);
+    if (dg_shortlist_narrow(&close, all, problem, arena) < 0)
         return -ENOMEM;
 
-    const bool is_enough = stays_close || close.count == all.count;
+    const bool is_enough = stays_close || close.count == all->count;
     int rc = search_among(problem, &close, &effort, is_enough ? 1 : 0.25, host_of);
     if (rc < 0 || is_enough || effort.used >= 1)
         return rc;
-    rc = search_among(problem, &all, &effort, 1, other);
+    rc = search_among(problem, all, &effort, 1, other);
     if (rc == 0 &&
-        cost_with_slowness(problem, &all, other) < cost_with_slowness(problem, &all, host_of))
+        cost_with_slowness(problem, all, other) < cost_with_slowness(problem, all, host_of))
         memcpy(host_of, other, ranks * sizeof *host_of);
+    return rc;
+}
+
+/* A search with a budget of its caller's is never worse than CID, however small the budget. */
+static int search_beside_cid(const struct dg_problem *problem, size_t *host_of,
+                             struct dg_arena *arena)
+{
+    size_t *by_cid = dg_arena_array(arena, problem->graph.ranks, sizeof *by_cid);
+    struct dg_shortlist all;
+
+    if (!by_cid || dg_shortlist_all(&all, problem, arena) < 0)
+        return -ENOMEM;
+
+    const bool has_cid = problem->options.iterations > 0 && problem->slot_count <= CID_SLOT_LIMIT &&
+                         dg_place_cid(problem, by_cid) == 0;
+    const int rc = search_pool(problem, &all, host_of, arena);
+    if (rc == 0 && has_cid &&
+        cost_with_slowness(problem, &all, by_cid) < cost_with_slowness(problem, &all, host_of))
+        memcpy(host_of, by_cid, problem->graph.ranks * sizeof *host_of);
     return rc;
 }
 
 int dg_place_best(const struct dg_problem *problem, size_t *host_of)
 {
     struct dg_arena arena = {0};
-    const int rc = search_pool(problem, host_of, &arena);
+    const int rc = search_beside_cid(problem, host_of, &arena);
 
     dg_arena_free(&arena);
     return rc;

@@ -50,7 +50,7 @@ static struct mm_term *term_from(struct draft *draft, int part, bool is_first, b
     const struct mm_span *place = place_at(draft->tree, draft->level, draft->fold);
     struct mm_term *term = new_term(draft, is_first);
 
-    if (part == draft->level->own_part) {
+    if (part == draft->level->own_part && draft->own) { /* which has a term for each */
         term->own = draft->own;
         term->total = draft->own->total;
         term->total.is_writable &= !draft->level->is_mutual;

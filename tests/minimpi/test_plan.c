@@ -17,7 +17,9 @@ enum {
 
 static uint64_t number_from(const char *variable, uint64_t otherwise)
 {
-    return getenv(variable) ? strtoull(getenv(variable), NULL, 10) : otherwise;
+    const char *text = getenv(variable);
+
+    return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
 static uint64_t current_seed;

@@ -57,8 +57,7 @@ static void plans_read_however_they_were_saved(void **state)
 {
     static const char *const plans[] = {
         "0->1\n1->2 3\n2->0\t2e0\n1->0\n1->2 5.0\n2->2 100",
-        "\xef\xbb\xbf\r\n Ranks 3 # all\r\n0 -> 1\r\n1 -> 2\xc2\xa0"
-        "8\r\n2 -> 0 2\r1 -> 0 \r\n\r\n",
+        "\xef\xbb\xbf\r\n Ranks 3 # all\r\n0 -> 1\r\n1 -> 2\u00a08\r\n2 -> 0 2\r1 -> 0 \r\n\r\n",
         "ranks,3,,\n0,->,1,\n1,->,2,8\n,,,\n2,->,0,2\n1,->,0,\n",
         "\"ranks 3\";\n\"0 -> 1\";\n1 -> 2;7,5\n1 -> 2;0,5\n2 -> 0 2;\n1 -> 0;\n",
         "From,To,Weight\n0,1\n1,2,8\n2,0,2\n1,0,\n",

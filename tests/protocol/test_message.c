@@ -71,7 +71,7 @@ static void any_bytes_survive_as_an_excerpt(void **state)
     (void)state;
     for (uint64_t round = 0, seed = 2; round < 1000; round++) {
         char bytes[65] = "";
-        struct dg_result result = {.task = 7, .out = {round, bytes}};
+        struct dg_result result = {.task = 7, .out = {round, bytes, 0}};
         const struct dg_message sent = {.type = DG_MSG_RESULTS, .results = {1, {&result, 1}}};
         struct dg_buffer xml = {0};
         struct dg_message got;

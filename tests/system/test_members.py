@@ -127,7 +127,7 @@ class Members(SharedPoolCase):
     def test_unnamed_slaves_of_one_host_get_names_of_their_own(self) -> None:
         pool, host = self.new_pool(), socket.gethostname()[:50]
         for name in "xy":
-            pool.start_daemon(name, BIN / "deskgrid-slave", "--join", pool.invite("slave"))
+            pool.start_daemon(name, BIN / "deskgrid-slave", "--dedicated", "--join", pool.invite("slave"))
         pool.wait_for({f"{host}-2": "idle"})
 
     def test_a_slave_and_its_ranks_keep_to_their_ports(self) -> None:

@@ -199,9 +199,9 @@ class FullDisk(Case):
     def test_a_cache_gives_way_to_new_files(self) -> None:
         pool = self.new_pool()
         self.start_small_slave(pool)
-        for filling in range(6):
-            (pool.work / "in").write_bytes(bytes([filling]) * 6_000_000)
-            self.assertEqual(pool.output("run", "--input", "in", "wc", "-c", "in"), "6000000 in\n")
+        for filling in range(9):
+            (pool.work / "in").write_bytes(bytes([filling]) * 4_000_000)
+            self.assertEqual(pool.output("run", "--input", "in", "wc", "-c", "in"), "4000000 in\n")
 
     def test_a_slave_costs_the_tasks_no_retry(self) -> None:
         pool, gate = self.new_pool(), Gate(self)

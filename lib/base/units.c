@@ -141,7 +141,7 @@ static bool read_parts(const char *text, double *ms)
 
 int dg_parse_duration(const char *text, uint64_t *ms, struct dg_error *error)
 {
-    double value;
+    double value = 0;
 
     if (!(strchr(text, ':') ? read_clock(text, &value) : read_parts(text, &value)))
         return dg_error_set(error, -EINVAL, "give a time such as 90s, 10m, 1h30m, 7d or 1:30:00");

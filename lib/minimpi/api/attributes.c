@@ -263,7 +263,7 @@ static int get(struct mm_call *call, enum mm_handle_kind kind, void *handle, int
 {
     struct mm_bearer bearer;
     struct key *key;
-    void *value;
+    void *value = NULL;
 
     if (!check_bearer(call, kind, handle, &bearer) ||
         !mm_check_pointer(call, out, "attribute_val") || !mm_check_pointer(call, flag, "flag"))

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 enum {
     REMOVAL_DEPTH_LIMIT = 64,
 };
@@ -86,6 +88,19 @@ int dg_folder_make(const char *path, mode_t mode, struct dg_error *error)
     return rc < 0 ? rc : make_one_folder(path, mode, error);
 }
 
+/* The lock of a process that has just been killed lives on in any child that has yet to exec. */
+static int lock_patiently(int fd)
+{
+    const uint64_t deadline_ns = dg_now_ns() + 2 * DG_SECOND;
+    const struct timespec pause = dg_timespec(10 * DG_MS);
+    int rc;
+
+    while ((rc = flock(fd, LOCK_EX | LOCK_NB)) < 0 && errno == EWOULDBLOCK &&
+           dg_now_ns() < deadline_ns)
+        nanosleep(&pause, NULL);
+    return rc;
+}
+
 int dg_folder_claim(const char *path, int *lock_fd, struct dg_error *error)
 {
     char lock[PATH_MAX];
@@ -97,7 +112,7 @@ int dg_folder_claim(const char *path, int *lock_fd, struct dg_error *error)
     const int fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return dg_error_errno(error, "cannot use the folder %s", path);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
+    if (lock_patiently(fd) == 0) {
         *lock_fd = fd;
         return 0;
     }

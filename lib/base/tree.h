@@ -25,7 +25,7 @@ int dg_folder_make(const char *path, mode_t mode, struct dg_error *error);
 int dg_folder_make_parents(const char *path, mode_t mode, struct dg_error *error);
 
 /* Makes a private folder if need be, and keeps other processes that ask out of it until *lock_fd is
- * closed. -EBUSY if one has it already. */
+ * closed. -EBUSY if another keeps it for 2 s more. */
 int dg_folder_claim(const char *path, int *lock_fd, struct dg_error *error);
 
 /* Removes as much as it can, also what is write-protected, and follows no link. */

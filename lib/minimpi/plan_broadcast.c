@@ -165,12 +165,12 @@ static int count_segments(const struct pipeline *pipeline, size_t bytes)
 }
 
 /* While the others pass on the last segments, the root's uplink would be idle. It can send some
- * to all in that time, a latency and perhaps a repair, so that the relayed ones end sooner. Between
- * sites that would cross the slow link again. */
+ * to all in that time, a latency and the round trip of a repair, so that the relayed ones end
+ * sooner. Between sites that would cross the slow link again. */
 static int count_direct(const struct stripes *stripes, size_t bytes, int count)
 {
     const struct mm_link *link = &stripes->tier->link;
-    const uint64_t idle_bytes = 2 * link->latency_ns * 1000 / link->byte_ps;
+    const uint64_t idle_bytes = 3 * link->latency_ns * 1000 / link->byte_ps;
     const uint64_t segments = idle_bytes / stripes->others * count / bytes;
 
     if (stripes->tier->index != MM_HOST_TIER)

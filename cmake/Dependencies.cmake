@@ -1,36 +1,53 @@
-# Outside libraries. They are linked statically, because the MPI library travels with each job and
+# Outside libraries. Most are linked statically, because the MPI library travels with each job and
 # may count on nothing but the C library at the other end.
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
-# Makes the target outside::NAME from libNAME.a.
-function(dg_find_static name header debian_package)
-    find_library(${name}_ARCHIVE lib${name}.a)
-    find_path(${name}_INCLUDE ${header})
-    if(NOT ${name}_ARCHIVE OR NOT ${name}_INCLUDE)
-        message(FATAL_ERROR "lib${name}.a or ${header} is missing: install ${debian_package}")
+# dg_find(NAME STATIC|SHARED HEADER DEBIAN_PACKAGE)
+# Makes the target outside::NAME. Within another project, one that is missing fails only the build
+# of what uses it, so that nobody needs SQLite to send a datagram.
+function(dg_find name kind header debian_package)
+    set(file lib${name}${CMAKE_${kind}_LIBRARY_SUFFIX})
+    find_library(DESKGRID_${name}_LIBRARY ${file})
+    find_path(DESKGRID_${name}_INCLUDE ${header})
+    mark_as_advanced(DESKGRID_${name}_LIBRARY DESKGRID_${name}_INCLUDE)
+
+    if(DESKGRID_${name}_LIBRARY AND DESKGRID_${name}_INCLUDE)
+        add_library(outside::${name} ${kind} IMPORTED)
+        set_target_properties(outside::${name} PROPERTIES
+            IMPORTED_LOCATION ${DESKGRID_${name}_LIBRARY}
+            INTERFACE_INCLUDE_DIRECTORIES ${DESKGRID_${name}_INCLUDE})
+        return()
     endif()
-    add_library(outside::${name} STATIC IMPORTED)
-    set_target_properties(outside::${name} PROPERTIES
-        IMPORTED_LOCATION ${${name}_ARCHIVE}
-        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE})
+
+    set(complaint "${file} or ${header} is missing: install ${debian_package}, and run cmake again")
+    if(PROJECT_IS_TOP_LEVEL)
+        message(FATAL_ERROR ${complaint})
+    endif()
+    add_custom_target(dg_missing_${name} VERBATIM
+        COMMAND ${CMAKE_COMMAND} -E echo "deskgrid: ${complaint}" COMMAND ${CMAKE_COMMAND} -E false)
+    add_library(outside::${name} INTERFACE IMPORTED)
+    add_dependencies(outside::${name} dg_missing_${name})
 endfunction()
 
-dg_find_static(sodium sodium.h libsodium-dev)
-dg_find_static(zstd zstd.h libzstd-dev)
-dg_find_static(lz4 lz4.h liblz4-dev)
-dg_find_static(expat expat.h libexpat1-dev)
-dg_find_static(sqlite3 sqlite3.h libsqlite3-dev)
-dg_find_static(seccomp seccomp.h libseccomp-dev)
+dg_find(sodium STATIC sodium.h libsodium-dev)
+dg_find(zstd STATIC zstd.h libzstd-dev)
+dg_find(lz4 STATIC lz4.h liblz4-dev)
+dg_find(expat STATIC expat.h libexpat1-dev)
+dg_find(sqlite3 STATIC sqlite3.h libsqlite3-dev)
+dg_find(seccomp STATIC seccomp.h libseccomp-dev)
+dg_find(microhttpd SHARED microhttpd.h libmicrohttpd-dev)
 
 # Only its header is needed here: the library is loaded at run time, where present.
 find_path(IPSEC_MB_INCLUDE intel-ipsec-mb.h)
 
-find_library(CMOCKA_LIBRARY cmocka)
-find_path(CMOCKA_INCLUDE cmocka.h)
-if(CMOCKA_LIBRARY AND CMOCKA_INCLUDE)
-    set(CMOCKA_FOUND ON)
-else()
-    message(STATUS "cmocka is missing, so the tests are not built: install libcmocka-dev")
+if(PROJECT_IS_TOP_LEVEL)
+    find_library(CMOCKA_LIBRARY cmocka)
+    find_path(CMOCKA_INCLUDE cmocka.h)
+    if(CMOCKA_LIBRARY AND CMOCKA_INCLUDE)
+        set(CMOCKA_FOUND ON)
+    else()
+        message(STATUS "cmocka is missing, so the tests are not built: install libcmocka-dev")
+    endif()
 endif()

@@ -13,6 +13,8 @@
 #include "protocol/rules.h"
 
 #define DEFAULT_FOLDERS "/lib64:/usr/lib64:/lib:/usr/lib"
+/* Once installed, and in a build folder. */
+#define OWN_FOLDERS "$ORIGIN/../lib/deskgrid/lib:$ORIGIN/../lib"
 
 /* These work only with the loader, or the kernel's driver, that they were installed with. */
 static const char *const machines_own[] = {
@@ -123,13 +125,17 @@ static struct object *try_installed(struct search *search, const char *name)
     return found ? found : try_folders(search, DEFAULT_FOLDERS, ":", NULL, name);
 }
 
-static struct object *find(struct search *search, const struct object *asker, const char *name)
+static struct object *find_own_mpi(struct search *search)
+{
+    return try_folders(search, OWN_FOLDERS, ":", origin_of_program(search->arena, "/proc/self/exe"),
+                       DG_MPI_LIBRARY);
+}
+
+static struct object *find_as_loader(struct search *search, const struct object *asker,
+                                     const char *name)
 {
     struct object *found = NULL;
 
-    if (strcmp(name, DG_MPI_LIBRARY) == 0)
-        found = try_folders(search, "$ORIGIN/../lib", ":",
-                            origin_of_program(search->arena, "/proc/self/exe"), name);
     /* An RPATH also serves all that its object loads, unless they have a RUNPATH. */
     for (const struct object *object = asker->binary.runpath ? NULL : asker; object && !found;
          object = object->loader)
@@ -140,6 +146,13 @@ static struct object *find(struct search *search, const struct object *asker, co
     if (!found)
         found = try_folders(search, asker->binary.runpath, ":", asker->origin, name);
     return found ? found : try_installed(search, name);
+}
+
+static struct object *find(struct search *search, const struct object *asker, const char *name)
+{
+    struct object *own = strcmp(name, DG_MPI_LIBRARY) == 0 ? find_own_mpi(search) : NULL;
+
+    return own ? own : find_as_loader(search, asker, name);
 }
 
 static const struct dg_shared_library *listed(const struct dg_program_needs *needs,
@@ -182,13 +195,35 @@ static void find_libraries_of(struct search *search, const struct object *asker)
     }
 }
 
+static struct search begin_search(const char *program, struct dg_arena *arena)
+{
+    struct search search = {.arena = arena,
+                            .program = {.origin = origin_of_program(arena, program)}};
+
+    search.is_binary = program && dg_binary_read(&search.program.binary, program, arena);
+    return search;
+}
+
+const char *dg_program_lost_mpi_folder(const char *program, struct dg_arena *arena)
+{
+    struct search search = begin_search(program, arena);
+    const struct dg_binary *binary = &search.program.binary;
+    const struct object *own = NULL;
+
+    for (size_t i = 0; i < binary->needed_count; i++)
+        if (strcmp(binary->needed[i], DG_MPI_LIBRARY) == 0 &&
+            !find_as_loader(&search, &search.program, DG_MPI_LIBRARY))
+            own = find_own_mpi(&search);
+    dg_buffer_free(&search.index);
+    return own ? own->origin : NULL;
+}
+
 int dg_program_inspect(struct dg_program_needs *needs, const char *program, struct dg_arena *arena,
                        struct dg_error *error)
 {
-    struct search search = {
-        .needs = needs, .arena = arena, .program = {.origin = origin_of_program(arena, program)}};
+    struct search search = begin_search(program, arena);
 
-    search.is_binary = program && dg_binary_read(&search.program.binary, program, arena);
+    search.needs = needs;
     *needs = (struct dg_program_needs){.os = search.is_binary ? "linux" : NULL,
                                        .arch = search.program.binary.arch};
     dg_list_init(&search.unread);

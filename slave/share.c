@@ -9,6 +9,7 @@
 
 #include "protocol/rules.h"
 #include "work/process.h"
+#include "work/runtime.h"
 #include "work/streams.h"
 
 enum {
@@ -26,7 +27,8 @@ static int furnish_folder(const struct dg_share *share, struct dg_error *error)
         (rc = dg_folder_make(path, 0700, error)) < 0 ||
         (rc = dg_path_join(tool, share->shares->site.folder, "../" DG_TOOL_NAME, error)) < 0 ||
         (rc = dg_path_join(path, share->folder, DG_SHARED_FOLDER "/" DG_TOOL_NAME, error)) < 0 ||
-        (rc = dg_folder_make_parents(path, 0700, error)) < 0)
+        (rc = dg_folder_make_parents(path, 0700, error)) < 0 ||
+        (rc = dg_runtime_furnish(share->folder, error)) < 0)
         return rc;
     return link(tool, path) == 0 ? 0 : dg_file_copy(DG_OWN_PROGRAM, path, 0500, error);
 }

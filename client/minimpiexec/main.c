@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/signals.h"
+#include "client/library.h"
 #include "minimpiexec/delegation.h"
 #include "minimpiexec/envoy.h"
 #include "minimpiexec/pool.h"
@@ -19,6 +20,7 @@
 
 #define DEFAULT_SSH "ssh -x -T"
 #define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
+#define LIBRARY_SETTING "LD_LIBRARY_PATH="
 
 enum {
     DEFAULT_SSH_TIMEOUT_S = 30,
@@ -132,6 +134,25 @@ static int find_program(struct outing *outing, struct dg_error *error)
     return dg_check_program(strchr(path, '/') ? path : *program, error);
 }
 
+/* For a program that was built before deskgrid was moved, or has lost its RUNPATH. */
+static int point_to_library(struct dg_launch_request *request, struct dg_error *error)
+{
+    const struct dg_texts *settings = &request->order.spec.environment;
+    const char *folder =
+        dg_program_lost_mpi_folder(request->order.spec.command.program, &request->arena);
+    const char *others = getenv("LD_LIBRARY_PATH") ? getenv("LD_LIBRARY_PATH") : "";
+
+    if (!folder)
+        return 0;
+    for (size_t i = 0; i < settings->count; i++)
+        if (strncmp(settings->items[i], LIBRARY_SETTING, strlen(LIBRARY_SETTING)) == 0)
+            others = settings->items[i] + strlen(LIBRARY_SETTING);
+    return dg_launch_request_export(request,
+                                    dg_arena_printf(&request->arena, LIBRARY_SETTING "%s%s%s",
+                                                    others, *others ? ":" : "", folder),
+                                    error);
+}
+
 /* Whether the variable describes this machine or this login, and would be wrong on another. */
 static bool is_bound_here(const char *setting)
 {
@@ -217,6 +238,7 @@ static int run(struct outing *outing)
 
     if (rc < 0 || (rc = map_ranks(outing, &error)) < 0 || (rc = find_folders(outing, &error)) < 0 ||
         (rc = find_program(outing, &error)) < 0 ||
+        (rc = point_to_library(&outing->request, &error)) < 0 ||
         (rc = stays_here(outing) ? set_up_here(outing, &error)
                                  : set_up_hosts(outing, signal_fd, &error)) < 0 ||
         (rc = dg_private_pool_serve(&outing->pool, &outing->client, &error)) < 0)

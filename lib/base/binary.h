@@ -19,7 +19,10 @@ struct dg_binary {
  * program's, only `kind` and `arch` are read. Look at the arena's `failed` afterwards. */
 bool dg_binary_read(struct dg_binary *binary, const char *path, struct dg_arena *arena);
 
-/* Whether the file is a binary that this machine's C library is too old to load. */
+/* Whether the file is a binary that a release of glibc, such as "2.31", is too old to load. */
+bool dg_binary_needs_more_than(const char *path, const char *release);
+
+/* The same for the C library that this program runs on. */
 bool dg_binary_is_too_new(const char *path);
 
 #endif

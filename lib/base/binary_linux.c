@@ -178,15 +178,21 @@ bool dg_binary_read(struct dg_binary *binary, const char *path, struct dg_arena 
     return is_binary;
 }
 
-bool dg_binary_is_too_new(const char *path)
+bool dg_binary_needs_more_than(const char *path, const char *release)
 {
     struct dg_arena arena = {0};
     struct dg_binary binary;
-    char own[64];
-    const bool is_too_new = confstr(_CS_GNU_LIBC_VERSION, own, sizeof own) > sizeof GLIBC_RELEASE &&
-                            dg_binary_read(&binary, path, &arena) && binary.glibc &&
-                            strverscmp(binary.glibc, own + strlen(GLIBC_RELEASE)) > 0;
+    const bool needs_more = dg_binary_read(&binary, path, &arena) && binary.glibc &&
+                            strverscmp(binary.glibc, release) > 0;
 
     dg_arena_free(&arena);
-    return is_too_new;
+    return needs_more;
+}
+
+bool dg_binary_is_too_new(const char *path)
+{
+    char own[64];
+
+    return confstr(_CS_GNU_LIBC_VERSION, own, sizeof own) > sizeof GLIBC_RELEASE &&
+           dg_binary_needs_more_than(path, own + strlen(GLIBC_RELEASE));
 }

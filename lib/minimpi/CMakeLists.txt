@@ -22,8 +22,11 @@ function(dg_add_compiler_wrapper wrapper language compiler_variable default_comp
     if(DESKGRID_SANITIZE)
         set(sanitize_flag -fsanitize=${DESKGRID_SANITIZE})
     endif()
+    set(below_prefix "")
     configure_file(wrapper.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${wrapper} @ONLY FILE_PERMISSIONS
         OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+    set(below_prefix /lib/deskgrid) # where the installed one looks
+    configure_file(wrapper.sh.in ${PROJECT_BINARY_DIR}/packaging/bin/${wrapper} @ONLY)
 endfunction()
 
 dg_add_compiler_wrapper(minimpicc C MINIMPI_CC cc)

@@ -9,12 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/binary.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "work/layout.h"
 #include "work/process.h"
 #include "work/records.h"
+#include "work/runtime.h"
 
 /* Copies, since a job could change the cache through a link. */
 static int copy_library(const struct dg_keeper *keeper, const struct dg_file *file,
@@ -32,7 +32,9 @@ static int copy_library(const struct dg_keeper *keeper, const struct dg_file *fi
         (rc = dg_folder_make_parents(path, 0777, error)) < 0)
         return rc;
     /* One that cannot be loaded here would only hide the slave's own. */
-    return dg_binary_is_too_new(cached) ? 0 : dg_file_copy(cached, path, 0555, error);
+    if (dg_runtime_is_too_old_for(keeper->site->folder, cached))
+        return 0;
+    return dg_file_copy(cached, path, 0555, error);
 }
 
 static int copy_libraries(const struct dg_keeper *keeper, const char *folder,

@@ -9,6 +9,7 @@
 
 #include "work/invocation.h"
 #include "work/program.h"
+#include "work/runtime.h"
 
 #define SHELL "/bin/sh"
 #define FULL_DISK DG_MIB
@@ -100,6 +101,20 @@ static void read_head(const struct dg_station *station, struct dg_program_head *
     dg_program_read_head(head, AT_FDCWD, is_sent ? path : station->program);
 }
 
+static int start_process(struct dg_station *station, struct dg_process process, int *refusal,
+                         struct dg_error *error)
+{
+    struct dg_arena arena = {0};
+
+    if (station->folder)
+        dg_runtime_adapt(&process, station->keeper->site->folder, &arena);
+
+    const int rc = arena.failed ? dg_error_no_memory(error)
+                                : dg_process_start(&process, &station->pid, refusal, error);
+    dg_arena_free(&arena);
+    return rc;
+}
+
 /* `arguments` has a free place before the program's name, for a shell. */
 static int start_program(struct dg_station *station, struct dg_process process,
                          const char **arguments, struct dg_mishap *mishap)
@@ -112,7 +127,7 @@ static int start_program(struct dg_station *station, struct dg_process process,
     process.path = station->program;
     process.arguments = arguments + 1;
 
-    int rc = dg_process_start(&process, &station->pid, &refusal, &mishap->why);
+    int rc = start_process(station, process, &refusal, &mishap->why);
     if (rc < 0 || refusal == 0)
         return rc;
     read_head(station, &head);
@@ -121,7 +136,7 @@ static int start_program(struct dg_station *station, struct dg_process process,
         arguments[1] = station->program;
         process.arguments = arguments;
         station->pid = 0; /* that child is reaped like any orphan */
-        rc = dg_process_start(&process, &station->pid, &refusal, &mishap->why);
+        rc = start_process(station, process, &refusal, &mishap->why);
     }
     if (rc == 0 && refusal != 0)
         mishap->outcome = dg_program_explain_refusal(name, &head, refusal, &mishap->why)
@@ -134,12 +149,11 @@ static int start_worker(struct dg_station *station, struct dg_process process,
                         struct dg_mishap *mishap)
 {
     char path[PATH_MAX];
-    int rc = dg_path_join(path, station->keeper->site->folder, DG_SHARED_FOLDER "/" DG_TOOL_NAME,
-                          &mishap->why);
+    int rc = dg_path_join(path, station->keeper->site->folder, dg_runtime_worker, &mishap->why);
     int refusal = 0;
 
     process.path = path;
-    if (rc < 0 || (rc = dg_process_start(&process, &station->pid, &refusal, &mishap->why)) < 0)
+    if (rc < 0 || (rc = start_process(station, process, &refusal, &mishap->why)) < 0)
         return rc;
     if (refusal != 0) {
         dg_program_explain_refusal(DG_WORKER_NAME, &(struct dg_program_head){0}, refusal,

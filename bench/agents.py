@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import math
 import os
 import statistics
 import subprocess
@@ -12,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,24 @@ FIXED = [("--agents", "none", "--tune", f"kernel={kernel}", "--tune", f"memory={
 PAPER = {"all": "28 %", "pa,ma": "19 %", "lpa,ma": "11.2 %", "lpa,pa": "slight"}
 
 Options = Sequence[Word]
+
+
+@dataclass
+class Saving:
+    """Of one way to run, against the baseline's run in the same round."""
+    seconds: float  # the median, as is the next
+    percent: float
+    doubt: float  # half the width of its 90 % confidence interval
+
+    def __str__(self) -> str:
+        return f"{self.percent:.1f} ± {self.doubt:.1f} %"
+
+
+def compare(times: Sequence[float], baselines: Sequence[float]) -> Saving:
+    savings = sorted(100 * (1 - time / baseline) for time, baseline in zip(times, baselines))
+    # The number of samples below the true median is binomial.
+    edge = max(0, round(len(savings) / 2 - 0.82 * math.sqrt(len(savings)) - 0.5))
+    return Saving(statistics.median(times), statistics.median(savings), (savings[-1 - edge] - savings[edge]) / 2)
 
 
 class Rig:
@@ -65,32 +85,33 @@ class Rig:
             raise Failure(f"the checksum differs with {options}")
         return float(words[1])
 
-    def medians(self, rounds: int, size: int, iterations: int, *runs: Options) -> list[float]:
-        samples = [[self.seconds(size, iterations, run) for run in runs] for _ in range(rounds)]
-        return [statistics.median(column) for column in zip(*samples)]
+    def savings(self, rounds: int, size: int, iterations: int, *runs: Options) -> list[Saving]:
+        """Against the first. The runs take turns, since this machine's speed may drift."""
+        times: list[list[float]] = [[] for _ in runs]
+        for turn in range(rounds):
+            for index in range(len(runs))[::-1 if turn % 2 else 1]:
+                times[index].append(self.seconds(size, iterations, runs[index]))
+        return [compare(column, times[0]) for column in times]
 
-    def best_fixed(self, size: int, iterations: int, *common: Word) -> Options:
+    def best_fixed(self, rounds: int, size: int, iterations: int, *common: Word) -> Options:
         runs = [(*common, *fixed) for fixed in FIXED]
-        times = self.medians(1 if common else 3, size, iterations, *runs)
-        return runs[times.index(min(times))]
-
-
-def gain(seconds: float, baseline: float) -> float:
-    return 100 * (1 - seconds / baseline)
+        percents = [saving.percent for saving in self.savings(rounds, size, iterations, *runs)]
+        return runs[percents.index(max(percents))]
 
 
 def slowed(rig: Rig, plots: Path | None) -> Iterator[Row]:
     gains: dict[str, list[float]] = {"measured rates": [], "the paper's rule": []}
-    lengths = {200: 5, 1000: 1}  # and their rounds
+    lengths = {200: 9, 1000: 3}  # and their rounds
     with rig.hogs():
-        fixed = rig.best_fixed(SIZE, 100)
+        fixed = rig.best_fixed(3, SIZE, 100)
         for iterations, rounds in lengths.items():
-            baseline, tuned, by_rule = rig.medians(rounds, SIZE, iterations, fixed, (), ("--tune", "rows=paper"))
-            gains["measured rates"].append(gain(tuned, baseline))
-            gains["the paper's rule"].append(gain(by_rule, baseline))
+            baseline, tuned, by_rule = rig.savings(rounds, SIZE, iterations, fixed, (), ("--tune", "rows=paper"))
+            gains["measured rates"].append(tuned.percent)
+            gains["the paper's rule"].append(by_rule.percent)
             yield Row(f"One slave slowed, {iterations} iterations",
-                      f"{baseline:.3f} s fixed, {tuned:.3f} s tuned, {by_rule:.3f} s by the paper's rule",
-                      gain(tuned, baseline), " % less", 40, is_floor=True)
+                      f"{baseline.seconds:.3f} s fixed, {tuned.seconds:.3f} s tuned, "
+                      f"{by_rule.seconds:.3f} s by the paper's rule",
+                      tuned.percent, " % less", 40, is_floor=True, doubt=tuned.doubt)
     if plots:
         bar_chart(plots / "agents-slowed.svg", "Time saved with one of two slaves slowed, in %",
                   [f"{iterations} iterations" for iterations in lengths], gains)
@@ -128,24 +149,23 @@ def moved(rig: Rig, plots: Path | None) -> Iterator[Row]:
 
 
 def even(rig: Rig, _plots: Path | None) -> Iterator[Row]:
-    fixed = rig.best_fixed(SIZE, 200)
-    for iterations, rounds in ((200, 15), (1000, 5)):
-        baseline, tuned = rig.medians(rounds, SIZE, iterations, fixed, ())
-        yield Row(f"Even load, {iterations} iterations", f"{baseline:.3f} s fixed, {tuned:.3f} s tuned",
-                  -gain(tuned, baseline), " % more", 2)
+    fixed = rig.best_fixed(7, SIZE, 200)
+    for iterations, rounds in ((200, 61), (1000, 11)):
+        baseline, tuned = rig.savings(rounds, SIZE, iterations, fixed, ())
+        yield Row(f"Even load, {iterations} iterations", f"{baseline.seconds:.3f} s fixed, {tuned.seconds:.3f} s tuned",
+                  -tuned.percent, " % more", 2, doubt=tuned.doubt)
 
 
 def paper(rig: Rig, plots: Path | None) -> None:
-    rounds_by_size = {256: 3, 512: 3, 1024: 1, 2048: 1}
+    rounds_by_size = {256: 7, 512: 5, 1024: 3, 2048: 2}
     gains: dict[str, list[float]] = {levels: [] for levels in PAPER}
     print(f"\n| Size | No agents | {' | '.join(PAPER)} |\n|---|---|{'---|' * len(PAPER)}")
     for size, rounds in rounds_by_size.items():
-        baseline, *tuned = rig.medians(rounds, size, 200, rig.best_fixed(size, 20, "--collect"),
+        baseline, *tuned = rig.savings(rounds, size, 200, rig.best_fixed(1, size, 20, "--collect"),
                                        *(("--collect", "--agents", levels) for levels in PAPER))
-        for levels, seconds in zip(PAPER, tuned):
-            gains[levels].append(gain(seconds, baseline))
-        print(f"| {size} | {baseline:.3f} s | {' | '.join(f'{row[-1]:.1f} %' for row in gains.values())} |",
-              flush=True)
+        for levels, saving in zip(PAPER, tuned):
+            gains[levels].append(saving.percent)
+        print(f"| {size} | {baseline.seconds:.3f} s | {' | '.join(map(str, tuned))} |", flush=True)
     print(f"| The paper | | {' | '.join(PAPER.values())} |")
     if plots:
         bar_chart(plots / "agents-paper.svg", "Time saved in the paper's experiment, in %, by size",

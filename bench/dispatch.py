@@ -34,11 +34,13 @@ class Row:
     unit: str
     target: float
     is_floor: bool = False
+    doubt: float | None = None
 
     def __str__(self) -> str:
         is_met = self.value >= self.target if self.is_floor else self.value <= self.target
         bound = f"at {'least' if self.is_floor else 'most'} {self.target:g}{self.unit}"
-        return (f"| {self.test} | {self.figures} | {self.value:.3g}{self.unit} | {bound} "
+        doubt = "" if self.doubt is None else f" ± {self.doubt:.1f}"
+        return (f"| {self.test} | {self.figures} | {self.value:.3g}{doubt}{self.unit} | {bound} "
                 f"| {'yes' if is_met else '**no**'} |")
 
 

@@ -16,6 +16,10 @@
 #define JITTER_MARGIN 0.75
 /* A move must repay its cost this many times. */
 #define RETURN 1.5
+/* The even split is only a guess, so the first look alone can overturn it, if it is long enough to
+ * go by and shows a gain even when it is wrong by this much for each standard error. */
+#define OPENING_DOUBT 0.1
+#define LEAST_OPENING_NS 10e6
 
 /* In looks, unless they say otherwise. */
 enum {
@@ -171,13 +175,15 @@ static double planned_cost(const struct dg_moments *window)
 
 static double error_of(const struct dg_balancer *balancer, unsigned rank)
 {
-    const struct dg_moments *window = &balancer->windows[rank];
-    /* Among many ranks, one is always far out by chance. And at first the noise is a guess. */
-    const double sureness =
-        2.25 + log2(balancer->partition.ranks) / 4 + 1.0 / balancer->noises[rank].count;
+    const struct dg_moments *window = &balancer->windows[rank], *noise = &balancer->noises[rank];
+    /* Among many ranks, one is always far out by chance. */
+    const double sureness = 2.25 + log2(balancer->partition.ranks) / 4;
 
-    return sureness / sqrt(window->count) *
-           DG_MAX(dg_moments_deviation(window), balancer->noises[rank].mean * window->mean);
+    if (noise->count == 0)
+        return sureness * OPENING_DOUBT * window->mean;
+    /* At first the noise is a guess. */
+    return (sureness + 1.0 / noise->count) / sqrt(window->count) *
+           DG_MAX(dg_moments_deviation(window), noise->mean * window->mean);
 }
 
 static struct plan make_plan(struct dg_balancer *balancer, int64_t *next)
@@ -304,20 +310,13 @@ static const char *check_last_move(struct dg_balancer *balancer, const struct dg
     return move_to(balancer, next);
 }
 
-const char *dg_balancer_consult(struct dg_balancer *balancer, const int64_t *split,
-                                const struct dg_round *round, int64_t *next)
+/* Short windows see a large change soon, and long ones a small one at all. */
+static const char *consider_windows(struct dg_balancer *balancer, const struct dg_round *round,
+                                    size_t window, int64_t *next)
 {
     const unsigned ranks = balancer->partition.ranks;
     struct dg_moments iteration = {0};
 
-    if (memcmp(split, balancer->split, split_size(balancer)) != 0) {
-        move_to(balancer, split);
-        balancer->last.is_unchecked = false;
-    }
-    record(balancer, round);
-
-    /* Short windows see a large change soon, and long ones a small one at all. */
-    size_t window = (size_t)SHORTEST_WINDOW << balancer->wariness;
     memset(balancer->windows, 0, ranks * sizeof *balancer->windows);
     for (size_t age = 0; age < DG_MIN(balancer->looks, MEMORY); age++) {
         dg_moments_add(&iteration, balancer->iteration_ns[slot_at(balancer, age)]);
@@ -334,4 +333,20 @@ const char *dg_balancer_consult(struct dg_balancer *balancer, const int64_t *spl
     if (balancer->last.is_unchecked && balancer->looks >= CHECK_AFTER)
         return check_last_move(balancer, round, &iteration, next);
     return NULL;
+}
+
+const char *dg_balancer_consult(struct dg_balancer *balancer, const int64_t *split,
+                                const struct dg_round *round, int64_t *next)
+{
+    const bool may_open = balancer->last.distance == 0 && balancer->looks == 0 &&
+                          !round->is_by_rule &&
+                          round->iterations * round->iteration_ns >= LEAST_OPENING_NS;
+
+    if (memcmp(split, balancer->split, split_size(balancer)) != 0) {
+        move_to(balancer, split);
+        balancer->last.is_unchecked = false;
+    }
+    record(balancer, round);
+    return consider_windows(balancer, round,
+                            may_open ? 1 : (size_t)SHORTEST_WINDOW << balancer->wariness, next);
 }

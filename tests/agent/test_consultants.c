@@ -178,6 +178,27 @@ static void a_third_of_a_host_saves_40_percent_of_200_iterations(void **state)
     }
 }
 
+static void a_plain_imbalance_is_mended_after_the_first_look(void **state)
+{
+    static const struct {
+        double slowness[2];
+        unsigned moves;
+    } cases[] = {
+        {{1, 3}, 1},
+        {{2, 3}, 0},     /* which may be chance */
+        {{0.1, 0.3}, 0}, /* too short to go by */
+    };
+
+    (void)state;
+    for (size_t i = 0; i < DG_LENGTH(cases); i++) {
+        begin_job(2, 0, 1, rows);
+        job.move_ns = ITEM_NS / 10;
+        memcpy(job.slowness, cases[i].slowness, sizeof cases[i].slowness);
+        run(2 * LOOK);
+        assert_int_equal(job.moves, cases[i].moves);
+    }
+}
+
 static void the_split_follows_a_moved_load_within_30_iterations(void **state)
 {
     (void)state;
@@ -405,6 +426,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_third_of_a_host_saves_40_percent_of_200_iterations),
+        cmocka_unit_test(a_plain_imbalance_is_mended_after_the_first_look),
         cmocka_unit_test(the_split_follows_a_moved_load_within_30_iterations),
         cmocka_unit_test(noise_alone_hardly_ever_moves_anything),
         cmocka_unit_test(a_move_that_would_not_repay_is_not_made),

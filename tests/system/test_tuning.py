@@ -4,7 +4,7 @@ import unittest
 import xml.etree.ElementTree as tree
 from typing import Any
 
-from harness import BIN, BUILD, JACOBI, SharedPoolCase, Word, wait_until
+from harness import BIN, BUILD, JACOBI, Case, SharedPoolCase, Word, wait_until
 
 TUNED = BUILD / "tests/agent/tuned"
 NBODY = BUILD / "examples/nbody"
@@ -77,6 +77,25 @@ class Tuning(SharedPoolCase):
     def test_a_wrong_declaration_ends_the_job_with_its_cause(self) -> None:
         result = self.pool.call(TUNED, "two words")
         self.assert_one_line(result, 1, "dg_agent_partition: 'two words' will not do as a name")
+
+
+class WithoutTheMaster(Case):
+    def test_a_tuned_job_goes_on_and_is_tuned_again_when_the_master_is_back(self) -> None:
+        pool = self.new_pool("ash", "elm", slots=1)
+        job = pool.submit("-n", "2", JACOBI, "--size", "64", "--iterations", "1000000000")
+
+        def rows() -> list[int]:
+            return [tunable["count"] for rank in pool.listing("tune", job)["ranks"]
+                    for tunable in rank["tunables"] if tunable["name"] == "rows"]
+
+        pool.output("tune", job, "rows=10,54")
+        wait_until(lambda: rows() == [10, 54], "the rows have moved")
+        pool.kill("master")
+        pool.start_master()
+        wait_until(lambda: rows() == [10, 54], "the new master has heard from the agents")
+        pool.output("tune", job, "rows=50,14")
+        wait_until(lambda: rows() == [50, 14], "the rows have moved back")
+        self.assertEqual(pool.listing("tune", job)["attempt"], 1)
 
 
 if __name__ == "__main__":

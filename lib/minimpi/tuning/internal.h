@@ -25,7 +25,7 @@ struct mm_reading {
 
 struct mm_sensors {
     int queue_fd; /* -1 if the kernel does not tell */
-    struct mm_reading look_start, beat_start;
+    struct mm_reading look_start, beat_start, share_start;
     double iteration_ns[MM_BEATS], compute_ns[MM_BEATS];
     size_t samples;
     double iterations; /* since look_start */

@@ -46,6 +46,7 @@ void mm_sensors_open(struct mm_sensors *sensors)
         .queue_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC), .core_share = 1};
     time_waits(true);
     mm_sensors_restart(sensors);
+    sensors->share_start = sensors->look_start;
 }
 
 void mm_sensors_close(struct mm_sensors *sensors)
@@ -80,23 +81,35 @@ void mm_sensors_beat(struct mm_sensors *sensors, unsigned iterations)
     sensors->beat_start = now;
 }
 
-/* A rank that shares its core mostly loses it inside MPI, where it gives way or sleeps. Its compute
- * time alone would then make it seem as fast as any, so the time in the queue is charged too, in
- * proportion to the processor time that went into computing. */
-static double busy_between(struct mm_sensors *sensors, const struct mm_reading *start,
-                           const struct mm_reading *end)
+/* The part of a core that the rank got when it wanted one, or 0 if the kernel does not tell. The
+ * first look is only a few time slices long, so for it the program's set-up counts too. */
+static double measure_share(struct mm_sensors *sensors, const struct mm_reading *end)
 {
-    const double compute_ns = compute_between(start, end);
-    const double cpu_ns = (double)end->cpu_ns - (double)start->cpu_ns;
-    const double queued_ns = (double)end->queued_ns - (double)start->queued_ns;
-    const double working_ns = cpu_ns - (double)(end->waiting_cpu_ns - start->waiting_cpu_ns);
+    const double cpu_ns = (double)end->cpu_ns - (double)sensors->share_start.cpu_ns;
+    const double queued_ns = (double)end->queued_ns - (double)sensors->share_start.queued_ns;
 
+    sensors->share_start = *end;
     if (cpu_ns <= 0 || queued_ns < 0)
-        return compute_ns;
+        return 0;
 
     const double share = cpu_ns / (cpu_ns + queued_ns);
     sensors->core_share += (share - sensors->core_share) / 4;
     time_waits(sensors->core_share < CONTENDED);
+    return share;
+}
+
+/* A rank that shares its core mostly loses it inside MPI, where it gives way or sleeps. Its compute
+ * time alone would then make it seem as fast as any, so the time in the queue is charged too, in
+ * proportion to the processor time that went into computing. */
+static double busy_between(const struct mm_reading *start, const struct mm_reading *end,
+                           double share)
+{
+    const double compute_ns = compute_between(start, end);
+    const double working_ns = (double)end->cpu_ns - (double)start->cpu_ns -
+                              (double)(end->waiting_cpu_ns - start->waiting_cpu_ns);
+
+    if (share == 0)
+        return compute_ns;
     return DG_MAX(compute_ns, DG_MIN(working_ns, compute_ns) / share) *
            (1 + HEADROOM * (1 - share));
 }
@@ -113,7 +126,7 @@ struct dg_look mm_sensors_look(struct mm_sensors *sensors)
         .compute_ns = compute_between(start, &end) / sensors->iterations,
         .typical_iteration_ns = dg_typical(sensors->iteration_ns, sensors->samples).mean,
         .typical_compute_ns = dg_typical(sensors->compute_ns, sensors->samples).mean,
-        .busy_ns = busy_between(sensors, start, &end) / sensors->iterations,
+        .busy_ns = busy_between(start, &end, measure_share(sensors, &end)) / sensors->iterations,
     };
     sensors->look_start = end;
     sensors->samples = 0;

@@ -186,14 +186,14 @@ static double error_of(const struct dg_balancer *balancer, unsigned rank)
            DG_MAX(dg_moments_deviation(window), noise->mean * window->mean);
 }
 
-static struct plan make_plan(struct dg_balancer *balancer, int64_t *next)
+static struct plan make_plan(struct dg_balancer *balancer, const bool *is_barred, int64_t *next)
 {
     const struct dg_moments *windows = balancer->windows;
     double now_ns = 0, surely_ns = 0, then_ns = 0;
     struct plan plan = {0};
 
     for (unsigned rank = 0; rank < balancer->partition.ranks; rank++)
-        balancer->rates[rank] = 1 / planned_cost(&windows[rank]);
+        balancer->rates[rank] = is_barred && is_barred[rank] ? 0 : 1 / planned_cost(&windows[rank]);
     dg_split_by_weights(&balancer->partition, balancer->rates, next);
 
     for (unsigned rank = 0; rank < balancer->partition.ranks; rank++) {
@@ -202,6 +202,8 @@ static struct plan make_plan(struct dg_balancer *balancer, int64_t *next)
         const double sure_cost =
             DG_MIN(windows[rank].mean - error_of(balancer, rank), costs_at(balancer, 0)[rank]);
 
+        if (balancer->rates[rank] == 0)
+            continue;
         if (windows[rank].mean * count > now_ns)
             plan.slowest = rank;
         if (windows[rank].mean < windows[plan.fastest].mean)
@@ -261,7 +263,7 @@ static bool is_hasty_return(const struct dg_balancer *balancer, const int64_t *n
 static const char *consider(struct dg_balancer *balancer, const struct dg_round *round,
                             const struct dg_moments *iteration, int64_t *next)
 {
-    const struct plan plan = make_plan(balancer, next);
+    const struct plan plan = make_plan(balancer, round->is_barred, next);
     const int64_t distance = dg_split_distance(balancer->split, next, balancer->partition.ranks);
     /* A rank with next to nothing seems slower than it is, so its first gain looks small. */
     const bool is_worthwhile = plan.sure_gain_ns >= balancer->least_gain * iteration->mean ||

@@ -12,10 +12,11 @@ struct dg_balancer;
 struct dg_round {
     const double *busy_ns; /* by rank */
     double iteration_ns;
-    double iterations; /* in this look */
-    double remaining;  /* iterations; INFINITY if that is not known */
-    double move_ns;    /* what the move just before it has cost, or 0 */
-    bool is_by_rule;   /* the busy times are not measured, so moves are not checked */
+    double iterations;     /* in this look */
+    double remaining;      /* iterations; INFINITY if that is not known */
+    double move_ns;        /* what the move just before it has cost, or 0 */
+    const bool *is_barred; /* by rank: it is to have the fewest items; or NULL */
+    bool is_by_rule;       /* the busy times are not measured, so moves are not checked */
 };
 
 /* NULL when memory runs out. `move_ns` is a guess at what moving one item costs. */

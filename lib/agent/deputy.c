@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/balance.h"
+#include "agent/hub.h"
 
 enum {
     HEARINGS_FOR_THE_PROGRAM = 4, /* to each call of its own consultant */
@@ -12,8 +12,10 @@ enum {
 struct dg_deputy {
     struct dg_process_agent *agent;
     struct dg_balancer *balancer; /* or NULL */
-    double *busy_ns;              /* by rank */
-    unsigned *crowds;             /* ranks, by host */
+    struct dg_hub hub;
+    double *busy_ns, *scratch; /* by rank, as is the next */
+    bool *is_away;             /* from the hub */
+    unsigned *crowds;          /* ranks, by host */
     uint64_t hearings;
     bool is_stale; /* the next look that it hears of began before its last change */
     struct dg_trial trial;
@@ -29,10 +31,13 @@ struct dg_deputy *dg_deputy_new(struct dg_process_agent *agent, double move_ns)
         return NULL;
     deputy->agent = agent;
     deputy->busy_ns = calloc(agent->ranks, sizeof *deputy->busy_ns);
+    deputy->scratch = calloc(agent->ranks, sizeof *deputy->scratch);
+    deputy->is_away = calloc(agent->ranks, sizeof *deputy->is_away);
     deputy->crowds = calloc(agent->ranks, sizeof *deputy->crowds);
     if (agent->partition)
         deputy->balancer = dg_balancer_new(&agent->partition->view, move_ns);
-    if (deputy->busy_ns && deputy->crowds && (deputy->balancer || !agent->partition))
+    if (deputy->busy_ns && deputy->scratch && deputy->is_away && deputy->crowds &&
+        (deputy->balancer || !agent->partition))
         return deputy;
     dg_deputy_free(deputy);
     return NULL;
@@ -44,6 +49,8 @@ void dg_deputy_free(struct dg_deputy *deputy)
         return;
     dg_balancer_free(deputy->balancer);
     free(deputy->busy_ns);
+    free(deputy->scratch);
+    free(deputy->is_away);
     free(deputy->crowds);
     free(deputy);
 }
@@ -78,7 +85,7 @@ static void apply_paper_rule(struct dg_deputy *deputy, const struct dg_look *loo
         deputy->busy_ns[rank] *= longest_ns / longest;
 }
 
-static const char *consult_balancer(struct dg_deputy *deputy, const struct dg_hearing *hearing,
+static const char *consult_built_in(struct dg_deputy *deputy, const struct dg_hearing *hearing,
                                     int64_t *next)
 {
     const struct dg_tunable *partition = deputy->agent->partition;
@@ -90,11 +97,20 @@ static const char *consult_balancer(struct dg_deputy *deputy, const struct dg_he
         const struct dg_look *look = &hearing->looks[rank];
 
         deputy->busy_ns[rank] = look->busy_ns;
+        deputy->is_away[rank] = look->host != 0;
         round.iteration_ns += look->iteration_ns / partition->view.ranks;
         round.move_ns = DG_MAX(round.move_ns, look->move_ns);
     }
-    if (round.is_by_rule)
+    if (round.is_by_rule) {
         apply_paper_rule(deputy, hearing->looks);
+    } else {
+        const char *reason =
+            dg_hub_consult(&deputy->hub, partition, hearing->looks, &round, deputy->scratch, next);
+
+        if (reason || deputy->hub.signs > 0)
+            return reason;
+        round.is_barred = deputy->hub.keeps_items ? deputy->is_away : NULL;
+    }
     return dg_balancer_consult(deputy->balancer, partition->split, &round, next);
 }
 
@@ -116,13 +132,15 @@ static void decide_split(struct dg_deputy *deputy, const struct dg_hearing *hear
     char from[DG_TUNING_TEXT_SIZE], to[DG_TUNING_TEXT_SIZE];
     const char *reason = NULL;
 
+    if (partition->pin.kind != DG_PIN_AUTO)
+        deputy->hub = (struct dg_hub){0};
     if (partition->pin.kind == DG_PIN_VALUE) {
         memcpy(next, partition->pinned_split, size);
         reason = memcmp(next, partition->split, size) != 0 ? DG_PINNED_REASON : NULL;
     } else if (may_tune && partition->consultant) {
         reason = consult_program(deputy, hearing, &consultation) ? consultation.reason : NULL;
     } else if (may_tune || partition->pin.kind == DG_PIN_PAPER) {
-        reason = consult_balancer(deputy, hearing, next);
+        reason = consult_built_in(deputy, hearing, next);
     }
     if (!reason) {
         memcpy(next, partition->split, size);

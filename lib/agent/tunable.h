@@ -26,6 +26,7 @@ struct dg_look {
     double busy_ns; /* how long its work takes with the share of a core that it gets */
     double move_ns; /* what a move just before the look has cost in all */
     double load, memory;
+    double hub_bytes, other_bytes;         /* both ways: with rank 0's host, and with third hosts */
     uint32_t host;                         /* the lowest rank on it */
     uint32_t metric_keys[DG_METRIC_LIMIT]; /* 0 for none */
     double metrics[DG_METRIC_LIMIT];

@@ -112,6 +112,7 @@ MM_INLINE void post(struct mm_peer *peer, struct mm_envelope *envelope, const vo
 
     envelope->credit = (uint32_t)peer->owed;
     peer->owed = 0;
+    peer->carried += size;
 
     const unsigned lane = mm_kind_lane(envelope->kind);
     const struct dg_parcel parcel = {head, mm_envelope_write(envelope, head), body, size,

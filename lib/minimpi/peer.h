@@ -14,6 +14,7 @@ struct mm_peer {
     struct mm_transfer *receiving;
     struct mm_arrival *arriving;
     uint64_t sent, received; /* messages, and so the next tickets */
+    uint64_t carried;        /* bytes, both ways */
     /* By lane and oldest first, the messages whose data travels apart from their labels. */
     struct dg_list inflows[MM_LANES_WITH_DATA], outflows[MM_LANES_WITH_DATA];
     size_t lent_parts;

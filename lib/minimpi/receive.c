@@ -300,6 +300,7 @@ static void store_part(struct mm_inflow *inflow, const struct dg_piece *piece)
 
 void mm_peer_deliver(struct mm_peer *peer, const struct dg_piece *piece)
 {
+    peer->carried += piece->size;
     if (piece->offset == 0 && !open_envelope(peer, piece))
         mm_fail_job("rank %d sent a message that is not of " MM_WIRE_NAME, mm_peer_rank(peer));
     if (piece->lane == MM_MESSAGE_LANE && (peer->receiving || peer->arriving))

@@ -11,6 +11,7 @@
 enum {
     RANK_LIMIT = 8,
     ITEMS = 2048,
+    ITEM_BYTES = 1000,
     LOOK = 4, /* iterations */
     SEEDS = 10,
 };
@@ -21,6 +22,7 @@ struct job {
     unsigned ranks;
     double slowness[RANK_LIMIT], noise;
     double move_ns, planned;
+    double carry_ns; /* to send an item from rank 0 and back, in each iteration */
     double (*cost_of_value)(int value); /* of the first tunable, as a factor; or NULL */
     double (*cost_of_split)(const int64_t *split);
     uint64_t random;
@@ -63,6 +65,7 @@ static void begin_job(unsigned ranks, double noise, uint64_t seed, struct dg_tun
         struct dg_tunable *tunable = dg_process_agent_declare(agent, &view);
         if (!agent->partition)
             continue;
+        tunable->item_bytes = ITEM_BYTES;
         tunable->split = job.splits[rank][0];
         tunable->old_split = job.splits[rank][1];
         tunable->pinned_split = job.splits[rank][2];
@@ -102,8 +105,10 @@ static void compute(struct dg_look *looks)
                                        .busy_ns = ns,
                                        .move_ns = job.moved_ns,
                                        .host = rank};
+        looks[rank].hub_bytes = job.carry_ns > 0 ? 2 * ITEM_BYTES * (double)count_of(rank) : 0;
         longest_ns = DG_MAX(longest_ns, ns);
     }
+    longest_ns += job.carry_ns * (double)(ITEMS - count_of(0));
     longest_ns *= job.cost_of_split ? job.cost_of_split(job.splits[0][0]) : 1;
     for (unsigned rank = 0; rank < job.ranks; rank++)
         looks[rank].iteration_ns = looks[rank].typical_iteration_ns = longest_ns;
@@ -282,6 +287,35 @@ static void a_rank_that_was_starved_gets_its_share_back(void **state)
     assert_in_range(count_of(2), 450, 570);
 }
 
+static void items_stay_at_the_hub_only_while_carrying_them_costs_more_than_the_work(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        begin_job(4, 0.05, seed, rows);
+        job.carry_ns = 4 * ITEM_NS;
+        run(12);
+        assert_int_equal(count_of(0), ITEMS - 3);
+        job.total_ns = 0;
+        run(8000);
+        assert_true(job.total_ns < 1.05 * 8000 * ITEMS * ITEM_NS);
+
+        job.carry_ns = ITEM_NS / 4;
+        run(6000);
+        assert_in_range(count_of(0), 450, 570);
+    }
+}
+
+static void a_hub_that_is_too_slow_gives_its_items_back(void **state)
+{
+    (void)state;
+    begin_job(4, 0.02, 1, rows);
+    job.carry_ns = 4 * ITEM_NS;
+    job.slowness[0] = 10;
+    run(200);
+    assert_in_range(count_of(0), 1, 100);
+    assert_int_equal(job.moves, 3); /* there, back, and by the rates */
+}
+
 static void the_papers_rule_goes_by_load_and_not_by_rates(void **state)
 {
     (void)state;
@@ -433,6 +467,8 @@ int main(void)
         cmocka_unit_test(a_load_that_hops_too_fast_is_not_chased),
         cmocka_unit_test(a_move_that_does_harm_is_taken_back),
         cmocka_unit_test(a_rank_that_was_starved_gets_its_share_back),
+        cmocka_unit_test(items_stay_at_the_hub_only_while_carrying_them_costs_more_than_the_work),
+        cmocka_unit_test(a_hub_that_is_too_slow_gives_its_items_back),
         cmocka_unit_test(the_papers_rule_goes_by_load_and_not_by_rates),
         cmocka_unit_test(a_pin_holds_until_it_is_given_back),
         cmocka_unit_test(each_level_finds_the_best_variant_and_finds_it_anew),

@@ -51,14 +51,18 @@ static const char *check_name(const char *name, const char *call)
     return name;
 }
 
-static unsigned lowest_rank_here(MPI_Comm comm)
+static unsigned host_of(MPI_Comm comm, int rank)
 {
     const struct mm_comm *found = mm_handle_find(comm, MM_COMM_HANDLE);
-    const struct mm_group *group = found->group;
-    const unsigned *host_of = mm_process.job.network->host_of;
+
+    return mm_process.job.network->host_of[found->group->world_ranks[rank]];
+}
+
+static unsigned lowest_rank_beside(MPI_Comm comm, int own)
+{
     int rank = 0;
 
-    while (host_of[group->world_ranks[rank]] != host_of[mm_engine()->rank])
+    while (host_of(comm, rank) != host_of(comm, own))
         rank++;
     return (unsigned)rank;
 }
@@ -87,10 +91,10 @@ static struct dg_agent *open_agent(MPI_Comm comm, unsigned levels, int64_t itera
     agent->process.minutes.count = mm_process.job.decisions;
     agent->process.minutes.first = mm_process.job.decisions;
     agent->planned = DG_MAX(iterations, 0);
-    agent->host = lowest_rank_here(agent->comm);
+    agent->host = lowest_rank_beside(agent->comm, rank);
     agent->stride = agent->countdown = 1;
     agent->opened_ns = dg_now_ns();
-    mm_sensors_open(&agent->sensors);
+    mm_sensors_open(&agent->sensors, host_of(agent->comm, 0));
     return agent;
 }
 

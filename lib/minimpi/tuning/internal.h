@@ -20,10 +20,12 @@ enum {
 struct mm_reading {
     uint64_t now_ns, waited_ns;
     uint64_t cpu_ns, waiting_cpu_ns;
-    uint64_t queued_ns; /* ready to run, while others had the core */
+    uint64_t queued_ns;              /* ready to run, while others had the core */
+    uint64_t hub_bytes, other_bytes; /* as in struct dg_look */
 };
 
 struct mm_sensors {
+    unsigned hub; /* the number of the host of the agent's rank 0 */
     int queue_fd; /* -1 if the kernel does not tell */
     struct mm_reading look_start, beat_start, share_start;
     double iteration_ns[MM_BEATS], compute_ns[MM_BEATS];
@@ -32,7 +34,7 @@ struct mm_sensors {
     double core_share; /* that it has lately got when it wanted one */
 };
 
-void mm_sensors_open(struct mm_sensors *sensors);
+void mm_sensors_open(struct mm_sensors *sensors, unsigned hub);
 void mm_sensors_close(struct mm_sensors *sensors);
 /* Forgets the look so far. */
 void mm_sensors_restart(struct mm_sensors *sensors);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "minimpi/peer.h"
 #include "minimpi/tuning/internal.h"
 
 /* With less of a core than this, it pays to know how much of it goes into waiting. */
@@ -35,15 +36,32 @@ static void ask_kernel(const struct mm_sensors *sensors, struct mm_reading *read
     reading->queued_ns = strtoull(text + strcspn(text, " "), NULL, 10);
 }
 
+static void count_bytes(const struct mm_sensors *sensors, struct mm_reading *reading)
+{
+    const unsigned *host_of = mm_process.job.network->host_of;
+    struct mm_engine *engine = mm_engine();
+
+    mm_engine_lock(engine);
+    for (int rank = 0; rank < engine->size; rank++) {
+        if (host_of[rank] == sensors->hub)
+            reading->hub_bytes += engine->peers[rank].carried;
+        else if (host_of[rank] != host_of[engine->rank])
+            reading->other_bytes += engine->peers[rank].carried;
+    }
+    mm_engine_unlock(engine);
+}
+
 static void time_waits(bool is_wanted)
 {
     atomic_store_explicit(&mm_engine()->times_cpu, is_wanted, memory_order_relaxed);
 }
 
-void mm_sensors_open(struct mm_sensors *sensors)
+void mm_sensors_open(struct mm_sensors *sensors, unsigned hub)
 {
-    *sensors = (struct mm_sensors){
-        .queue_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC), .core_share = 1};
+    *sensors =
+        (struct mm_sensors){.hub = hub,
+                            .queue_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
+                            .core_share = 1};
     time_waits(true);
     mm_sensors_restart(sensors);
     sensors->share_start = sensors->look_start;
@@ -61,6 +79,7 @@ void mm_sensors_restart(struct mm_sensors *sensors)
     sensors->beat_start = read_clocks();
     sensors->look_start = sensors->beat_start;
     ask_kernel(sensors, &sensors->look_start);
+    count_bytes(sensors, &sensors->look_start);
     sensors->samples = 0;
     sensors->iterations = 0;
 }
@@ -120,6 +139,7 @@ struct dg_look mm_sensors_look(struct mm_sensors *sensors)
     struct mm_reading end = sensors->beat_start;
 
     ask_kernel(sensors, &end);
+    count_bytes(sensors, &end);
 
     const struct dg_look look = {
         .iteration_ns = (double)(end.now_ns - start->now_ns) / sensors->iterations,
@@ -127,6 +147,8 @@ struct dg_look mm_sensors_look(struct mm_sensors *sensors)
         .typical_iteration_ns = dg_typical(sensors->iteration_ns, sensors->samples).mean,
         .typical_compute_ns = dg_typical(sensors->compute_ns, sensors->samples).mean,
         .busy_ns = busy_between(start, &end, measure_share(sensors, &end)) / sensors->iterations,
+        .hub_bytes = (double)(end.hub_bytes - start->hub_bytes) / sensors->iterations,
+        .other_bytes = (double)(end.other_bytes - start->other_bytes) / sensors->iterations,
     };
     sensors->look_start = end;
     sensors->samples = 0;

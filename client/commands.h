@@ -18,6 +18,7 @@ int dg_command_tune(char **words);
 int dg_command_slaves(char **words);
 int dg_command_latency(char **words);
 int dg_command_usage(char **words);
+int dg_command_dashboard(char **words);
 int dg_command_login(char **words);
 int dg_command_invite(char **words);
 int dg_command_members(char **words);

@@ -33,6 +33,8 @@ static const struct command commands[] = {
     {"slaves", dg_command_slaves, "", "the pool's machines"},
     {"latency", dg_command_latency, "", "the round trips between them"},
     {"usage", dg_command_usage, "", "CPU hours by user and slave"},
+    {.name = "Watch"},
+    {"dashboard", dg_command_dashboard, "", "print a link that opens the pool in a browser"},
     {.name = "Join and manage a pool"},
     {"login", dg_command_login, "TOKEN", "join it as a user"},
     {"invite", dg_command_invite, "slave | user NAME", "print a token that lets one in"},

@@ -6,6 +6,8 @@
 #ifndef DESKGRID_MASTER_INTERNAL_H
 #define DESKGRID_MASTER_INTERNAL_H
 
+#include <deskgrid/udpsocket.h>
+
 #include "master/master.h"
 #include "master/placer.h"
 #include "master/surveyor.h"
@@ -17,6 +19,12 @@
 #include "store/tasks.h"
 
 #define DG_ADMIN_NAME "admin"
+
+/* Since the master started. */
+struct dg_totals {
+    uint64_t ended_jobs[DG_JOB_CANCELLED + 1], ended_tasks[DG_JOB_CANCELLED + 1]; /* by state */
+    uint64_t cpu_us, slot_us;
+};
 
 struct dg_master {
     struct dg_loop *loop;
@@ -44,6 +52,8 @@ struct dg_master {
     uint64_t ticks, ticked_ns;
     uint64_t dazed_until_ns; /* it has stood still, so connections that end prove nothing */
     struct dg_office_stats logged_drops;
+    struct dg_totals totals;
+    char http[DG_ADDRESS_TEXT_SIZE]; /* where the dashboard listens, or "" */
 };
 
 /* A job that has not ended, or whose end has yet to be told. */
@@ -78,6 +88,7 @@ struct dg_dry_run {
 struct dg_session {
     struct dg_master *master;
     dg_peer peer;
+    struct dg_outlet outlet; /* takes the reply instead, in dg_master_answer */
     char key[DG_KEY_TEXT_SIZE];
     struct dg_member member;   /* with an id of 0 for a stranger */
     struct dg_timer dismissal; /* while this runs, nothing more is heard */
@@ -132,12 +143,19 @@ void dg_session_refuse(struct dg_session *session, const struct dg_error *error)
 void dg_session_dismiss(struct dg_session *session, const struct dg_error *error);
 /* NULL for the admin, who sees everyone's jobs. */
 const char *dg_session_user(const struct dg_session *session);
+/* Answers a member who has no connection, by the same rules. Only for a request that changes
+ * nothing and is answered at once. */
+int dg_master_answer(struct dg_master *master, const struct dg_member *member,
+                     struct dg_message *request, struct dg_outlet outlet, struct dg_error *error);
 void dg_sessions_free(struct dg_master *master);
 
 /* members.c */
 dg_request dg_on_login, dg_on_invite, dg_on_members, dg_on_revoke;
 int dg_session_check_token(const struct dg_session *session, const char *secret, enum dg_role role,
                            struct dg_member *member, struct dg_error *error);
+
+/* login_links.c */
+dg_request dg_on_dashboard;
 
 /* slaves.c */
 dg_request dg_on_hello, dg_on_condition, dg_on_moved, dg_on_measured;

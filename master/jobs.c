@@ -123,6 +123,7 @@ void dg_live_save(struct dg_live_job *live)
         live->started_at = dg_wall_clock();
     if (dg_job_has_ended(&live->job) && live->ended_at == 0) {
         live->ended_at = dg_wall_clock();
+        live->master->totals.ended_jobs[live->job.state]++;
         if (!live->master->is_private) {
             dg_record_traffic(live->master->store, &live->job);
             dg_live_save_profile(live);

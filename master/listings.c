@@ -138,8 +138,8 @@ int dg_on_jobs(struct dg_session *session, struct dg_message *message, struct dg
 
     dg_master_catch_up(master);
 
-    const int rc =
-        dg_store_list_jobs(master->store, dg_session_user(session), &message->arena, &views, error);
+    const int rc = dg_store_list_jobs(master->store, dg_session_user(session), message->jobs.limit,
+                                      &message->arena, &views, error);
     for (size_t i = views.count; rc == 0 && i-- > 0;) {
         struct dg_job_view *view = &views.items[i];
         const struct dg_live_job *live = dg_map_get(&master->jobs, view->id);
@@ -148,6 +148,8 @@ int dg_on_jobs(struct dg_session *session, struct dg_message *message, struct dg
         if (live && !dg_store_is_failing(master->store) &&
             dg_live_view(live, &message->arena, &record) == 0)
             *view = record.view;
+        for (size_t rank = 0; message->jobs.limit > 0 && rank < view->ranks.count; rank++)
+            view->ranks.items[rank].connections.count = 0;
         details += count_details(view);
         if (details > DETAIL_LIMIT)
             view->ranks.count = view->failures.count = 0;

@@ -3,14 +3,16 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "base/signals.h"
+#include "dashboard/dashboard.h"
 #include "master/master.h"
 #include "protocol/cache.h"
 #include "protocol/home.h"
 
-static int serve(const struct dg_master_options *options, struct dg_error *error)
+static int serve(const struct dg_master_options *options, const char *http, struct dg_error *error)
 {
     const int signal_fd = dg_signals_open(0, error);
     struct dg_master *master = NULL;
+    struct dg_dashboard *dashboard = NULL;
     char card[DG_CARD_SIZE];
     struct dg_loop loop;
 
@@ -19,6 +21,8 @@ static int serve(const struct dg_master_options *options, struct dg_error *error
     dg_loop_init(&loop);
 
     int rc = dg_master_open(&master, &loop, options, error);
+    if (rc == 0)
+        rc = dg_dashboard_open(&dashboard, master, options->state, http, error);
     if (rc == 0) {
         dg_master_card(master, card);
         dg_log("listening on %s", dg_card_addresses(card));
@@ -26,6 +30,7 @@ static int serve(const struct dg_master_options *options, struct dg_error *error
                options->state);
         rc = dg_loop_run_until(&loop, signal_fd, error);
     }
+    dg_dashboard_close(dashboard);
     dg_master_close(master);
     dg_loop_free(&loop);
     return rc;
@@ -47,7 +52,8 @@ int main(int argc, char **argv)
          .help = "which slave gets a task: spread (the default), first, least-difference, "
                  "least-distance or batch",
          .choice = &policy, .words = dg_policy_names},
-        {"--http", .value = "ADDRESS:PORT", .text = &http},
+        {"--http", .value = "ADDRESS:PORT",
+         .help = "for the dashboard and /metrics (default 127.0.0.1:7412), or none", .text = &http},
         {0},
     };
     const struct dg_usage usage = {
@@ -64,9 +70,7 @@ int main(int argc, char **argv)
         return status;
     if (!options.state)
         return dg_usage_error(&usage, "--state DIR is needed");
-    if (http)
-        dg_log("--http has no effect: there is no dashboard in this version");
     options.matchmaking = (enum dg_policy)policy;
     umask(077); /* the state folder may be one that others can read */
-    return serve(&options, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
+    return serve(&options, http, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
 }

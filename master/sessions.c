@@ -28,6 +28,7 @@ static const struct {
     [DG_MSG_SLAVES] = {CLIENT, dg_on_slaves},
     [DG_MSG_LATENCY] = {CLIENT, dg_on_latency},
     [DG_MSG_USAGE] = {CLIENT, dg_on_usage},
+    [DG_MSG_DASHBOARD] = {CLIENT, dg_on_dashboard},
     [DG_MSG_JOBS] = {CLIENT, dg_on_jobs},
     [DG_MSG_TASKS] = {CLIENT, dg_on_tasks},
     [DG_MSG_LOGS] = {CLIENT, dg_on_logs},
@@ -166,10 +167,25 @@ static void answer_with_error(struct dg_session *session, const struct dg_error 
 
 int dg_session_reply(struct dg_session *session, struct dg_reply reply, struct dg_error *error)
 {
-    if (dg_courier_send(&session->master->courier, session->peer,
-                        &(struct dg_message){.type = DG_MSG_REPLY, .reply = reply}) < 0)
+    const struct dg_message message = {.type = DG_MSG_REPLY, .reply = reply};
+
+    if (session->outlet.send)
+        session->outlet.send(session->outlet.context, &message);
+    else if (dg_courier_send(&session->master->courier, session->peer, &message) < 0)
         return dg_error_set(error, -EMSGSIZE, "the answer is too large for one message");
     return 0;
+}
+
+int dg_master_answer(struct dg_master *master, const struct dg_member *member,
+                     struct dg_message *request, struct dg_outlet outlet, struct dg_error *error)
+{
+    struct dg_session session = {.master = master, .outlet = outlet, .member = *member};
+    const enum who who = who_is(&session);
+
+    if (!(requests[request->type].allowed & who))
+        return forbid(who, request->type, error);
+    dg_master_stir(master);
+    return requests[request->type].handle(&session, request, error);
 }
 
 /* NULL if the letter is not to be heard. */

@@ -43,6 +43,8 @@ static void changed(struct dg_job *job)
 
 static void save_task(struct dg_job *job, const struct dg_task_record *record)
 {
+    if (record->view.state > DG_JOB_RUNNING)
+        master_of(job)->totals.ended_tasks[record->view.state]++;
     dg_store_save_task(master_of(job)->store, job->id, record);
 }
 
@@ -55,6 +57,8 @@ static void drop_checkpoint(struct dg_job *job, const struct dg_checkpoint *chec
 
 static void charge(struct dg_job *job, const struct dg_pool_slave *slave, struct dg_charge amount)
 {
+    master_of(job)->totals.cpu_us += amount.cpu_us;
+    master_of(job)->totals.slot_us += amount.slot_us;
     dg_store_charge(master_of(job)->store, job->account->user, slave->name, amount);
 }
 

@@ -54,7 +54,8 @@ install_packages() {
 # Installs what a build needs, and any further packages named.
 install_build_packages() {
     local packages=(build-essential cmake ninja-build libmicrohttpd-dev
-        libexpat1-dev liblz4-dev libseccomp-dev libsodium-dev libsqlite3-dev libzstd-dev)
+        libexpat1-dev liblz4-dev libmicrohttpd-dev libseccomp-dev libsodium-dev libsqlite3-dev
+        libzstd-dev)
     if [[ $(uname -m) == x86_64 ]]; then packages+=(libipsec-mb-dev); fi
     install_packages "${packages[@]}" "$@"
 }

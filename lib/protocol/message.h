@@ -37,6 +37,7 @@ enum dg_message_type {
     DG_MSG_TASKS,
     DG_MSG_LOGS,
     DG_MSG_USAGE,
+    DG_MSG_DASHBOARD,
     DG_MSG_DRY_RUN,
     DG_MSG_TUNE, /* also from the master to a slave */
     DG_MSG_REPLY,
@@ -152,6 +153,7 @@ struct dg_message {
         struct dg_revoke revoke;
         struct dg_wait wait;
         struct dg_remove remove;
+        struct dg_job_query jobs;
         struct dg_task_query tasks;
         struct dg_log_query logs;
         struct dg_reply reply;

@@ -28,10 +28,14 @@ const struct dg_schema dg_remove_schema = SCHEMA(dg_remove,
     SPARSE_NUMBER(dg_remove, age_s),
     FLAG(dg_remove, ended));
 
+const struct dg_schema dg_job_query_schema = SCHEMA(dg_job_query,
+    SPARSE_NUMBER(dg_job_query, limit));
+
 const struct dg_schema dg_task_query_schema = SCHEMA(dg_task_query,
     SPARSE_NUMBER(dg_task_query, from),
     SPARSE_NUMBER(dg_task_query, limit),
-    FLAG(dg_task_query, failed));
+    FLAG(dg_task_query, failed),
+    SPARSE_NUMBER(dg_task_query, span));
 
 const struct dg_schema dg_log_query_schema = SCHEMA(dg_log_query,
     SPARSE_NUMBER(dg_log_query, task),
@@ -39,11 +43,14 @@ const struct dg_schema dg_log_query_schema = SCHEMA(dg_log_query,
     SPARSE_NUMBER(dg_log_query, offset),
     FLAG(dg_log_query, is_stderr),
     FLAG(dg_log_query, only),
-    FLAG(dg_log_query, follow));
+    FLAG(dg_log_query, follow),
+    SPARSE_NUMBER(dg_log_query, tail),
+    SPARSE_NUMBER(dg_log_query, limit));
 
 const struct dg_schema dg_reply_schema = SCHEMA(dg_reply,
     OPTIONAL_TEXT(dg_reply, token),
     OPTIONAL_TEXT(dg_reply, user),
+    OPTIONAL_TEXT(dg_reply, http),
     OPTIONAL_TEXT(dg_reply, warning),
     SPARSE_NUMBER(dg_reply, count),
     FLAG(dg_reply, more),

@@ -5,6 +5,10 @@
 #include "protocol/tuning.h"
 #include "protocol/views.h"
 
+enum {
+    DG_LINK_LIFETIME_S = 300, /* of the answer to <dashboard> */
+};
+
 struct dg_login {
     const char *secret;
 };
@@ -37,9 +41,14 @@ struct dg_remove {
     bool ended; /* says that this is meant */
 };
 
+struct dg_job_query {
+    unsigned limit; /* only so many of the newest, and of the oldest that have not ended */
+};
+
 struct dg_task_query {
     unsigned from, limit;
-    bool failed; /* only those */
+    bool failed;   /* only those */
+    unsigned span; /* look through only so many; `next` then says where to go on */
 };
 
 /* Where to read on. A reply has the one to send next. */
@@ -47,12 +56,15 @@ struct dg_log_query {
     unsigned task, task_attempt;
     uint64_t offset;
     bool is_stderr;
-    bool only;   /* that task, and none after it */
-    bool follow; /* stop at the first task that has not ended */
+    bool only;      /* that task, and none after it */
+    bool follow;    /* stop at the first task that has not ended */
+    uint64_t tail;  /* skip all but so many bytes at the end of each task's */
+    unsigned limit; /* end the page once it has so many bytes */
 };
 
 struct dg_reply {
     const char *token, *user;
+    const char *http; /* where the dashboard listens; `token` is then a login link's secret */
     const char *warning;
     unsigned count; /* of what was revoked, retried or removed */
     bool more;      /* tasks or logs: ask again */
@@ -86,7 +98,7 @@ struct dg_ended {
 };
 
 extern const struct dg_schema dg_login_schema, dg_invite_schema, dg_revoke_schema, dg_run_schema,
-    dg_wait_schema, dg_remove_schema, dg_task_query_schema, dg_log_query_schema, dg_reply_schema,
-    dg_refusal_schema, dg_started_schema, dg_ended_schema;
+    dg_wait_schema, dg_remove_schema, dg_job_query_schema, dg_task_query_schema,
+    dg_log_query_schema, dg_reply_schema, dg_refusal_schema, dg_started_schema, dg_ended_schema;
 
 #endif

@@ -3,45 +3,76 @@
 #include "base/text.h"
 #include "protocol/field.h"
 
+/* A page may ask for a thousand slaves every few seconds, so plain text goes around printf. */
+static void put(struct dg_buffer *out, const char *text)
+{
+    dg_buffer_append(out, text, strlen(text));
+}
+
+static size_t count_plain(const char *text)
+{
+    size_t size = 0;
+
+    while (text[size] >= ' ' && text[size] <= '~' && text[size] != '"' && text[size] != '\\')
+        size++;
+    return size;
+}
+
+/* Returns how many bytes it has taken. */
+static size_t write_character(struct dg_buffer *out, const char *text)
+{
+    uint32_t character;
+    const size_t size = dg_utf8_next(text, &character);
+
+    if (size == 0)
+        put(out, DG_REPLACEMENT_CHARACTER);
+    else if (character == '"' || character == '\\')
+        dg_buffer_printf(out, "\\%c", *text);
+    else if (character < 0x20 || (character >= 0x7f && character < 0xa0))
+        dg_buffer_printf(out, "\\u%04" PRIx32, character);
+    else
+        dg_buffer_append(out, text, size);
+    return DG_MAX(size, 1);
+}
+
 static void write_string(struct dg_buffer *out, const char *text)
 {
     if (!text) {
-        dg_buffer_printf(out, "null");
+        put(out, "null");
         return;
     }
-    dg_buffer_append(out, "\"", 1);
+    put(out, "\"");
     while (*text) {
-        uint32_t character;
-        const size_t size = dg_utf8_next(text, &character);
+        const size_t plain = count_plain(text);
 
-        if (size == 0)
-            dg_buffer_printf(out, DG_REPLACEMENT_CHARACTER);
-        else if (character == '"' || character == '\\')
-            dg_buffer_printf(out, "\\%c", *text);
-        else if (character < 0x20 || (character >= 0x7f && character < 0xa0))
-            dg_buffer_printf(out, "\\u%04" PRIx32, character);
-        else
-            dg_buffer_append(out, text, size);
-        text += DG_MAX(size, 1);
+        dg_buffer_append(out, text, plain);
+        text += plain > 0 ? plain : write_character(out, text);
     }
-    dg_buffer_append(out, "\"", 1);
+    put(out, "\"");
+}
+
+static void write_excerpt(struct dg_buffer *out, const struct dg_excerpt *excerpt)
+{
+    dg_buffer_printf(out, "{\"offset\": %" PRIu64 ", \"base64\": \"", excerpt->offset);
+    dg_write_base64(out, excerpt->data, excerpt->size);
+    put(out, "\"}");
 }
 
 static void write_list(struct dg_buffer *out, const struct dg_field *field, const void *record)
 {
     const struct dg_any_list list = dg_field_list(field, record);
 
-    dg_buffer_printf(out, "[");
+    put(out, "[");
     for (size_t i = 0; i < list.count; i++) {
         const void *item = list.items + i * dg_field_item_size(field);
 
-        dg_buffer_printf(out, "%s", i > 0 ? ", " : "");
+        put(out, i > 0 ? ", " : "");
         if (field->schema)
             dg_record_write_json(out, field->schema, item);
         else
             write_string(out, *(const char *const *)item);
     }
-    dg_buffer_printf(out, "]");
+    put(out, "]");
 }
 
 static void write_value(struct dg_buffer *out, const struct dg_field *field, const void *record)
@@ -53,11 +84,11 @@ static void write_value(struct dg_buffer *out, const struct dg_field *field, con
     case DG_FIELD_SIGNED:
         dg_buffer_printf(out, "%d", dg_field_signed(field, record));
         break;
-    case DG_FIELD_EXCERPT: /* no listing has one */
-        write_string(out, NULL);
+    case DG_FIELD_EXCERPT:
+        write_excerpt(out, dg_field_address(field, record));
         break;
     case DG_FIELD_FLAG:
-        dg_buffer_printf(out, "%s", dg_field_number(field, record) ? "true" : "false");
+        put(out, dg_field_number(field, record) ? "true" : "false");
         break;
     case DG_FIELD_CHOICE:
         write_string(out, field->words[dg_field_number(field, record)]);
@@ -85,10 +116,12 @@ void dg_member_write_json(struct dg_buffer *out, const struct dg_schema *schema,
 
 void dg_record_write_json(struct dg_buffer *out, const struct dg_schema *schema, const void *record)
 {
-    dg_buffer_printf(out, "{");
+    put(out, "{");
     for (const struct dg_field *field = schema->fields; field->name; field++) {
-        dg_buffer_printf(out, "%s\"%s\": ", field == schema->fields ? "" : ", ", field->name);
+        put(out, field == schema->fields ? "\"" : ", \"");
+        put(out, field->name);
+        put(out, "\": ");
         write_value(out, field, record);
     }
-    dg_buffer_printf(out, "}");
+    put(out, "}");
 }

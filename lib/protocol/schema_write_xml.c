@@ -65,7 +65,7 @@ static void write_escaped(struct dg_buffer *out, const char *bytes, size_t size,
     dg_buffer_append(out, bytes + written, size - written);
 }
 
-static void write_base64(struct dg_buffer *out, const char *bytes, size_t size)
+void dg_write_base64(struct dg_buffer *out, const char *bytes, size_t size)
 {
     const size_t room = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
     char *end = dg_buffer_reserve(out, room);
@@ -88,7 +88,7 @@ static void write_text_attribute(struct dg_buffer *out, const char *name, const 
         write_escaped(out, text, size, true);
     } else {
         put(out, DG_BASE64_SUFFIX "=\"");
-        write_base64(out, text, size);
+        dg_write_base64(out, text, size);
     }
     put(out, "\"");
 }
@@ -125,7 +125,7 @@ static void write_text_element(struct dg_buffer *out, const char *name, struct d
         write_escaped(out, excerpt.data, excerpt.size, false);
     } else {
         put(out, " encoding=\"base64\">");
-        write_base64(out, excerpt.data, excerpt.size);
+        dg_write_base64(out, excerpt.data, excerpt.size);
     }
     end_element(out, name);
 }

@@ -31,13 +31,18 @@ static void write_checksum(const uint8_t *bytes, size_t size, uint8_t out[CHECKS
     memcpy(out, hash, CHECKSUM_SIZE);
 }
 
-void dg_token_make(struct dg_token *token, enum dg_role role, const char *card)
+void dg_secret_make(char text[DG_SECRET_TEXT_SIZE])
 {
     uint8_t secret[SECRET_SIZE];
 
     randombytes_buf(secret, sizeof secret);
+    sodium_bin2hex(text, DG_SECRET_TEXT_SIZE, secret, sizeof secret);
+}
+
+void dg_token_make(struct dg_token *token, enum dg_role role, const char *card)
+{
     token->role = role;
-    sodium_bin2hex(token->secret, sizeof token->secret, secret, sizeof secret);
+    dg_secret_make(token->secret);
     snprintf(token->card, sizeof token->card, "%s", card);
 }
 

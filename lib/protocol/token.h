@@ -15,6 +15,9 @@ struct dg_token {
     char card[DG_CARD_SIZE];          /* the master's */
 };
 
+/* 128 random bits, in hexadecimal. */
+void dg_secret_make(char text[DG_SECRET_TEXT_SIZE]);
+
 /* With a fresh secret. */
 void dg_token_make(struct dg_token *token, enum dg_role role, const char *card);
 

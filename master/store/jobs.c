@@ -141,17 +141,25 @@ static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
     return view ? read_view(row, view, reading->arena, error) : dg_error_no_memory(error);
 }
 
-int dg_store_list_jobs(struct dg_store *store, const char *user, struct dg_arena *arena,
-                       struct dg_job_views *views, struct dg_error *error)
+#define OWN_JOBS "WITH own AS NOT MATERIALIZED (SELECT * FROM jobs WHERE ?1 IS NULL OR user = ?1)"
+
+int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
+                       struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error)
 {
-    const struct dg_query query = {
-        "WITH own AS NOT MATERIALIZED (SELECT * FROM jobs WHERE ?1 IS NULL OR user = ?1)"
+    struct reading reading = {arena, views};
+    const struct dg_query few = {
+        OWN_JOBS
+        "SELECT id, status, ended FROM jobs WHERE id IN ("
+        "  SELECT * FROM (SELECT id FROM own ORDER BY id DESC LIMIT ?2) UNION"
+        "  SELECT * FROM (SELECT id FROM own WHERE NOT ended ORDER BY id LIMIT ?2)) ORDER BY id",
+        WITH(TEXT(user), NUMBER(DG_MIN(limit, DG_JOBS_LISTED / 2))), list_job, &reading};
+    const struct dg_query all = {
+        OWN_JOBS
         "SELECT * FROM (SELECT id, status, ended FROM own WHERE NOT (attached AND ended) OR"
         "  id IN (SELECT id FROM own WHERE attached ORDER BY id DESC LIMIT ?2)"
         "  ORDER BY id DESC LIMIT ?3) ORDER BY id",
-        WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)), list_job,
-        &(struct reading){arena, views}};
-    const int rows = dg_sql_read(store, query, error);
+        WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)), list_job, &reading};
+    const int rows = dg_sql_read(store, limit > 0 ? few : all, error);
 
     return DG_MIN(rows, 0);
 }

@@ -34,9 +34,10 @@ int dg_store_find_ticket(struct dg_store *store, const char *ticket, const char 
 /* Sets *id to that of the next job that has not ended, or returns -ENOENT. */
 int dg_store_next_unended(struct dg_store *store, uint64_t *id, struct dg_error *error);
 
-/* Oldest first, and only the user's own unless `user` is NULL. */
-int dg_store_list_jobs(struct dg_store *store, const char *user, struct dg_arena *arena,
-                       struct dg_job_views *views, struct dg_error *error);
+/* Oldest first, and only the user's own unless `user` is NULL. A `limit` other than 0 picks that
+ * many of the newest, and that many of the oldest that have not ended. */
+int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
+                       struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error);
 
 /* Removes the ended job `id` or, for 0, the user's that had ended by then. Returns how many, once
  * that is on disk. What else they have becomes rubbish. */

@@ -22,8 +22,7 @@ int dg_store_add_token(struct dg_store *store, const char *secret, const struct 
     return dg_store_end(store, false, error);
 }
 
-/* From the columns id, role, name, slots and dedicated. */
-static int read_member(sqlite3_stmt *row, void *context, struct dg_error *error)
+int dg_read_member(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
     struct dg_member *member = context;
     const int role = dg_text_find(dg_role_names, dg_column_text(row, 1));
@@ -49,7 +48,7 @@ static int read_token(sqlite3_stmt *row, void *member, struct dg_error *error)
         return dg_error_set(error, -EACCES,
                             "the token has %s: get a new one from 'deskgrid invite'",
                             is_used_up ? "already been used" : "expired");
-    return read_member(row, member, error);
+    return dg_read_member(row, member, error);
 }
 
 int dg_store_check_token(struct dg_store *store, const char *secret, const char *key,
@@ -77,7 +76,7 @@ int dg_store_find_member(struct dg_store *store, const char *key, struct dg_memb
 {
     const struct dg_query query = {
         "SELECT id, role, name, slots, dedicated FROM members WHERE key = ?", WITH(TEXT(key)),
-        read_member, member};
+        dg_read_member, member};
     const int rows = dg_sql_read(store, query, error);
 
     return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
@@ -170,7 +169,7 @@ static int list_member(sqlite3_stmt *row, void *context, struct dg_error *error)
     if (!view)
         return dg_error_no_memory(error);
 
-    const int rc = read_member(row, &member, error);
+    const int rc = dg_read_member(row, &member, error);
     *view = (struct dg_member_view){member.role, dg_column_copy(row, 2, list->arena),
                                     dg_column_copy(row, 5, list->arena)};
     return rc;
@@ -190,7 +189,7 @@ int dg_store_list_members(struct dg_store *store, struct dg_arena *arena,
 static int read_slave(sqlite3_stmt *row, void *pool, struct dg_error *error)
 {
     struct dg_member member = {0};
-    const int rc = read_member(row, &member, error);
+    const int rc = dg_read_member(row, &member, error);
     if (rc < 0)
         return rc;
 

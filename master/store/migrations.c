@@ -39,5 +39,9 @@ const char *const dg_migrations[] = {
     "CREATE TABLE profiles (job INTEGER PRIMARY KEY, profile TEXT NOT NULL);"
     "CREATE TABLE rubbish (job INTEGER PRIMARY KEY);",
 
+    "CREATE TABLE logins (hash TEXT PRIMARY KEY, kind INTEGER NOT NULL, member INTEGER NOT NULL,"
+    "  expires_at INTEGER NOT NULL);"
+    "CREATE INDEX unended_jobs ON jobs (id) WHERE NOT ended;",
+
     NULL,
 };

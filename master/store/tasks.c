@@ -1,5 +1,6 @@
 #include "store/tasks.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "store/sql.h"
@@ -9,6 +10,8 @@ enum {
     PAGE_ROWS = 20000,
     PAGE_BYTES = 2 * 1024 * 1024,
 };
+
+#define NO_END (UINT64_C(1) << 32)
 
 static const struct dg_schema file_list = {
     sizeof(struct dg_files),
@@ -77,7 +80,7 @@ struct page {
     const struct dg_job_view *job;
     struct dg_arena *arena;
     struct dg_reply *reply;
-    size_t rows, row_limit, bytes;
+    size_t rows, row_limit, bytes, byte_limit;
     int tasks;
     bool is_open; /* the last task seen has not ended */
 };
@@ -85,7 +88,7 @@ struct page {
 /* Returns whether there is no room for another row. */
 static bool is_full(struct page *page)
 {
-    page->reply->more = page->rows++ >= page->row_limit || page->bytes > PAGE_BYTES;
+    page->reply->more = page->rows++ >= page->row_limit || page->bytes >= page->byte_limit;
     return page->reply->more;
 }
 
@@ -114,22 +117,48 @@ static int list_task(sqlite3_stmt *row, void *context, struct dg_error *error)
     return dg_column_record(row, 7, &file_list, &view->outputs, page->arena, error);
 }
 
+/* Sets *end to the first task beyond the query's span, if there is one. */
+static int find_span_end(struct dg_store *store, uint64_t job, const struct dg_task_query *query,
+                         uint64_t *end, struct dg_error *error)
+{
+    const struct dg_query sql = {
+        "SELECT task FROM tasks WHERE job = ? AND task >= ? ORDER BY task LIMIT 1 OFFSET ?",
+        WITH(NUMBER(job), NUMBER(query->from), NUMBER(query->span)), dg_read_number, end};
+
+    *end = NO_END;
+    return query->span > 0 ? dg_sql_read(store, sql, error) : 0;
+}
+
 int dg_store_list_tasks(struct dg_store *store, const struct dg_job_view *job,
                         const struct dg_task_query *query, struct dg_arena *arena,
                         struct dg_reply *reply, struct dg_error *error)
 {
-    struct page page = {store, job, arena, reply,
-                        .row_limit = query->limit ? DG_MIN(query->limit, PAGE_ROWS) : PAGE_ROWS};
+    struct page page = {store,
+                        job,
+                        arena,
+                        reply,
+                        .row_limit = query->limit ? DG_MIN(query->limit, PAGE_ROWS) : PAGE_ROWS,
+                        .byte_limit = PAGE_BYTES};
+    uint64_t end;
+    int rows = find_span_end(store, job->id, query, &end, error);
+
+    if (rows < 0)
+        return rows;
+
     const struct dg_query sql = {
         "SELECT task, state, attempt, exit_status, name, reason, run_ms, outputs"
         "  FROM tasks LEFT JOIN members ON id = slave"
         "  WHERE job = ?1 AND task >= ?2 AND (NOT ?3 OR iif(state > ?4, state, ?5) = ?6)"
-        "  ORDER BY task",
+        "  AND task < ?7 ORDER BY task",
         WITH(NUMBER(job->id), NUMBER(query->from), NUMBER(query->failed), NUMBER(DG_JOB_RUNNING),
-             NUMBER(job->state), NUMBER(DG_JOB_FAILED)),
+             NUMBER(job->state), NUMBER(DG_JOB_FAILED), NUMBER(end)),
         list_task, &page};
-    const int rows = dg_sql_read(store, sql, error);
-
+    rows = dg_sql_read(store, sql, error);
+    if (query->span > 0 && (reply->more || end != NO_END)) {
+        reply->next.task =
+            reply->more ? reply->tasks.items[reply->tasks.count - 1].task + 1 : (unsigned)end;
+        reply->more = true;
+    }
     return DG_MIN(rows, 0);
 }
 
@@ -167,6 +196,21 @@ static int list_excerpt(sqlite3_stmt *row, void *context, struct dg_error *error
     return 0;
 }
 
+static int skip_to_tail(struct page *page, struct dg_error *error)
+{
+    struct dg_log_query *next = &page->reply->next;
+    uint64_t size = 0;
+    const struct dg_query query = {
+        "SELECT max(reach) FROM logs WHERE job = ? AND task = ? AND attempt = ? AND is_stderr = ?",
+        WITH(NUMBER(page->job->id), NUMBER(next->task), NUMBER(next->task_attempt),
+             NUMBER(next->is_stderr)),
+        dg_read_number, &size};
+    const int rows = dg_sql_read(page->store, query, error);
+
+    next->offset = DG_MAX(next->offset, size - DG_MIN(size, next->tail));
+    return rows;
+}
+
 /* Each task has a query of its own: in a join, SQLite would sort all the rest of a large log for
  * each page. */
 static int list_log(sqlite3_stmt *row, void *context, struct dg_error *error)
@@ -184,6 +228,8 @@ static int list_log(sqlite3_stmt *row, void *context, struct dg_error *error)
     next->task_attempt = attempt;
     page->is_open = column_state(row, 2) <= DG_JOB_RUNNING && page->job->state <= DG_JOB_RUNNING;
     page->tasks++;
+    if (next->tail > 0 && skip_to_tail(page, error) < 0)
+        return -EIO;
 
     const struct dg_query excerpts = {
         "SELECT reach, bytes FROM logs WHERE job = ? AND task = ? AND attempt = ? AND"
@@ -199,7 +245,12 @@ int dg_store_list_logs(struct dg_store *store, const struct dg_job_view *job,
                        const struct dg_log_query *query, struct dg_arena *arena,
                        struct dg_reply *reply, struct dg_error *error)
 {
-    struct page page = {store, job, arena, reply, .row_limit = PAGE_ROWS};
+    struct page page = {store,
+                        job,
+                        arena,
+                        reply,
+                        .row_limit = PAGE_ROWS,
+                        .byte_limit = query->limit ? DG_MIN(query->limit, PAGE_BYTES) : PAGE_BYTES};
     const struct dg_query sql = {
         "SELECT task, attempt, state FROM tasks WHERE job = ? AND task >= ? ORDER BY task",
         WITH(NUMBER(job->id), NUMBER(query->task)), list_log, &page};

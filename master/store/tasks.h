@@ -15,7 +15,8 @@ void dg_store_requeue_tasks(struct dg_store *store, uint64_t job, bool all);
 int dg_store_restore_tasks(struct dg_store *store, struct dg_job *job, enum dg_job_state state,
                            unsigned from, unsigned limit, struct dg_error *error);
 
-/* Fills in `tasks` and `more`. Tasks that the job's end has cut short take its state. */
+/* Fills in `tasks`, `more` and, for a span, `next`. Tasks that the job's end has cut short take its
+ * state. */
 int dg_store_list_tasks(struct dg_store *store, const struct dg_job_view *job,
                         const struct dg_task_query *query, struct dg_arena *arena,
                         struct dg_reply *reply, struct dg_error *error);

@@ -86,7 +86,7 @@ static void old_runs_are_dropped_but_no_submitted_job_and_no_id(void **state)
     for (id = 1; id <= DG_RUNS_KEPT + 5; id++)
         add_job(store, id, id == 1 ? DG_JOB_RUNNING : DG_JOB_DONE, id != 2);
     assert_int_equal(dg_store_commit(store, false, NULL), 0);
-    assert_int_equal(dg_store_list_jobs(store, "ann", &arena, &listed, NULL), 0);
+    assert_int_equal(dg_store_list_jobs(store, "ann", 0, &arena, &listed, NULL), 0);
     assert_int_equal(listed.count, 2 + DG_RUNS_LISTED);
     assert_int_equal(dg_store_load_job(store, 3, &arena, &record, NULL), -ENOENT);
     assert_int_equal(dg_store_remove_jobs(store, 0, "bob", UINT64_MAX, NULL), 0);
@@ -202,7 +202,7 @@ static void a_database_of_the_first_schema_opens_whole(void **state)
     assert_true(member.id == 3 && member.slots == 4 && member.dedicated);
     assert_int_equal(dg_store_check_token(store, SECRET, "one", 1, &member, NULL), 0);
     assert_int_equal(dg_store_check_token(store, SECRET, "two", 1, &member, NULL), -EACCES);
-    assert_int_equal(dg_store_list_jobs(store, "ann", &arena, &jobs, NULL), 0);
+    assert_int_equal(dg_store_list_jobs(store, "ann", 0, &arena, &jobs, NULL), 0);
     assert_int_equal(jobs.count, 2);
     assert_string_equal(jobs.items[0].ranks.items[0].slave, "elm");
     assert_int_equal(jobs.items[1].tasks.failed, 2);

@@ -1,0 +1,123 @@
+#include "dashboard/dashboard.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "dashboard/internal.h"
+#include "protocol/hash.h"
+#include "udpsocket/address.h"
+
+#define WHITE_SPACE " \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    SHORTEST_TOKEN = 16,
+};
+
+static int parse_token(const char *path, const char *text, struct dg_guard *guard,
+                       struct dg_error *error)
+{
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    text += strspn(text, WHITE_SPACE);
+
+    const size_t size = strcspn(text, WHITE_SPACE);
+    if (size < SHORTEST_TOKEN || size >= sizeof guard->metrics_token ||
+        text[size + strspn(text + size, WHITE_SPACE)])
+        return dg_error_set(error, -EINVAL,
+                            "%s must hold one word of %d to %zu characters: remove it, and a new "
+                            "one is made",
+                            path, SHORTEST_TOKEN, sizeof guard->metrics_token - 1);
+    snprintf(guard->metrics_token, sizeof guard->metrics_token, "%.*s", (int)size, text);
+    return 0;
+}
+
+static int load_metrics_token(struct dg_guard *guard, const char *state, struct dg_error *error)
+{
+    char fresh[DG_SECRET_TEXT_SIZE];
+    char path[PATH_MAX];
+    struct dg_buffer file = {0};
+    int rc = dg_path_join(path, state, DG_METRICS_TOKEN_FILE, error);
+
+    dg_secret_make(fresh);
+    if (rc == 0 && access(path, F_OK) < 0)
+        rc = dg_file_create(path, fresh, strlen(fresh), 0600, error);
+    if (rc == 0 && (rc = dg_file_read(path, 4 * DG_KIB, &file, error)) == 0)
+        rc = parse_token(path, file.data ? file.data : "", guard, error);
+    dg_buffer_free(&file);
+    return rc;
+}
+
+/* Browsers keep one set of cookies for all ports of a host, so each master needs its own name. */
+static void name_cookie(struct dg_dashboard *dashboard)
+{
+    char card[DG_CARD_SIZE];
+    char hash[DG_HASH_TEXT_SIZE];
+
+    dg_master_card(dashboard->master, card);
+    card[strcspn(card, "@")] = '\0';
+    dg_hash_text(card, hash);
+    snprintf(dashboard->cookie_name, sizeof dashboard->cookie_name, "deskgrid-%.12s", hash);
+}
+
+static int start(struct dg_dashboard *dashboard, const char *state, const char *asked,
+                 struct dg_error *error)
+{
+    struct dg_master *master = dashboard->master;
+    struct dg_guard *guard = &dashboard->guard;
+    struct dg_address address;
+    const int fd = dg_door_open(master->store, asked, &address, error);
+    int rc = fd;
+
+    if (rc < 0 || (rc = dg_http_open(&dashboard->server, master->loop, fd, dg_dashboard_serve,
+                                     dashboard, error)) < 0)
+        return rc;
+    if (asked)
+        snprintf(guard->asked_name, sizeof guard->asked_name, "%.*s", (int)strcspn(asked, ":"),
+                 asked);
+    if (!dg_address_is_loopback(&address)) {
+        gethostname(guard->machine_name, sizeof guard->machine_name - 1);
+        if ((rc = load_metrics_token(guard, state, error)) < 0)
+            return rc;
+        dg_log("the dashboard is plain HTTP, so others on the network could read or take over its "
+               "sessions; /metrics needs the token in %s/" DG_METRICS_TOKEN_FILE,
+               state);
+    }
+    dg_log("the dashboard is at http://%s: 'deskgrid dashboard' prints a login link",
+           dg_address_format(&address, master->http));
+    return 0;
+}
+
+int dg_dashboard_open(struct dg_dashboard **out, struct dg_master *master, const char *state,
+                      const char *asked, struct dg_error *error)
+{
+    *out = NULL;
+    if (asked && strcasecmp(asked, "none") == 0)
+        return 0;
+
+    struct dg_dashboard *dashboard = malloc(sizeof *dashboard);
+    if (!dashboard)
+        return dg_error_no_memory(error);
+    *dashboard = (struct dg_dashboard){.master = master, .started_at = dg_wall_clock()};
+    name_cookie(dashboard);
+
+    const int rc = start(dashboard, state, asked, error);
+    if (rc < 0)
+        dg_dashboard_close(dashboard);
+    else
+        *out = dashboard;
+    return rc;
+}
+
+void dg_dashboard_close(struct dg_dashboard *dashboard)
+{
+    if (!dashboard)
+        return;
+    *dashboard->master->http = '\0';
+    dg_http_close(dashboard->server);
+    free(dashboard);
+}

@@ -13,6 +13,8 @@ from .rows import RAW_SEAL, Runner, Test
 SLACK_SECONDS = 60
 SLOWEST_SAMPLE_SECONDS = 0.3
 PEER_EXIT_SECONDS = 1
+WIFI = ("rate", 200, "delay", 2, "queue", 20)
+NO_OFFLOAD = "tso off gso off tx-udp-segmentation off gro off".split()
 
 # Inside the host, so that entering it is not counted.
 STOPWATCH = ("bash", "-c", 'start=${EPOCHREALTIME/[.,]}; "$@" && '
@@ -57,6 +59,10 @@ class Bench:
                            test.case]
 
         lab.netlab("tcp", runner.tcp)
+        if test.loss is not None:
+            lab.netlab("link", 1, 2, *WIFI, "loss", test.loss)
+        for host in () if test.has_offload else lab.hosts:
+            call(*lab.on(host, "ethtool", "-K", "eth0", *NO_OFFLOAD))
         pool = None
         if runner.implementation == "deskgrid" and test.link != "local":
             pool = Pool(lab, self.build, 1, lab.hosts, runner.environment)

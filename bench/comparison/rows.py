@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 MIB = 1 << 20
 PROFILES = ("clean", "lan", "wifi", "wan", "bad")
 LOSSY = ("wifi", "wan", "bad")
+LOSSES = (0, 1, 2, 5, 10)
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,14 @@ class Test:
     ranks: int = 2
     seconds: float = 1
     wire_bytes: int = 0  # the least that one operation sends across the lab
+    has_offload: bool = True  # whether the hosts' interfaces take and give many packets as one
+    loss: int | None = None  # in percent, in place of the profile's
 
     @property
     def name(self) -> str:
-        return f"{self.link}-{self.case}" + (f"-{self.ranks}ranks" if self.ranks != 2 else "")
+        return "-".join(filter(None, (
+            self.link, self.loss is not None and f"loss{self.loss}", self.case,
+            self.ranks != 2 and f"{self.ranks}ranks", not self.has_offload and "no_offload")))
 
     @property
     def latency_bound(self) -> bool:
@@ -121,10 +126,14 @@ SHAPED = [
 ]
 
 ROWS = [
-    Row("clean", pingpong("clean"), 1.0, statistic="median"),
-    Row("clean", stream("clean"), 0.35),
+    Row("clean", pingpong("clean"), 0.85, statistic="median"),
+    Row("clean", Test("pingpong_4k", "clean", wire_bytes=2 * 4096), 1.0, statistic="median"),
+    Row("clean", Test("pingpong_64k", "clean", wire_bytes=2 * 65536), 1.5, statistic="median"),
+    Row("clean", jacobi("clean"), 1.0),
+    Row("clean", stream("clean"), 0.5),
     # Stands in for the row above where the cipher cannot use VAES.
-    Row("clean", stream("clean"), 0.7, (RAW_SEAL,), note="sealed"),
+    Row("clean", stream("clean"), 0.8, (RAW_SEAL,), note="sealed"),
+    Row("clean", replace(stream("clean"), has_offload=False), 0.7),
     Row("clean", Test("rate_8", "clean", wire_bytes=8), 10),
     Row("clean", Test("idle_cpu", "clean"), 0.01),
     Row("start", start_and_exit(4), 0.3, LOCAL_PEERS),
@@ -144,6 +153,8 @@ ROWS = [
     *(Row("transport", pingpong(link), None, TCP, UDP, "p99" if link in LOSSY else "median")
       for link in PROFILES),
     *(Row("transport", stream(link), None, TCP, UDP) for link in PROFILES),
+    *(Row("loss", replace(stream("wifi"), loss=loss, seconds=4), None, BBR_PEERS) for loss in LOSSES),
+    *(Row("loss", replace(pingpong("wifi"), loss=loss), None, BBR_PEERS, statistic="p99") for loss in LOSSES),
     Row("compression", datastream("text", "wan"), 2.5, (UNCOMPRESSED,)),
     *(Row("compression", datastream("random", link), 0.97, (UNCOMPRESSED,)) for link in PROFILES),
 ]

@@ -99,5 +99,7 @@ int main(void)
         if (!report("aes", DG_CIPHER_AES_GCM))
             return 1;
     }
+    if (dg_cipher_is_available(DG_CIPHER_AES_PAIR) && !report("pair", DG_CIPHER_AES_PAIR))
+        return 1;
     return !report("chacha", DG_CIPHER_CHACHA20_POLY1305);
 }

@@ -46,7 +46,7 @@ class Bench:
 
     def _measure_sealing(self, test: Test) -> Result:
         result = Result(call(self.build / "bench/raw-seal").splitlines())
-        rate = result.figure("aes_rate") or result.figure("chacha_rate")
+        rate = result.figure("pair_rate") or result.figure("aes_rate") or result.figure("chacha_rate")
         assert rate
         result.output.append(f"{test.case} {rate[0]} {rate[1]}")
         return result

@@ -39,7 +39,7 @@ enum dg_format {
 };
 
 enum dg_cipher {
-    DG_CIPHER_AUTO, /* AES-GCM if both processors have it */
+    DG_CIPHER_AUTO, /* AES-GCM if both processors have it, with AES-OCB for large packets */
     DG_CIPHER_AES_GCM,
     DG_CIPHER_CHACHA20_POLY1305,
 };

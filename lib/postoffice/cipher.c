@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/wire.h"
 #include "postoffice/cipher_ipsec.h"
+#include "postoffice/cipher_ocb.h"
 
 struct dg_aead {
     union {
@@ -15,8 +16,9 @@ struct dg_aead {
         crypto_aead_aes256gcm_state sodium;
         uint8_t chacha[DG_CIPHER_KEY_SIZE];
     } key;
-    enum dg_cipher cipher;
+    enum dg_cipher cipher;        /* of that key */
     const struct dg_ipsec *ipsec; /* NULL: libsodium does the work */
+    struct dg_ocb *ocb;           /* NULL unless it is a pair */
 };
 
 /* Twelve bytes count; the rest is there for code that loads a whole block. */
@@ -31,17 +33,20 @@ int dg_crypto_init(struct dg_error *error)
 
 bool dg_cipher_is_available(enum dg_cipher cipher)
 {
+    if (cipher == DG_CIPHER_AES_PAIR)
+        return crypto_aead_aes256gcm_is_available() && dg_ocb_is_available();
     return cipher == DG_CIPHER_CHACHA20_POLY1305 ||
            (cipher == DG_CIPHER_AES_GCM && crypto_aead_aes256gcm_is_available());
 }
 
-struct dg_aead *dg_aead_create(enum dg_cipher cipher, const uint8_t key[DG_CIPHER_KEY_SIZE])
+static struct dg_aead *create_single(enum dg_cipher cipher, const uint8_t key[DG_CIPHER_KEY_SIZE])
 {
     struct dg_aead *aead = aligned_alloc(alignof(struct dg_aead), sizeof *aead);
 
     if (!aead)
         return NULL;
     aead->cipher = cipher;
+    aead->ocb = NULL;
     aead->ipsec = cipher == DG_CIPHER_AES_GCM ? dg_ipsec_load() : NULL;
     if (aead->ipsec)
         aead->ipsec->expand(key, (void *)&aead->key);
@@ -52,14 +57,37 @@ struct dg_aead *dg_aead_create(enum dg_cipher cipher, const uint8_t key[DG_CIPHE
     return aead;
 }
 
+static struct dg_aead *create_pair(const uint8_t key[DG_CIPHER_KEY_SIZE])
+{
+    uint8_t keys[2][DG_CIPHER_KEY_SIZE];
+
+    for (size_t i = 0; i < 2; i++)
+        crypto_kdf_derive_from_key(keys[i], sizeof keys[i], i, "aes pair", key);
+
+    struct dg_aead *aead = create_single(DG_CIPHER_AES_GCM, keys[0]);
+    if (aead && !(aead->ocb = dg_ocb_create(keys[1]))) {
+        dg_aead_free(aead);
+        aead = NULL;
+    }
+    sodium_memzero(keys, sizeof keys);
+    return aead;
+}
+
+struct dg_aead *dg_aead_create(enum dg_cipher cipher, const uint8_t key[DG_CIPHER_KEY_SIZE])
+{
+    return cipher == DG_CIPHER_AES_PAIR ? create_pair(key) : create_single(cipher, key);
+}
+
 void dg_aead_free(struct dg_aead *aead)
 {
-    if (aead)
-        sodium_memzero(aead, sizeof *aead);
+    if (!aead)
+        return;
+    dg_ocb_free(aead->ocb);
+    sodium_memzero(aead, sizeof *aead);
     free(aead);
 }
 
-/* Four zeros, then the nonce: big-endian for GCM, little-endian for ChaCha. */
+/* Four zeros, then the nonce: big-endian for AES, little-endian for ChaCha. */
 static struct iv make_iv(const struct dg_aead *aead, uint64_t nonce)
 {
     struct iv iv = {0};
@@ -75,7 +103,9 @@ void dg_aead_seal(const struct dg_aead *aead, uint64_t nonce, const uint8_t *hea
     const struct iv iv = make_iv(aead, nonce);
     struct dg_ipsec_scratch scratch;
 
-    if (aead->ipsec)
+    if (aead->ocb && size >= DG_OCB_FROM)
+        dg_ocb_seal(aead->ocb, iv.bytes, header, header_size, plain, size, out);
+    else if (aead->ipsec)
         aead->ipsec->encrypt((const void *)&aead->key, (void *)&scratch, out, plain, size, iv.bytes,
                              header, header_size, out + size, DG_CIPHER_TAG_SIZE);
     else if (aead->cipher == DG_CIPHER_AES_GCM)
@@ -93,8 +123,11 @@ bool dg_aead_open(const struct dg_aead *aead, uint64_t nonce, const uint8_t *hea
 
     if (size < DG_CIPHER_TAG_SIZE)
         return false;
+
+    const size_t plain_size = size - DG_CIPHER_TAG_SIZE;
+    if (aead->ocb && plain_size >= DG_OCB_FROM)
+        return dg_ocb_open(aead->ocb, iv.bytes, header, header_size, sealed, plain_size, out);
     if (aead->ipsec) {
-        const size_t plain_size = size - DG_CIPHER_TAG_SIZE;
         struct dg_ipsec_scratch scratch;
         uint8_t tag[DG_CIPHER_TAG_SIZE];
 

@@ -1,4 +1,4 @@
-/* The two AEAD ciphers, with nonces as Noise encodes them. One thread at a time for each key. */
+/* The AEAD ciphers, with nonces as Noise encodes them. One thread at a time for each key. */
 #ifndef DESKGRID_POSTOFFICE_CIPHER_H
 #define DESKGRID_POSTOFFICE_CIPHER_H
 
@@ -7,7 +7,12 @@
 enum {
     DG_CIPHER_KEY_SIZE = 32,
     DG_CIPHER_TAG_SIZE = 16,
+    DG_OCB_FROM = 384,
 };
+
+/* GCM for less than DG_OCB_FROM bytes, and OCB, which is slower to start, for the rest. Each has a
+ * key of its own. Programs see it as DG_CIPHER_AES_GCM. */
+#define DG_CIPHER_AES_PAIR ((enum dg_cipher)3)
 
 /* A key, expanded for one cipher. */
 struct dg_aead;
@@ -15,7 +20,7 @@ struct dg_aead;
 /* Prepares libsodium. Call it before any other cryptography; calling again does no harm. */
 int dg_crypto_init(struct dg_error *error);
 
-/* Whether this processor can run it. */
+/* Whether this machine can run it. */
 bool dg_cipher_is_available(enum dg_cipher cipher);
 
 /* NULL if out of memory. The cipher must be available. */

@@ -4,16 +4,14 @@
 
 #if defined(DG_HAVE_IPSEC_MB) && defined(__x86_64__)
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include <intel-ipsec-mb.h>
 
 #include "base/macros.h"
+#include "postoffice/plugin.h"
 
 _Static_assert(sizeof(struct gcm_key_data) <= sizeof(struct dg_ipsec_key), "no room for a key");
 _Static_assert(sizeof(struct gcm_context_data) <= sizeof(struct dg_ipsec_scratch), "no room");
@@ -21,15 +19,12 @@ _Static_assert(_Generic((dg_ipsec_crypt *)NULL, aes_gcm_enc_dec_t : 1, default :
 
 static struct dg_ipsec ipsec;
 
-/* `function` points to a function pointer, to which ISO C cannot convert dlsym's result. */
 static bool find(void *library, const char *stem, const char *path, void *function)
 {
     char name[64];
 
     snprintf(name, sizeof name, "%s%s", stem, path);
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
+    return dg_plugin_find(library, name, function);
 }
 
 /* The layout of an expanded key may change with the minor version. */
@@ -42,12 +37,12 @@ static bool has_our_version(void *library)
 
 /* Takes the functions by name. The library's job manager would choose the same ones, but setting
  * it up and its self-test take twice as long as loading the library, in every rank. */
-static bool choose_path(void *library)
+static void choose_path(void *library)
 {
     uint64_t (*features)(void);
 
     if (!find(library, "imb_get_feature_flags", "", &features))
-        return false;
+        return;
 
     /* The library asks only the processor; the compiler also asks if the kernel saves the state. */
     const uint64_t present = features();
@@ -72,22 +67,17 @@ static bool choose_path(void *library)
             find(library, "aes_gcm_enc_256_", name, &ipsec.encrypt) &&
             find(library, "aes_gcm_dec_256_", name, &ipsec.decrypt)) {
             ipsec.path = name;
-            return true;
+            return;
         }
     }
-    return false;
 }
 
 static void load(void)
 {
-    const char *setting = getenv("DESKGRID_IPSEC_MB");
+    void *library = dg_plugin_load("libIPSec_MB.so.1", "DESKGRID_IPSEC_MB");
 
-    if (setting && strcmp(setting, "0") == 0)
-        return;
-
-    void *library = dlopen("libIPSec_MB.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (library && !(has_our_version(library) && choose_path(library)))
-        dlclose(library);
+    if (library && has_our_version(library))
+        choose_path(library);
 }
 
 const struct dg_ipsec *dg_ipsec_load(void)

@@ -85,7 +85,8 @@ void dg_contact_stats(const struct dg_contact *contact, struct dg_peer_stats *st
     if (!line || !line->sending)
         return;
     stats->route = dg_routes_kind(line);
-    stats->cipher = line->sending->cipher;
+    stats->cipher =
+        line->sending->cipher == DG_CIPHER_AES_PAIR ? DG_CIPHER_AES_GCM : line->sending->cipher;
     stats->compression = line->packer.last_choice;
     stats->plain_bytes = line->packer.plain_bytes;
     stats->packed_bytes = line->packer.packed_bytes;

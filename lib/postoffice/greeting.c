@@ -14,7 +14,8 @@ enum {
     VERSIONS = 1 << DG_PROTOCOL_VERSION,
 };
 
-static const enum dg_cipher by_preference[] = {DG_CIPHER_AES_GCM, DG_CIPHER_CHACHA20_POLY1305};
+static const enum dg_cipher by_preference[] = {DG_CIPHER_AES_PAIR, DG_CIPHER_AES_GCM,
+                                               DG_CIPHER_CHACHA20_POLY1305};
 
 int dg_greeter_init(struct dg_greeter *greeter, const char *realm, enum dg_cipher cipher)
 {
@@ -26,12 +27,20 @@ int dg_greeter_init(struct dg_greeter *greeter, const char *realm, enum dg_ciphe
     crypto_hash_sha256_update(&hash, (const uint8_t *)realm, strlen(realm));
     crypto_hash_sha256_final(&hash, greeter->prologue);
 
-    greeter->ciphers = 0;
+    greeter->cipher = cipher;
+    return cipher == DG_CIPHER_AUTO || dg_cipher_is_available(cipher) ? 0 : -ENOTSUP;
+}
+
+/* Not before the first handshake, since it loads a library that ranks on one slave do not need. */
+static unsigned usable_ciphers(const struct dg_greeter *greeter)
+{
+    unsigned ciphers = 0;
+
     for (size_t i = 0; i < sizeof by_preference / sizeof *by_preference; i++)
-        if ((cipher == DG_CIPHER_AUTO || cipher == by_preference[i]) &&
+        if ((greeter->cipher == DG_CIPHER_AUTO || greeter->cipher == by_preference[i]) &&
             dg_cipher_is_available(by_preference[i]))
-            greeter->ciphers |= 1U << by_preference[i];
-    return greeter->ciphers ? 0 : -ENOTSUP;
+            ciphers |= 1U << by_preference[i];
+    return ciphers;
 }
 
 static enum dg_cipher best_cipher(unsigned ciphers)
@@ -44,13 +53,13 @@ static enum dg_cipher best_cipher(unsigned ciphers)
 
 struct dg_greeting dg_greeter_offer(const struct dg_greeter *greeter)
 {
-    return (struct dg_greeting){.versions = VERSIONS, .ciphers = greeter->ciphers};
+    return (struct dg_greeting){.versions = VERSIONS, .ciphers = usable_ciphers(greeter)};
 }
 
 struct dg_greeting dg_greeter_choose(const struct dg_greeter *greeter,
                                      const struct dg_greeting *request)
 {
-    const enum dg_cipher cipher = best_cipher(greeter->ciphers & request->ciphers);
+    const enum dg_cipher cipher = best_cipher(usable_ciphers(greeter) & request->ciphers);
 
     return (struct dg_greeting){.versions = VERSIONS & request->versions,
                                 .ciphers = cipher == DG_CIPHER_AUTO ? 0 : 1U << cipher};
@@ -58,7 +67,7 @@ struct dg_greeting dg_greeter_choose(const struct dg_greeter *greeter,
 
 enum dg_cipher dg_greeter_agreed(const struct dg_greeter *greeter, const struct dg_greeting *reply)
 {
-    return reply->versions == VERSIONS ? best_cipher(greeter->ciphers & reply->ciphers)
+    return reply->versions == VERSIONS ? best_cipher(usable_ciphers(greeter) & reply->ciphers)
                                        : DG_CIPHER_AUTO;
 }
 

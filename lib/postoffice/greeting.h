@@ -26,7 +26,7 @@ struct dg_greeting {
 struct dg_greeter {
     struct dg_identity identity;
     uint8_t prologue[DG_NOISE_HASH_SIZE];
-    unsigned ciphers;
+    enum dg_cipher cipher; /* the only one that it takes, or DG_CIPHER_AUTO */
 };
 
 /* The identity is the caller's to fill in. -ENOTSUP if this processor cannot run the cipher. */

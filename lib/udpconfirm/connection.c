@@ -5,6 +5,7 @@
 enum {
     /* After so many, the ACKs and the other connections get their turn. */
     BATCHES_PER_FLUSH = 4,
+    FIRST_BATCH = 12, /* datagrams */
     /* So many messages leave one by one before a burst is recognised. */
     BURST_LENGTH = 3,
     HELD_BYTES_LIMIT = 16384,
@@ -41,10 +42,19 @@ static size_t write_datagram(struct dg_connection *connection, uint64_t now_ns, 
     return rc == 0 ? size + DG_SEAL_SIZE : 0;
 }
 
+/* The first batches of a message are small, so that the receiver opens one while the next is
+ * sealed. They grow once it has enough to go on with. */
+static size_t batch_limit(const struct dg_link *link)
+{
+    return DG_CLAMP(dg_link_in_flight(link) / dg_link_mtu(link) / 2, FIRST_BATCH,
+                    DG_BATCH_DATAGRAMS);
+}
+
 /* Sends up to a batch's worth. Returns whether the link may have more. */
 static bool send_some(struct dg_connection *connection, uint64_t now_ns)
 {
     uint8_t *const buffer = connection->endpoint->batch;
+    const size_t limit = batch_limit(connection->link);
     struct batch batch = {0};
     size_t size;
 
@@ -59,7 +69,7 @@ static bool send_some(struct dg_connection *connection, uint64_t now_ns)
         if (batch.count++ == 0)
             batch.segment_size = size;
         batch.size += size;
-        if (batch.count == DG_BATCH_DATAGRAMS || batch.size + batch.segment_size > DG_BATCH_BYTES)
+        if (batch.count == limit || batch.size + batch.segment_size > DG_BATCH_BYTES)
             break;
     }
     send_batch(connection, &batch);

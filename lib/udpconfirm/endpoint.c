@@ -11,31 +11,20 @@ enum {
     FREE_PORT_TRIES = 32, /* a port that is free for UDP may be taken for TCP */
     JUMBO_DATAGRAM = 8972,
     EXPRESS_LEAD = 200,
+    DRAIN_LIMIT = 256, /* system calls */
 };
 
 #define SWEEP_NS (5 * DG_SECOND)
 
-static void set_express(struct dg_endpoint *endpoint, const struct dg_path *path)
-{
-    struct dg_express *express = &endpoint->express;
-
-    dg_socket_close(express->socket);
-    express->socket = dg_socket_open_beside(endpoint->socket, &path->remote, &path->local);
-    express->source.fd = express->socket ? dg_socket_fd(express->socket) : -1;
-    express->path = *path;
-    express->lead = 0;
-}
-
-/* Boyer and Moore's vote for a majority. Returns whether the sender leads clearly. */
-static bool wins_vote(struct dg_express *express, const struct dg_address *sender)
+/* Boyer and Moore's vote for a majority. */
+static void vote(struct dg_express *express, const struct dg_path *path)
 {
     if (express->lead == 0)
-        express->candidate = *sender;
-    if (!dg_address_equal(sender, &express->candidate))
+        express->candidate = *path;
+    if (!dg_address_equal(&path->remote, &express->candidate.remote))
         express->lead--;
     else if (express->lead < EXPRESS_LEAD)
         express->lead++;
-    return express->lead == EXPRESS_LEAD;
 }
 
 static bool receive_from(struct dg_endpoint *endpoint, struct dg_socket *socket)
@@ -55,19 +44,41 @@ static bool receive_from(struct dg_endpoint *endpoint, struct dg_socket *socket)
             endpoint->options.receive(endpoint->options.context, &path, batch->data + at,
                                       DG_MIN(batch->segment_size, batch->size - at));
     }
-    /* Changing sockets in mid-stream would reorder it. */
-    if (count == 1 && batches->size < DG_BASE_MTU && wins_vote(express, &path.remote) &&
-        socket == endpoint->socket)
-        set_express(endpoint, &path);
+    vote(express, &path);
     return true;
+}
+
+static void drain(struct dg_endpoint *endpoint, struct dg_socket *socket)
+{
+    for (int i = 0; socket && i < DRAIN_LIMIT && receive_from(endpoint, socket); i++)
+        continue;
+}
+
+/* What waits in the old sockets is read at once, so that a stream is not lost or reordered. */
+static void set_express(struct dg_endpoint *endpoint, struct dg_path path)
+{
+    struct dg_express *express = &endpoint->express;
+
+    drain(endpoint, express->socket);
+    dg_socket_close(express->socket);
+    express->socket = dg_socket_open_beside(endpoint->socket, &path.remote, &path.local);
+    express->source.fd = express->socket ? dg_socket_fd(express->socket) : -1;
+    express->path = path;
+    drain(endpoint, endpoint->socket);
+    express->lead = 0;
 }
 
 static bool poll_socket(struct dg_source *source, bool is_readable)
 {
     struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, socket_source);
+    const struct dg_express *express = &endpoint->express;
 
     (void)is_readable;
-    return receive_from(endpoint, endpoint->socket);
+    if (!receive_from(endpoint, endpoint->socket))
+        return false;
+    if (express->lead == EXPRESS_LEAD)
+        set_express(endpoint, express->candidate);
+    return true;
 }
 
 static bool poll_express(struct dg_source *source, bool is_readable)

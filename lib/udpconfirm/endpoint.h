@@ -44,12 +44,11 @@ struct dg_endpoint_options {
 };
 
 /* A connected socket takes an eighth off a round trip in a fast LAN, but each one is more to poll.
- * So there is one, for the peer that sends most of the lone datagrams. */
+ * So there is one, for the peer that sends most often. */
 struct dg_express {
     struct dg_socket *socket;
     struct dg_source source;
-    struct dg_path path;
-    struct dg_address candidate;
+    struct dg_path path, candidate;
     unsigned lead; /* of the candidate, over all others together */
 };
 

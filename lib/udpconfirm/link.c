@@ -245,6 +245,11 @@ uint64_t dg_link_silence_ns(const struct dg_link *link)
     return link->silence_ns;
 }
 
+size_t dg_link_in_flight(const struct dg_link *link)
+{
+    return link->ledger.in_flight;
+}
+
 size_t dg_link_mtu(const struct dg_link *link)
 {
     return link->mtu.size;

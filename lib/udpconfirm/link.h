@@ -56,6 +56,7 @@ uint64_t dg_link_silence_ns(const struct dg_link *link);
 uint64_t dg_link_unsent(const struct dg_link *link, unsigned lane);
 
 size_t dg_link_mtu(const struct dg_link *link);
+size_t dg_link_in_flight(const struct dg_link *link); /* bytes */
 
 /* These write a packet outside the flow of the link, which is neither paced nor confirmed, and
  * return its size. A signal's bytes are already in place, at out + DG_SIGNAL_OVERHEAD. */

@@ -5,7 +5,7 @@
 
 #include "base/macros.h"
 #include "base/prng.h"
-#include "postoffice/cipher.h"
+#include "postoffice/cipher_ocb.h"
 
 enum {
     MAX_SIZE = 1600,
@@ -61,28 +61,71 @@ static void every_size_gives_the_reference_bytes_and_opens_in_place(void **state
     }
 }
 
+static void check_changes(struct dg_aead *aead, size_t size)
+{
+    static const uint8_t plain[MAX_SIZE];
+    uint8_t sealed[MAX_SIZE + DG_CIPHER_TAG_SIZE], out[MAX_SIZE];
+    const size_t sealed_size = size + DG_CIPHER_TAG_SIZE;
+
+    dg_aead_seal(aead, NONCE, header, 8, plain, size, sealed);
+    assert_false(dg_aead_open(aead, NONCE + (1ULL << 40), header, 8, sealed, sealed_size, out));
+    assert_false(dg_aead_open(aead, NONCE, header + 1, 8, sealed, sealed_size, out));
+    for (size_t at = 0; at < sealed_size; at++) {
+        assert_false(dg_aead_open(aead, NONCE, header, 8, sealed, at, out));
+        sealed[at] ^= 1;
+        assert_false(dg_aead_open(aead, NONCE, header, 8, sealed, sealed_size, out));
+        sealed[at] ^= 1;
+    }
+    assert_true(dg_aead_open(aead, NONCE, header, 8, sealed, sealed_size, sealed));
+    assert_memory_equal(sealed, plain, size);
+}
+
 static void any_change_fails_to_open(void **state)
 {
-    uint8_t sealed[sizeof key + DG_CIPHER_TAG_SIZE];
-    uint8_t out[sizeof key];
+    static const size_t sizes[] = {32, DG_OCB_FROM - 1, DG_OCB_FROM, 1440};
 
     (void)state;
-    for (size_t i = 0; i < DG_LENGTH(ciphers) && dg_cipher_is_available(ciphers[i]); i++) {
-        struct dg_aead *aead = dg_aead_create(ciphers[i], key);
+    for (enum dg_cipher cipher = DG_CIPHER_AES_GCM; cipher <= DG_CIPHER_AES_PAIR; cipher++) {
+        struct dg_aead *aead = dg_cipher_is_available(cipher) ? dg_aead_create(cipher, key) : NULL;
 
-        dg_aead_seal(aead, NONCE, header, 8, key, sizeof key, sealed);
-        assert_false(
-            dg_aead_open(aead, NONCE + (1ULL << 40), header, 8, sealed, sizeof sealed, out));
-        assert_false(dg_aead_open(aead, NONCE, header + 1, 8, sealed, sizeof sealed, out));
-        for (size_t at = 0; at < sizeof sealed; at++) {
-            assert_false(dg_aead_open(aead, NONCE, header, 8, sealed, at, out));
-            sealed[at] ^= 1;
-            assert_false(dg_aead_open(aead, NONCE, header, 8, sealed, sizeof sealed, out));
-            sealed[at] ^= 1;
-        }
-        assert_true(dg_aead_open(aead, NONCE, header, 8, sealed, sizeof sealed, out));
+        for (size_t i = 0; aead && i < DG_LENGTH(sizes); i++)
+            check_changes(aead, sizes[i]);
         dg_aead_free(aead);
     }
+}
+
+static uint8_t *seal_next(struct dg_ocb *ocb, unsigned number, const uint8_t *associated,
+                          size_t associated_size, size_t size, uint8_t *out)
+{
+    const uint8_t nonce[12] = {[10] = (uint8_t)(number >> 8), (uint8_t)number};
+
+    memset(out, 0, size);
+    dg_ocb_seal(ocb, nonce, associated, associated_size, out, size, out);
+    return out + size + DG_CIPHER_TAG_SIZE;
+}
+
+/* The iterated test in its appendix A. */
+static void ocb_gives_the_result_of_rfc_7253(void **state)
+{
+    static const uint8_t rfc_key[DG_CIPHER_KEY_SIZE] = {[31] = 128}, zeros[128];
+    static uint8_t all[22400];
+    uint8_t tag[DG_CIPHER_TAG_SIZE], *at = all;
+    char text[2 * sizeof tag + 1];
+
+    (void)state;
+    if (!dg_ocb_is_available())
+        skip();
+
+    struct dg_ocb *ocb = dg_ocb_create(rfc_key);
+    for (unsigned i = 0; i < sizeof zeros; i++) {
+        at = seal_next(ocb, 3 * i + 1, zeros, i, i, at);
+        at = seal_next(ocb, 3 * i + 2, zeros, 0, i, at);
+        at = seal_next(ocb, 3 * i + 3, zeros, i, 0, at);
+    }
+    seal_next(ocb, 385, all, sizeof all, 0, tag);
+    assert_string_equal(sodium_bin2hex(text, sizeof text, tag, sizeof tag),
+                        "d90eb8e9c977c88b79dd793d7ffa161c");
+    dg_ocb_free(ocb);
 }
 
 int main(void)
@@ -90,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_size_gives_the_reference_bytes_and_opens_in_place),
         cmocka_unit_test(any_change_fails_to_open),
+        cmocka_unit_test(ocb_gives_the_result_of_rfc_7253),
     };
 
     return dg_crypto_init(NULL) < 0 || cmocka_run_group_tests(tests, NULL, NULL);

@@ -91,6 +91,16 @@ static int claim_descriptor(const char *text, int *fd, struct dg_error *error)
     return 0;
 }
 
+static bool is_within_job(const struct dg_rank_link *link)
+{
+    const struct dg_setup *told = &link->setup_message.setup;
+
+    for (size_t i = 0; i < told->seats.count; i++)
+        if (told->seats.items[i].rank >= told->size)
+            return false;
+    return link->setup_message.rank < told->size;
+}
+
 static int adopt_setup(struct dg_rank_link *link, struct dg_error *error)
 {
     const struct dg_setup *told = &link->setup_message.setup;
@@ -99,6 +109,8 @@ static int adopt_setup(struct dg_rank_link *link, struct dg_error *error)
 
     if (!numbers)
         return dg_error_no_memory(error);
+    if (!is_within_job(link))
+        return dg_error_set(error, -EPROTO, "the slave has named a rank that the job lacks");
     link->setup = (struct dg_rank_setup){
         .rank = (int)link->setup_message.rank,
         .size = (int)told->size,
@@ -180,7 +192,7 @@ static int adopt_network(struct dg_rank_link *link, struct dg_error *error)
 
     if (!host_of || !figures)
         return dg_error_no_memory(error);
-    if (!read_numbers(told->host_of, ranks, hosts, host_of))
+    if (hosts > ranks || !read_numbers(told->host_of, ranks, hosts, host_of))
         return 0;
     link->network = (struct dg_rank_network){.hosts = told->hosts, .host_of = host_of};
 

@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <sodium.h>
 
 #include "base/text.h"
@@ -119,7 +120,7 @@ static void write_text_element(struct dg_buffer *out, const char *name, struct d
     put(out, "<");
     put(out, name);
     if (excerpt.offset > 0)
-        write_number_attribute(out, "offset", excerpt.offset, false);
+        write_number_attribute(out, "offset", DG_MIN(excerpt.offset, INT64_MAX), false);
     if (xml_can_carry(excerpt.data, excerpt.size)) {
         put(out, ">");
         write_escaped(out, excerpt.data, excerpt.size, false);
@@ -163,6 +164,8 @@ static bool is_left_out(const struct dg_field *field, const void *record)
     }
 }
 
+/* A number stays within what a reader accepts, or one absurd figure from a slave would spoil every
+ * message that has a sum with it. */
 static void write_attribute(struct dg_buffer *out, const struct dg_field *field, const void *record)
 {
     if (field->kind == DG_FIELD_TEXT) {
@@ -174,9 +177,13 @@ static void write_attribute(struct dg_buffer *out, const struct dg_field *field,
     } else if (field->kind == DG_FIELD_SIGNED) {
         const int64_t value = dg_field_signed(field, record);
 
-        write_number_attribute(out, field->name, value < 0 ? -value : value, value < 0);
+        write_number_attribute(out, field->name, DG_MIN(value < 0 ? -value : value, INT_MAX),
+                               value < 0);
     } else {
-        write_number_attribute(out, field->name, dg_field_number(field, record), false);
+        const uint64_t limit = field->size == sizeof(uint64_t) ? INT64_MAX : INT_MAX;
+
+        write_number_attribute(out, field->name, DG_MIN(dg_field_number(field, record), limit),
+                               false);
     }
 }
 

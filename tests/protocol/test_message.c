@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/prng.h"
@@ -175,6 +176,24 @@ static void a_frame_is_read_only_once_it_is_whole(void **state)
     dg_buffer_free(&whole);
 }
 
+static void a_number_beyond_a_readers_range_is_written_as_the_largest(void **state)
+{
+    struct dg_result result = {
+        .status = UINT_MAX, .cpu_us = UINT64_MAX, .out = {UINT64_MAX, "a", 1}};
+    const struct dg_message sent = {.type = DG_MSG_RESULTS, .results = {1, {&result, 1}}};
+    struct dg_buffer bytes = {0};
+    struct dg_message got;
+
+    (void)state;
+    assert_int_equal(dg_message_encode(&sent, &bytes), 0);
+    assert_int_equal(dg_message_decode(&got, bytes.data, bytes.size, NULL), 0);
+    assert_int_equal(got.results.results.items[0].status, INT_MAX);
+    assert_int_equal(got.results.results.items[0].cpu_us, INT64_MAX);
+    assert_int_equal(got.results.results.items[0].out.offset, INT64_MAX);
+    dg_arena_free(&got.arena);
+    dg_buffer_free(&bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +202,7 @@ int main(void)
         cmocka_unit_test(every_type_has_a_name_of_its_own),
         cmocka_unit_test(what_a_newer_peer_adds_is_ignored),
         cmocka_unit_test(faults_are_named),
+        cmocka_unit_test(a_number_beyond_a_readers_range_is_written_as_the_largest),
         cmocka_unit_test(the_formats_are_as_documented),
         cmocka_unit_test(a_frame_is_read_only_once_it_is_whole),
     };

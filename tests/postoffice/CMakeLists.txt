@@ -1,3 +1,9 @@
+add_library(dg_town OBJECT stage.c town.c)
+target_include_directories(dg_town PUBLIC . ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(dg_town PUBLIC dg_postoffice)
+dg_wrap(dg_town stage.c)
+dg_wrap(dg_town town.c)
+
 dg_add_tests(USES dg_postoffice LABELS threads)
 
 # Once more as on a machine without libipsec-mb.

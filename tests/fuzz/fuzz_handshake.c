@@ -154,7 +154,7 @@ void fuzz(struct dg_reader *input)
     const unsigned kind = fuzz_below(input, 4);
     char *text = fuzz_text(input);
 
-    if (!initiator.ciphers) {
+    if (!initiator.identity.secret_key[0]) {
         make_greeter(&initiator, 1);
         make_greeter(&responder, 2);
     }

@@ -17,9 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents_plots import bar_chart, step_chart
 from dispatch import Bench, Pool, Row, wait_until
 from lab import Failure, Word, clean_up_on_signals
+from plots import bar_chart, step_chart
 
 SIZE = 2048
 MOVE_AT = 300

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from lab import Failure, clean_up_on_signals
 
+from .loss_plots import plot_losses
 from .measure import Bench
 from .results import Results
 from .rows import RAW_SEAL, ROWS, Row, Runner, Test
@@ -40,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--results", type=Path, metavar="FOLDER",
         help="where raw results go; those in it that are not run again stay in the table")
     add("--print", action="store_true", help="run nothing, and print the table of --results")
+    add("--plots", type=Path, metavar="FOLDER", help="write SVG files of the suite 'loss' there")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
 
     arguments = parser.parse_intermixed_args()
@@ -114,6 +116,8 @@ def main() -> int:
         succeeded = run_all(Bench(build, arguments.seconds, arguments.samples), results,
                             plan_runs(rows, arguments.only or IMPLEMENTATIONS), arguments.rounds)
     print(table(results, rows))
+    if arguments.plots:
+        plot_losses(results, arguments.plots)
     return 0 if succeeded else 1
 
 

@@ -13,7 +13,7 @@ from .rows import RAW_SEAL, Runner, Test
 SLACK_SECONDS = 60
 SLOWEST_SAMPLE_SECONDS = 0.3
 PEER_EXIT_SECONDS = 1
-WIFI = ("rate", 200, "delay", 2, "queue", 20)
+WIFI_DELAY_MS = 2
 NO_OFFLOAD = "tso off gso off tx-udp-segmentation off gro off".split()
 
 # Inside the host, so that entering it is not counted.
@@ -59,8 +59,8 @@ class Bench:
                            test.case]
 
         lab.netlab("tcp", runner.tcp)
-        if test.loss is not None:
-            lab.netlab("link", 1, 2, *WIFI, "loss", test.loss)
+        if test.loss is not None:  # replaces the profile's rule for the path, and keeps its rates
+            lab.netlab("link", "1-2", "1-2", "delay", WIFI_DELAY_MS, "loss", test.loss)
         for host in () if test.has_offload else lab.hosts:
             call(*lab.on(host, "ethtool", "-K", "eth0", *NO_OFFLOAD))
         pool = None

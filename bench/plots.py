@@ -1,7 +1,8 @@
-"""Two kinds of small SVG charts."""
+"""Small SVG charts."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -52,3 +53,27 @@ def step_chart(path: Path, title: str, steps: Sequence[tuple[int, int]], ends: t
         f'<path d="M{x(event)} {TOP}V{BOTTOM}" stroke="{COLOURS[1]}" stroke-dasharray="4"/>',
         text(x(event), TOP - 6, "the load moves", colour=COLOURS[1]),
         f'<path d="M{LEFT} {y(steps[0][1])}{line}H{RIGHT}" fill="none" stroke="{COLOURS[0]}" stroke-width="2"/>'])
+
+
+def line_chart(path: Path, title: str, places: Sequence[float], series: Mapping[str, Sequence[float]],
+               is_logarithmic: bool = False) -> None:
+    """Each series has a value for each of the places, which start at 0."""
+    scale = math.log10 if is_logarithmic else float
+    highest = max(map(max, series.values()))
+    marks = ([10.0**power for power in range(math.ceil(scale(highest)) + 1)] if is_logarithmic
+             else [5.0 * step for step in range(math.ceil(highest / 5) + 1)])
+
+    def x(value: float) -> int:
+        return round(LEFT + (RIGHT - LEFT) * value / places[-1])
+
+    def y(value: float) -> int:
+        return round(BOTTOM - (BOTTOM - TOP) * scale(value) / scale(marks[-1]))
+
+    parts = [text(x(place), BOTTOM + 18, f"{place:g} %") for place in places]
+    for mark in marks:
+        parts += [f'<path d="M{LEFT} {y(mark)}H{RIGHT}" stroke="#ddd"/>', text(LEFT - 6, y(mark) + 4, f"{mark:g}", "end")]
+    for number, (name, row) in enumerate(series.items()):
+        points = " ".join(f"{x(place)},{y(value)}" for place, value in zip(places, row))
+        parts += [text(LEFT + 120 * number, 38, f"■ {name}", "start", COLOURS[number]),
+                  f'<polyline points="{points}" fill="none" stroke="{COLOURS[number]}" stroke-width="2"/>']
+    save(path, title, parts)

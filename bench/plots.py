@@ -58,8 +58,10 @@ def step_chart(path: Path, title: str, steps: Sequence[tuple[int, int]], ends: t
 def line_chart(path: Path, title: str, places: Sequence[float], series: Mapping[str, Sequence[float]],
                is_logarithmic: bool = False) -> None:
     """Each series has a value for each of the places, which start at 0."""
-    scale = math.log10 if is_logarithmic else float
-    highest = max(map(max, series.values()))
+    def scale(value: float) -> float:
+        return math.log10(value) if is_logarithmic else value
+
+    highest = max(value for row in series.values() for value in row)
     marks = ([10.0**power for power in range(math.ceil(scale(highest)) + 1)] if is_logarithmic
              else [5.0 * step for step in range(math.ceil(highest / 5) + 1)])
 

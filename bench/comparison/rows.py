@@ -23,9 +23,9 @@ class Test:
 
     @property
     def name(self) -> str:
-        return "-".join(filter(None, (
-            self.link, self.loss is not None and f"loss{self.loss}", self.case,
-            self.ranks != 2 and f"{self.ranks}ranks", not self.has_offload and "no_offload")))
+        loss = "" if self.loss is None else f"-loss{self.loss}"
+        ranks = "" if self.ranks == 2 else f"-{self.ranks}ranks"
+        return f"{self.link}{loss}-{self.case}{ranks}{'' if self.has_offload else '-no_offload'}"
 
     @property
     def latency_bound(self) -> bool:

@@ -89,6 +89,7 @@ class Pool:
         self.build, self.folder = build, folder
         self.processes: list[subprocess.Popen[str]] = []
         self.log = folder / "log"
+        os.environ["DESKGRID_CONFIG_DIR"] = "/nonexistent"
         os.environ["DESKGRID_HOME"] = str(folder / "master/admin")
         self.master = self.start(build / "bin/deskgrid-master", "--state", folder / "master",
                                  "--listen", "127.0.0.1:0")

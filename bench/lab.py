@@ -109,7 +109,8 @@ class Lab:
         self.hosts = range(1, hosts + 1)
         self.profile = profile
         self.folder = Path(tempfile.mkdtemp(prefix="deskgrid-lab-"))
-        self.environment = ("env", f"NETLAB={self.name}", f"TMPDIR={self.folder}")
+        self.environment = ("env", f"NETLAB={self.name}", f"TMPDIR={self.folder}",
+                            "DESKGRID_CONFIG_DIR=/nonexistent")
         self._processes: list[Process] = []
 
     def __enter__(self) -> Lab:

@@ -204,9 +204,10 @@ int dg_client_login(struct dg_client *client, const char *token, struct dg_error
         (rc = dg_client_dial(client, parts.card, error)) < 0 ||
         (rc = dg_client_ask(client, &request, &reply, error)) < 0)
         return rc;
-    rc = dg_home_write_master(client->home, parts.card, error);
+    rc = dg_home_write_master(client->home, client->card, error);
     if (rc == 0)
-        dg_client_notice(client, "logged in to the pool at %s as %s", dg_card_addresses(parts.card),
+        dg_client_notice(client, "logged in to the pool at %s as %s",
+                         dg_card_addresses(client->card),
                          reply.reply.user ? reply.reply.user : "a user");
     dg_arena_free(&reply.arena);
     return rc;

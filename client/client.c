@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/places.h"
 #include "base/units.h"
 #include "protocol/home.h"
 
@@ -61,17 +62,23 @@ void dg_client_send(void *context, const struct dg_message *message)
     dg_client_fail(client, &error);
 }
 
+/* A home that cannot be written only has the next command search again. */
+static void meet(struct dg_client *client)
+{
+    char known[DG_CARD_SIZE];
+
+    client->has_met = true;
+    dg_timer_stop(&client->vigil);
+    if (dg_search_succeed(&client->search) && dg_home_read_master(client->home, known, NULL) == 0 &&
+        dg_card_has_key(known, client->card))
+        dg_home_write_master(client->home, client->card, NULL);
+}
+
 static void on_refusal(struct dg_client *client, const struct dg_refusal *refusal)
 {
     struct dg_error error;
 
-    /* These are the words of every release for a message that came after it. */
-    if (*refusal->text == '<' && strstr(refusal->text, "> is unknown to deskgrid "))
-        dg_error_set(&error, -EPROTONOSUPPORT,
-                     "the master at %s is too old for this: upgrade deskgrid-master there",
-                     dg_card_addresses(client->card));
-    else
-        dg_error_set(&error, refusal->bad_input ? -EINVAL : -EACCES, "%s", refusal->text);
+    dg_error_refused(&error, client->card, refusal->text, refusal->bad_input);
     dg_client_fail(client, &error);
 }
 
@@ -82,21 +89,21 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
 
     (void)from;
     trace(client, dg_letter_data(letter), dg_letter_size(letter));
-    client->has_met = true;
-    dg_timer_stop(&client->vigil);
+    meet(client);
     if (message->type == DG_MSG_ERROR)
         on_refusal(client, &message->error);
     else
         client->conversation->hear(client->conversation->context, message);
 }
 
-static void on_garbled(void *client, dg_peer from, const struct dg_error *cause,
+static void on_garbled(void *context, dg_peer from, const struct dg_error *cause,
                        const struct dg_letter *letter)
 {
+    struct dg_client *client = context;
     struct dg_error error;
 
     (void)from, (void)letter;
-    dg_error_set(&error, -EPROTO, "cannot understand the master: %s", cause->text);
+    dg_error_garbled(&error, client->card, cause);
     if (cause->code != -ENOMSG)
         dg_client_fail(client, &error);
 }
@@ -116,7 +123,7 @@ static void look_for_master(void *context)
     struct dg_error error;
 
     if (is_connected(client)) {
-        client->has_met = true;
+        meet(client);
         return;
     }
     if (dg_now_ns() < client->give_up_ns) {
@@ -135,6 +142,8 @@ static void look_for_master(void *context)
 static void start_vigil(struct dg_client *client, uint64_t patience_ns)
 {
     client->give_up_ns = dg_now_ns() + patience_ns;
+    if (*client->home)
+        dg_search_start(&client->search, &client->courier, client->card, NULL);
     dg_timer_start(&client->loop, &client->vigil, VIGIL_NS, look_for_master, client);
 }
 
@@ -197,8 +206,8 @@ static int find_master(struct dg_client *client, struct dg_error *error)
     if (rc != -ENOENT)
         return rc;
     return dg_error_set(error, rc,
-                        "%s is not logged in to a pool: use 'deskgrid login TOKEN', or set "
-                        "DESKGRID_HOME to the master's DIR/admin",
+                        "%s is not logged in to a pool: start one with 'deskgrid up', use "
+                        "'deskgrid login TOKEN', or set DESKGRID_HOME to the master's DIR/admin",
                         client->home);
 }
 
@@ -251,6 +260,7 @@ int dg_client_converse(struct dg_client *client, const struct dg_conversation *c
     begin(client);
     rc = dg_loop_run(&client->loop);
     dg_timer_stop(&client->vigil);
+    dg_search_abandon(&client->search);
     client->conversation = NULL;
     if (rc == 0 && client->failure.code == 0)
         return 0;
@@ -268,18 +278,14 @@ int dg_client_converse(struct dg_client *client, const struct dg_conversation *c
 static int set_home(struct dg_client *client, const char *home, struct dg_error *error)
 {
     const char *own = home ? home : getenv("DESKGRID_HOME");
-    const char *config = getenv("XDG_CONFIG_HOME");
-    const char *user = getenv("HOME");
 
     if (own && *own) {
         if (snprintf(client->home, PATH_MAX, "%s", own) >= PATH_MAX)
             return dg_error_set(error, -EINVAL, "the path of deskgrid's home is too long");
         return 0;
     }
-    if (config && *config == '/')
-        return dg_path_join(client->home, config, "deskgrid", error);
-    if (user && *user)
-        return dg_path_join(client->home, user, ".config/deskgrid", error);
+    if (dg_config_folder(client->home, NULL) == 0)
+        return 0;
     return dg_error_set(error, -EINVAL, "there is no folder for deskgrid's key: set DESKGRID_HOME");
 }
 

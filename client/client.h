@@ -5,7 +5,7 @@
 #include <deskgrid/client.h>
 
 #include "base/tree.h"
-#include "protocol/courier.h"
+#include "protocol/search.h"
 
 /* How long a master that was there is tried again. */
 #define DG_SHORT_OUTAGE_NS (30 * DG_SECOND)
@@ -31,6 +31,7 @@ struct dg_client {
     const struct dg_conversation *conversation;
     struct dg_timer vigil; /* runs while it is open whether the master is there */
     uint64_t give_up_ns;
+    struct dg_search search;
     bool has_met; /* the master has answered at some time */
     struct dg_error failure;
     void (*notice)(void *context, const char *text);

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "base/prose.h"
 #include "client/commands.h"
-#include "client/prose.h"
 #include "client/terminal.h"
 
 static int send_request(struct dg_client *client, void *context, struct dg_error *error)

@@ -19,6 +19,8 @@ int dg_command_slaves(char **words);
 int dg_command_latency(char **words);
 int dg_command_usage(char **words);
 int dg_command_dashboard(char **words);
+int dg_command_up(char **words);
+int dg_command_down(char **words);
 int dg_command_login(char **words);
 int dg_command_invite(char **words);
 int dg_command_members(char **words);

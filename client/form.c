@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/prose.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "client/prose.h"
 #include "postoffice/xml_reader.h"
 
 #define SPACES " \t\r\n"

@@ -5,8 +5,8 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "base/prose.h"
 #include "client/job_file_needs.h"
-#include "client/prose.h"
 #include "client/settings.h"
 #include "postoffice/xml_reader.h"
 

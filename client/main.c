@@ -36,6 +36,8 @@ static const struct command commands[] = {
     {.name = "Watch"},
     {"dashboard", dg_command_dashboard, "", "print a link that opens the pool in a browser"},
     {.name = "Join and manage a pool"},
+    {"up", dg_command_up, "", "start one here, and print the line that adds a desktop"},
+    {"down", dg_command_down, "", "end that one, and keep its state"},
     {"login", dg_command_login, "TOKEN", "join it as a user"},
     {"invite", dg_command_invite, "slave | user NAME", "print a token that lets one in"},
     {"members", dg_command_members, "", "list the keys that are in"},
@@ -47,9 +49,10 @@ static const struct command commands[] = {
 
 /* What other systems call them. */
 static const char *const synonyms[][2] = {
-    {"kill", "cancel"}, {"stop", "cancel"},  {"rm", "remove"},    {"delete", "remove"},
-    {"list", "jobs"},   {"ls", "jobs"},      {"ps", "jobs"},      {"queue", "jobs"},
-    {"get", "fetch"},   {"hosts", "slaves"}, {"nodes", "slaves"}, {"workers", "slaves"},
+    {"start", "up"},     {"init", "up"},      {"shutdown", "down"},  {"kill", "cancel"},
+    {"stop", "cancel"},  {"rm", "remove"},    {"delete", "remove"},  {"list", "jobs"},
+    {"ls", "jobs"},      {"ps", "jobs"},      {"queue", "jobs"},     {"get", "fetch"},
+    {"hosts", "slaves"}, {"nodes", "slaves"}, {"workers", "slaves"},
 };
 
 static const char *const planned[] = {"doctor", NULL};

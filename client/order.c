@@ -7,7 +7,7 @@
 
 #include <deskgrid/placement.h>
 
-#include "client/prose.h"
+#include "base/prose.h"
 #include "protocol/array.h"
 #include "protocol/rules.h"
 

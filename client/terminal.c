@@ -39,17 +39,6 @@ int dg_print(struct dg_buffer *text, struct dg_error *error)
     return rc;
 }
 
-int dg_parse_anywhere(const struct dg_usage *usage, char **words)
-{
-    struct dg_usage rest = *usage;
-    int status = dg_options_parse(usage, words);
-
-    rest.operands = 0;
-    while (status == DG_OPTIONS_GO_ON && *words)
-        status = dg_options_parse(&rest, ++words);
-    return status;
-}
-
 int dg_parse_job(const struct dg_usage *usage, const char *word, uint64_t *job)
 {
     if (dg_parse_whole(word, INT64_MAX, job) && *job > 0)

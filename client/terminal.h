@@ -18,8 +18,6 @@ int dg_print(struct dg_buffer *text, struct dg_error *error);
 
 /* These return what dg_options_parse does. */
 
-/* For a command that `takes_rest`, but whose options may also follow its operands. */
-int dg_parse_anywhere(const struct dg_usage *usage, char **words);
 int dg_parse_job(const struct dg_usage *usage, const char *word, uint64_t *job);
 
 /* The same as dg_parse_anywhere, where every operand is a job's number. */

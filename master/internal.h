@@ -8,6 +8,7 @@
 
 #include <deskgrid/udpsocket.h>
 
+#include "master/beacon.h"
 #include "master/master.h"
 #include "master/placer.h"
 #include "master/surveyor.h"
@@ -29,6 +30,8 @@ struct dg_totals {
 struct dg_master {
     struct dg_loop *loop;
     struct dg_courier courier;
+    struct dg_beacon beacon;
+    char advertised[DG_CARD_SIZE];
     struct dg_store *store;
     struct dg_cache *cache;
     struct dg_vault vault;

@@ -1,12 +1,33 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "base/config.h"
+#include "base/daemon.h"
 #include "base/log.h"
-#include "base/options.h"
+#include "base/places.h"
 #include "base/signals.h"
 #include "dashboard/dashboard.h"
+#include "master/advertise.h"
+#include "master/backup.h"
 #include "master/master.h"
 #include "protocol/cache.h"
 #include "protocol/home.h"
+
+#define SYNOPSIS "--state DIR [OPTION]...\n       deskgrid-master backup FILE | restore FILE"
+#define ABOUT                                                                                      \
+    "Runs a deskgrid pool. The first start makes the keys, and DIR/admin: a home for 'deskgrid'\n" \
+    "that is already logged in. Backup copies a master's state, also while it runs, and restore\n" \
+    "puts that into a new folder; without --state, both are for the pool of 'deskgrid up'."
+
+struct settings {
+    struct dg_master_options options;
+    const char *http;
+    unsigned policy;
+    bool in_background;
+    struct dg_config config;
+};
 
 static int serve(const struct dg_master_options *options, const char *http, struct dg_error *error)
 {
@@ -28,6 +49,7 @@ static int serve(const struct dg_master_options *options, const char *http, stru
         dg_log("listening on %s", dg_card_addresses(card));
         dg_log("to add a slave, get a token: DESKGRID_HOME=%s/admin deskgrid invite slave",
                options->state);
+        dg_daemon_announce();
         rc = dg_loop_run_until(&loop, signal_fd, error);
     }
     dg_dashboard_close(dashboard);
@@ -36,41 +58,98 @@ static int serve(const struct dg_master_options *options, const char *http, stru
     return rc;
 }
 
-int main(int argc, char **argv)
+static int start(struct settings *settings, const struct dg_usage *usage)
 {
-    struct dg_master_options options = {.cache_mib = DG_DEFAULT_CACHE_MIB};
-    const char *http = NULL;
-    unsigned policy = DG_POLICY_SPREAD;
+    char setup[DG_SETUP_SIZE];
+    struct dg_error error;
+
+    if (!settings->options.state)
+        return dg_usage_error(usage, "--state DIR is needed");
+    settings->options.matchmaking = (enum dg_policy)settings->policy;
+    snprintf(setup, sizeof setup, "%" PRIx64, settings->config.choices.digest);
+
+    const int status = settings->in_background ? dg_daemon_start(settings->options.state, setup)
+                                               : DG_OPTIONS_GO_ON;
+    if (status != DG_OPTIONS_GO_ON)
+        return status;
+    return serve(&settings->options, settings->http, &error) < 0 ? dg_log_error(&error)
+                                                                 : DG_EXIT_SUCCESS;
+}
+
+static int obey(const char *state, const struct dg_usage *usage, char **words)
+{
+    const bool is_backup = strcmp(words[0], "backup") == 0;
+    char of_up[PATH_MAX];
+    struct dg_error error;
+
+    if (!is_backup && strcmp(words[0], "restore") != 0)
+        return dg_usage_error(usage, "\"%.80s\" is no command: choose backup or restore", words[0]);
+    if (!words[1] || words[2])
+        return dg_usage_error(usage, "say '%s FILE'", words[0]);
+    if ((!state && dg_state_path(of_up, "pool/master", &error) < 0) ||
+        (is_backup ? dg_backup : dg_restore)(state ? state : of_up, words[1], &error) < 0)
+        return dg_log_error(&error);
+    return DG_EXIT_SUCCESS;
+}
+
+static int parse_advertised(void *context, const char *text, struct dg_error *error)
+{
+    char addresses[DG_CARD_SIZE];
+
+    *(const char **)context = text;
+    return dg_advertise(addresses, text, UINT16_MAX, error);
+}
+
+static int run(struct settings *settings, char **words)
+{
+    struct dg_master_options *options = &settings->options;
     const struct dg_option table[] = {
         {"--state", .value = "DIR", .help = "the folder for its keys, members and jobs",
-         .text = &options.state},
+         .text = &options->state, .is_path = true},
+        dg_config_option(&settings->config),
+        dg_background_option(&settings->in_background),
         {"--listen", .value = "ADDRESS:PORT",
          .help = "default: as last time, else :7411; port 0 picks one and keeps it",
-         .text = &options.listen},
-        dg_cache_option(&options.cache_mib),
+         .text = &options->listen},
+        {"--advertise", .value = "HOST:PORT",
+         .help = "a name or forwarded port that reaches it, for its tokens",
+         .parse = parse_advertised, .context = &options->advertise},
+        dg_cache_option(&options->cache_mib),
         {"--matchmaking", .value = "POLICY",
          .help = "which slave gets a task: spread (the default), first, least-difference, "
                  "least-distance or batch",
-         .choice = &policy, .words = dg_policy_names},
+         .choice = &settings->policy, .words = dg_policy_names},
         {"--http", .value = "ADDRESS:PORT",
-         .help = "for the dashboard and /metrics (default 127.0.0.1:7412), or none", .text = &http},
+         .help = "for the dashboard and /metrics (default 127.0.0.1:7412), or none",
+         .text = &settings->http},
         {0},
     };
-    const struct dg_usage usage = {
-        "deskgrid-master", "--state DIR [OPTION]...",
-        "Runs a deskgrid pool. Stays in the foreground. The first start makes the keys, and\n"
-        "DIR/admin: a home for 'deskgrid' that is already logged in.",
-        .options = table};
+    const struct dg_usage usage = {"deskgrid-master",
+                                   SYNOPSIS,
+                                   ABOUT,
+                                   table,
+                                   .takes_rest = true,
+                                   .choices = &settings->config.choices};
+    const int status = dg_parse_anywhere(&usage, words);
     struct dg_error error;
 
-    dg_process_prepare();
-
-    const int status = dg_options_parse(&usage, argv + (argc > 0));
     if (status != DG_OPTIONS_GO_ON)
         return status;
-    if (!options.state)
-        return dg_usage_error(&usage, "--state DIR is needed");
-    options.matchmaking = (enum dg_policy)policy;
+    if (dg_config_load(&settings->config, &usage, &error) < 0)
+        return dg_log_error(&error);
+    return *words ? obey(options->state, &usage, words) : start(settings, &usage);
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {.options = {.cache_mib = DG_DEFAULT_CACHE_MIB},
+                                .policy = DG_POLICY_SPREAD,
+                                .config = {.role = "master"}};
+
+    dg_process_prepare();
     umask(077); /* the state folder may be one that others can read */
-    return serve(&options, http, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
+
+    const int status = run(&settings, argv + (argc > 0));
+    dg_config_free(&settings.config);
+    return status;
 }

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "master/advertise.h"
+#include "master/backup.h"
 #include "master/internal.h"
 #include "postoffice/identity.h"
 #include "protocol/home.h"
@@ -33,7 +35,7 @@ static int open_state(struct dg_master *master, const struct dg_master_options *
     const char *state = options->state;
     int rc = state ? dg_folder_claim(state, &master->lock_fd, error) : 0;
 
-    if (rc < 0 ||
+    if (rc < 0 || (state && (rc = dg_restore_check_finished(state, error)) < 0) ||
         (rc = dg_store_open(&master->store, state, dg_jobs_save_changed, master, error)) < 0 ||
         !state)
         return rc;
@@ -68,6 +70,7 @@ static int open_office(struct dg_master *master, const struct dg_master_options 
 {
     char listen[DG_SETTING_SIZE] = "";
     char key_file[PATH_MAX];
+    char card[DG_CARD_SIZE];
     const struct dg_office_options office = {
         .key_file = options->state ? key_file : NULL,
         .listen = listen,
@@ -82,14 +85,25 @@ static int open_office(struct dg_master *master, const struct dg_master_options 
     rc = dg_courier_open(&master->courier, master->loop, &office, &dg_session_handler, master,
                          error);
     if (rc == -EADDRINUSE)
-        return dg_error_set(error, rc, "%s: choose another with --listen ADDRESS:PORT",
+        return dg_error_set(error, rc,
+                            "%s. Another master may have the port: stop that, or choose another "
+                            "with --listen ADDRESS:PORT",
                             error->text);
+    if (rc == -EADDRNOTAVAIL)
+        return dg_error_set(error, rc,
+                            "%s. This machine does not have that address: give one that it has, "
+                            "or all with --listen %s",
+                            error->text, strrchr(listen, ':'));
     if (rc < 0)
         return rc;
 
     const size_t port_at = (size_t)(strrchr(listen, ':') - listen);
     snprintf(listen + port_at, sizeof listen - port_at, ":%u",
              dg_office_port(master->courier.office));
+    dg_office_card(master->courier.office, card);
+    if (options->state && !dg_beacon_open(&master->beacon, master->loop, card, listen))
+        dg_log("warning: UDP port %d is taken, so members cannot find a new address on the LAN",
+               DG_HAIL_PORT);
     dg_store_set_setting(master->store, LISTEN_SETTING, listen);
     return dg_store_commit(master->store, true, error);
 }
@@ -111,7 +125,7 @@ static int make_admin_home(struct dg_master *master, const char *state, struct d
         (rc = dg_identity_load(&identity, key_file, error)) < 0)
         return rc;
     dg_key_format(identity.public_key, key);
-    dg_master_card(master, card);
+    dg_office_card(master->courier.office, card);
     rc = dg_master_appoint_admin(master, key, error);
     if (rc < 0 || (dg_home_read_master(home, kept, NULL) == 0 && strcmp(kept, card) == 0))
         return rc; /* so that it starts on a full disk */
@@ -143,6 +157,8 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
                      !master->is_private);
     if ((rc = open_state(master, options, error)) < 0 ||
         (rc = open_office(master, options, error)) < 0 ||
+        (rc = dg_advertise(master->advertised, options->advertise,
+                           dg_office_port(master->courier.office), error)) < 0 ||
         (options->state && (rc = make_admin_home(master, options->state, error)) < 0)) {
         dg_master_close(master);
         return rc;
@@ -162,6 +178,7 @@ void dg_master_close(struct dg_master *master)
     dg_placer_abandon(master->placer);
     dg_sessions_free(master);
     dg_jobs_free(master);
+    dg_beacon_close(&master->beacon);
     dg_courier_close(&master->courier);
     dg_timer_stop(&master->turn);
     dg_timer_stop(&master->tick);
@@ -181,4 +198,5 @@ void dg_master_close(struct dg_master *master)
 void dg_master_card(const struct dg_master *master, char card[DG_CARD_SIZE])
 {
     dg_office_card(master->courier.office, card);
+    dg_card_add_addresses(card, master->advertised);
 }

@@ -13,6 +13,8 @@ struct dg_master_options {
     const char *state;
     /* "ADDRESS:PORT". NULL, or a port of 0, takes what the last start had, if there was one. */
     const char *listen;
+    /* Further addresses for its tokens: "HOST[:PORT]", with commas between them; or NULL. */
+    const char *advertise;
     unsigned cache_mib;
     enum dg_policy matchmaking;
     /* For a private master: its slaves are on other hosts, so they may fall silent or need a relay.
@@ -26,6 +28,7 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
 /* Accepts NULL. */
 void dg_master_close(struct dg_master *master);
 
+/* With the addresses that the machine has now, after those that are advertised. */
 void dg_master_card(const struct dg_master *master, char card[DG_CARD_SIZE]);
 
 /* Makes a token. Only a user has a name. */

@@ -91,28 +91,47 @@ static int choose_name(const struct dg_session *session, const struct dg_hello *
     return 0;
 }
 
+/* A token may stay in a slave's config file, so it does not matter to one that is in. Gives the
+ * secret if it is good, and otherwise NULL. */
+static int check_admission(const struct dg_session *session, const struct dg_hello *hello,
+                           const char **secret, struct dg_error *error)
+{
+    struct dg_member member;
+    const bool is_in = session->member.id != 0;
+
+    *secret = NULL;
+    if (!hello->secret)
+        return is_in ? 0
+                     : dg_error_set(error, -EACCES,
+                                    "the master does not know this slave: add --join TOKEN, with a "
+                                    "token from 'deskgrid invite slave'");
+
+    const int rc = dg_session_check_token(session, hello->secret, DG_ROLE_SLAVE, &member, error);
+    if (rc == 0)
+        *secret = hello->secret;
+    return is_in && rc == -EACCES ? 0 : rc;
+}
+
 static int enrol_slave(struct dg_session *session, const struct dg_hello *hello,
                        struct dg_error *error)
 {
     struct dg_member member;
-    int rc;
+    const char *secret;
+    int rc = check_admission(session, hello, &secret, error);
 
-    if (!hello->secret && session->member.id == 0)
-        return dg_error_set(error, -EACCES,
-                            "the master does not know this slave: add --join TOKEN, with a token "
-                            "from 'deskgrid invite slave'");
-    if (hello->secret &&
-        (rc = dg_session_check_token(session, hello->secret, DG_ROLE_SLAVE, &member, error)) < 0)
+    if (rc < 0)
         return rc;
     if (hello->slots < 1 || hello->slots > DG_SLOT_LIMIT)
         return dg_error_set(error, -EINVAL, "a slave has 1 to %d slots", DG_SLOT_LIMIT);
 
-    member = (struct dg_member){
-        .role = DG_ROLE_SLAVE, .slots = hello->slots, .dedicated = hello->dedicated};
+    member = (struct dg_member){.role = DG_ROLE_SLAVE,
+                                .slots = hello->slots,
+                                .dedicated = hello->dedicated,
+                                .temporary = hello->temporary};
     if ((rc = check_card(session, hello->card, error)) < 0 ||
         (rc = choose_name(session, hello, member.name, error)) < 0)
         return rc;
-    rc = dg_store_enrol(session->master->store, session->key, hello->secret, &member, error);
+    rc = dg_store_enrol(session->master->store, session->key, secret, &member, error);
     if (rc == 0)
         session->member = member;
     return rc;
@@ -144,9 +163,25 @@ static void make_way_for(struct dg_session *session, struct dg_pool_slave *slave
     }
 }
 
+static struct dg_job *find_no_job(void *master, uint64_t id)
+{
+    (void)master, (void)id;
+    return NULL;
+}
+
+/* What it holds may have come from this master's future, whose logs and attempts a restore has
+ * lost. A slave of the first revision has to be told so job by job. */
+static void welcome_afresh(struct dg_session *session, struct dg_hello hello)
+{
+    if (hello.revision > 0)
+        hello.held.count = 0;
+    dg_scheduler_welcome(&session->master->scheduler, session->slave, &hello, find_no_job);
+}
+
 int dg_on_hello(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
     struct dg_master *master = session->master;
+    const bool is_afresh = session->member.id == 0 || session->member.predates_restore;
     char pass[DG_PASS_SIZE];
     const int rc = enrol_slave(session, &message->hello, error);
     if (rc < 0)
@@ -156,6 +191,8 @@ int dg_on_hello(struct dg_session *session, struct dg_message *message, struct d
     if (!slave)
         return dg_error_no_memory(error);
     make_way_for(session, slave);
+    if (is_afresh)
+        dg_scheduler_lose(&master->scheduler, slave, "had it before the master was restored");
     if (dg_slave_describe(slave, &message->hello) < 0)
         return dg_error_no_memory(error);
     session->slave = slave;
@@ -168,11 +205,15 @@ int dg_on_hello(struct dg_session *session, struct dg_message *message, struct d
     if (!master->is_private)
         dg_log("slave %s has come, with %u slot%s", slave->name, slave->slots,
                dg_plural(slave->slots));
-    dg_session_send(session, &(struct dg_message){
-                                 .type = DG_MSG_WELCOME,
-                                 .welcome = {slave->name, master->relays ? pass : NULL, DG_LEVEL}});
+    dg_session_send(session,
+                    &(struct dg_message){.type = DG_MSG_WELCOME,
+                                         .welcome = {slave->name, master->relays ? pass : NULL,
+                                                     DG_LEVEL, DG_REVISION, is_afresh}});
     take_card(session, message->hello.card);
-    dg_scheduler_welcome(&master->scheduler, slave, &message->hello, dg_jobs_find);
+    if (is_afresh)
+        welcome_afresh(session, message->hello);
+    else
+        dg_scheduler_welcome(&master->scheduler, slave, &message->hello, dg_jobs_find);
     return 0;
 }
 
@@ -190,6 +231,14 @@ static void await(struct dg_pool_slave *slave)
     slave->awaited_until_ns = dg_now_ns() + ROLL_CALL_NS;
 }
 
+static void give_up(struct dg_master *master, struct dg_pool_slave *slave, const char *cause)
+{
+    if (dg_store_see_off(master->store, slave->id))
+        dg_master_retire(master, slave, cause);
+    else
+        dg_scheduler_lose(&master->scheduler, slave, cause);
+}
+
 void dg_session_lose_slave(struct dg_session *session, const char *cause, bool may_return)
 {
     struct dg_master *master = session->master;
@@ -204,7 +253,7 @@ void dg_session_lose_slave(struct dg_session *session, const char *cause, bool m
     if (may_return && slave->level >= DG_LEVEL)
         dg_pool_update(&master->scheduler.pool, slave);
     else
-        dg_scheduler_lose(&master->scheduler, slave, cause);
+        give_up(master, slave, cause);
 }
 
 void dg_slaves_await(struct dg_master *master)
@@ -229,7 +278,7 @@ void dg_slaves_tick(struct dg_master *master)
 
         if (slave->presence == DG_AWAITED && slave->awaited_until_ns <= master->scheduler.now_ns) {
             slave->presence = DG_LOST;
-            dg_scheduler_lose(&master->scheduler, slave, "has not come back");
+            give_up(master, slave, "has not come back");
         }
     }
 }

@@ -188,6 +188,8 @@ static void clear_rubbish(void *context)
     struct dg_master *master = context;
     uint64_t job = 0;
 
+    if (dg_vault_is_held(&master->vault)) /* each tick asks again */
+        return;
     if (dg_store_clear_rubbish(master->store, &job, NULL) > 0)
         dg_master_tidy(master);
     if (job != 0)
@@ -237,7 +239,7 @@ static void tick(void *context)
     if (dg_store_is_failing(master->store))
         settle(master);
     dg_master_tidy(master);
-    if (++master->ticks == SWEEP_TICK)
+    if (++master->ticks == SWEEP_TICK && !dg_vault_is_held(&master->vault))
         dg_vault_sweep(&master->vault, is_folder_wanted, master);
     if (master->ticks % DROP_LOG_TICKS == 0)
         dg_master_log_drops(master);

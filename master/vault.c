@@ -7,14 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "protocol/hash.h"
 
-/* The name has the version of the layout in it. */
-#define FOLDER "jobs-1"
 #define CHECKPOINTS "/checkpoints"
 #define GONE ".gone"
 
@@ -66,7 +65,7 @@ int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *stat
     int rc;
 
     *vault = (struct dg_vault){.loop = loop, .has_rubbish = true};
-    if ((rc = dg_path_join(vault->folder, state, FOLDER, error)) < 0 ||
+    if ((rc = dg_path_join(vault->folder, state, DG_VAULT_FOLDER, error)) < 0 ||
         (rc = dg_path_join(gone, vault->folder, GONE, error)) < 0 ||
         (rc = dg_folder_make(gone, 0700, error)) < 0)
         return rc;
@@ -77,6 +76,33 @@ int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *stat
 void dg_vault_close(struct dg_vault *vault)
 {
     dg_errand_abandon(&vault->removal);
+}
+
+int dg_vault_hold(const char *state, struct dg_error *error)
+{
+    char folder[PATH_MAX];
+    int rc = dg_path_join(folder, state, DG_VAULT_FOLDER, error);
+
+    if (rc < 0)
+        return rc;
+
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0 && flock(fd, LOCK_SH) == 0)
+        return fd;
+    rc = dg_error_errno(error, "cannot lock %s", folder);
+    if (fd >= 0)
+        close(fd);
+    return rc;
+}
+
+bool dg_vault_is_held(const struct dg_vault *vault)
+{
+    const int fd = *vault->folder ? open(vault->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    const bool is_held = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+
+    if (fd >= 0)
+        close(fd);
+    return is_held;
 }
 
 int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],
@@ -216,7 +242,9 @@ void dg_pins_collect(struct dg_pins *pins, struct dg_drawer drawer)
     struct dg_buffer loose = {0};
     size_t cursor = 0;
 
-    for (struct pin *pin; pins->has_loose && (pin = dg_map_next(&pins->files, &cursor));)
+    if (!pins->has_loose || dg_vault_is_held(drawer.vault))
+        return;
+    for (struct pin *pin; (pin = dg_map_next(&pins->files, &cursor));)
         if (pin->count == 0)
             dg_buffer_append(&loose, pin->hash, sizeof pin->hash);
     for (size_t at = 0; at < loose.size; at += DG_HASH_TEXT_SIZE) {

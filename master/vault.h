@@ -7,6 +7,9 @@
 #include "base/tree.h"
 #include "protocol/spec.h"
 
+/* The name has the version of the layout in it. */
+#define DG_VAULT_FOLDER "jobs-1"
+
 /* A private master's stays zeroed, and has room for no file. */
 struct dg_vault {
     char folder[PATH_MAX];
@@ -26,6 +29,11 @@ struct dg_drawer {
 int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *state,
                   struct dg_error *error);
 void dg_vault_close(struct dg_vault *vault);
+
+/* For a backup, in another process: until the descriptor is closed, the master keeps the files
+ * that its database no longer names. Returns that, or -errno. */
+int dg_vault_hold(const char *state, struct dg_error *error);
+bool dg_vault_is_held(const struct dg_vault *vault);
 
 /* Of the file with that valid hash or, for NULL, of the folder. */
 int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],

@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=${DESKGRID_BUILD_DIR:-$root/build}
+export DESKGRID_CONFIG_DIR=/nonexistent # this machine's config files are for its own pool
 
 say() { echo "== $*" >&2; }
 

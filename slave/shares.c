@@ -211,6 +211,14 @@ void dg_shares_follow_owner(struct dg_shares *shares, bool is_here, unsigned gra
     review(shares);
 }
 
+bool dg_shares_are_running(const struct dg_shares *shares)
+{
+    DG_LIST_EACH (node, &shares->list)
+        if (!DG_SHARE(node)->is_leaving && DG_SHARE(node)->kind->count_running(DG_SHARE(node)) > 0)
+            return true;
+    return false;
+}
+
 static const char *state_of(const struct dg_share *share)
 {
     if (share->shares->presence == DG_OWNER_AWAY)

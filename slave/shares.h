@@ -43,6 +43,9 @@ struct dg_held_jobs dg_shares_list_held(const struct dg_shares *shares, struct d
 /* Freezes all work, and evicts it after `grace_s`; or thaws it. */
 void dg_shares_follow_owner(struct dg_shares *shares, bool is_here, unsigned grace_s);
 
+/* Whether any task or rank runs, or is frozen. */
+bool dg_shares_are_running(const struct dg_shares *shares);
+
 /* Appends a line for each job, for its owner to read. */
 void dg_shares_describe(const struct dg_shares *shares, struct dg_buffer *out);
 

@@ -11,12 +11,14 @@
 #include "base/units.h"
 #include "protocol/home.h"
 #include "protocol/rules.h"
+#include "slave/bond.h"
 #include "slave/gauge.h"
 #include "slave/neighbours.h"
 #include "slave/shares.h"
 #include "work/process.h"
 
 #define REDIAL_NS (250 * DG_MS)
+#define IDLENESS_CHECK_NS (500 * DG_MS)
 #define MACHINE_CHECK_NS (5 * DG_SECOND)
 
 struct dg_slave {
@@ -32,15 +34,16 @@ struct dg_slave {
     struct dg_gauge gauge;
     struct dg_sandbox_plan sandbox;
     struct dg_timer timer; /* to say hello again or, once welcome, to look at the machine */
-    struct dg_timer first_contact;
+    struct dg_timer first_contact, idleness;
+    uint64_t worked_ns;
+    struct dg_bond bond;
     dg_peer master;
-    bool is_member; /* the master has known this key */
     bool is_welcome, was_welcome, has_complained;
     bool keeps_work; /* when it loses this master, which also knows of owners */
     int lock_fd;
     struct dg_error failure;
     char name[DG_NAME_LIMIT + 1], relay_pass[DG_PASS_SIZE];
-    char master_card[DG_CARD_SIZE], own_card[DG_CARD_SIZE];
+    char own_card[DG_CARD_SIZE];
     char state[PATH_MAX], key_file[PATH_MAX], jobs_folder[PATH_MAX];
 };
 
@@ -84,7 +87,7 @@ static void on_owner(void *context)
 static void describe(void *context, struct dg_buffer *out)
 {
     const struct dg_slave *slave = context;
-    const char *addresses = dg_card_addresses(slave->master_card);
+    const char *addresses = dg_card_addresses(slave->bond.card);
     const unsigned slots = slave->options.slots;
 
     if (slave->is_welcome)
@@ -121,6 +124,8 @@ static void say_hello(void *context)
                   .slots = options->slots,
                   .dedicated = options->dedicated,
                   .level = DG_LEVEL,
+                  .revision = DG_REVISION,
+                  .temporary = options->leave_after_s > 0,
                   .returning = slave->was_welcome,
                   .machine = slave->machine},
     };
@@ -153,18 +158,45 @@ static void check_machine(void *context)
     dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
 }
 
+/* Results that no master is there to take are no reason to hold on to a batch system's node. */
+static void check_idleness(void *context)
+{
+    struct dg_slave *slave = context;
+    const unsigned limit_s = slave->options.leave_after_s;
+
+    if (slave->is_welcome ? has_work(slave) : dg_shares_are_running(&slave->shares))
+        slave->worked_ns = dg_now_ns();
+    if (dg_now_ns() - slave->worked_ns < limit_s * DG_SECOND) {
+        dg_timer_start(slave->loop, &slave->idleness, IDLENESS_CHECK_NS, check_idleness, slave);
+        return;
+    }
+    dg_log("leaving after %s without work", dg_duration_text(limit_s * UINT64_C(1000)).text);
+    dg_loop_stop(slave->loop);
+}
+
+static void announce(struct dg_slave *slave)
+{
+    if (slave->options.has_started)
+        slave->options.has_started();
+    if (slave->options.leave_after_s > 0 && !dg_timer_is_started(&slave->idleness)) {
+        slave->worked_ns = dg_now_ns();
+        check_idleness(slave);
+    }
+}
+
 static void on_no_contact(void *context)
 {
     struct dg_slave *slave = context;
     struct dg_error error;
 
-    dg_error_unreachable(&error, slave->master_card);
-    if (!slave->is_member) {
+    dg_error_unreachable(&error, slave->bond.card);
+    if (!slave->bond.is_member) {
         slave->failure = error;
         dg_loop_stop(slave->loop);
     } else if (!slave->has_complained) {
         slave->has_complained = true;
         dg_log("%s; still trying", error.text);
+        announce(slave);
     }
 }
 
@@ -173,18 +205,21 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
     const char *state = slave->options.state;
     struct dg_error error;
 
-    if (state && slave->options.token &&
-        dg_home_write_master(state, slave->master_card, &slave->failure) < 0) {
+    if (dg_bond_confirm(&slave->bond, &slave->failure) < 0) {
         dg_loop_stop(slave->loop);
         return;
     }
-    slave->options.token = NULL;
-    slave->is_member = slave->is_welcome = slave->was_welcome = true;
+    /* The token lets it in again if the master forgets it, as after a restore. */
+    if (welcome->revision == 0)
+        slave->options.token = NULL;
+    if (welcome->revision == 0 && slave->options.leave_after_s > 0 && !slave->was_welcome)
+        dg_log("warning: the master is too old to forget a slave that has left: upgrade it");
+    slave->is_welcome = slave->was_welcome = true;
     slave->has_complained = false;
     dg_timer_stop(&slave->first_contact);
     snprintf(slave->name, sizeof slave->name, "%s", welcome->name);
     slave->keeps_work = (state || slave->options.spans_hosts) && welcome->level > 0;
-    if (!slave->keeps_work)
+    if (!slave->keeps_work || welcome->afresh)
         dg_shares_abandon(&slave->shares);
     report_condition(slave, true); /* it may have changed since the hello */
     dg_shares_connect(&slave->shares, true);
@@ -192,15 +227,15 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
         return;
     if (welcome->relay_pass && strcmp(welcome->relay_pass, slave->relay_pass) != 0) {
         snprintf(slave->relay_pass, sizeof slave->relay_pass, "%s", welcome->relay_pass);
-        if (dg_office_use_relay(slave->courier.office, slave->master_card, slave->relay_pass,
-                                &error))
+        if (dg_office_use_relay(slave->courier.office, slave->bond.card, slave->relay_pass, &error))
             dg_log("slaves behind NAT may be out of reach: %s", error.text);
     }
     if (!state)
         return;
-    dg_log("joined the pool at %s as %s, with %u slot%s", dg_card_addresses(slave->master_card),
+    dg_log("joined the pool at %s as %s, with %u slot%s", dg_card_addresses(slave->bond.card),
            slave->name, slave->options.slots, dg_plural(slave->options.slots));
     check_machine(slave);
+    announce(slave);
 }
 
 static void on_message(void *context, dg_peer from, struct dg_message *message,
@@ -213,13 +248,14 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
     } else if (message->type == DG_MSG_WELCOME) {
         on_welcome(slave, &message->welcome);
     } else if (message->type == DG_MSG_ERROR) {
-        dg_error_set(&slave->failure, message->error.bad_input ? -EINVAL : -EACCES, "%s",
-                     message->error.text);
+        dg_error_refused(&slave->failure, slave->bond.card, message->error.text,
+                         message->error.bad_input);
         dg_loop_stop(slave->loop);
     } else if (message->type == DG_MSG_MEASURE) {
         dg_neighbours_measure(&slave->neighbours, &message->measure);
     } else if (slave->is_welcome) {
         slave->gauge.has_worked = true;
+        slave->worked_ns = dg_now_ns();
         dg_shares_handle(&slave->shares, message);
     }
 }
@@ -233,7 +269,7 @@ static void on_garbled(void *context, dg_peer from, const struct dg_error *error
     (void)letter;
     if (from != slave->master || error->code == -ENOMSG)
         return;
-    dg_error_set(&slave->failure, -EPROTO, "cannot understand the master: %s", error->text);
+    dg_error_garbled(&slave->failure, slave->bond.card, error);
     dg_loop_stop(slave->loop);
 }
 
@@ -251,30 +287,11 @@ static void on_gone(void *context, dg_peer peer, int code)
     if (!slave->keeps_work)
         dg_shares_abandon(&slave->shares);
     dg_shares_connect(&slave->shares, false);
-    if (dg_office_introduce(slave->courier.office, slave->master_card, &slave->master,
-                            &slave->failure) < 0)
+    if (dg_bond_dial(&slave->bond, &slave->courier, slave->options.listen, &slave->master,
+                     &slave->failure) < 0)
         dg_loop_stop(slave->loop);
     slave->neighbours.master = slave->master;
     dg_timer_start(slave->loop, &slave->timer, REDIAL_NS, say_hello, slave);
-}
-
-static int find_master(struct dg_slave *slave, struct dg_error *error)
-{
-    const struct dg_slave_options *options = &slave->options;
-    const int rc =
-        options->state ? dg_home_read_master(options->state, slave->master_card, error) : -ENOENT;
-
-    if (options->token) {
-        slave->is_member = rc == 0 && dg_card_has_key(slave->master_card, options->token->card);
-        memcpy(slave->master_card, options->token->card, sizeof slave->master_card);
-        return 0;
-    }
-    slave->is_member = true;
-    if (rc == -ENOENT)
-        return dg_error_set(error, -EINVAL,
-                            "this slave has not joined a pool yet: add --join TOKEN, with a token "
-                            "from 'deskgrid invite slave'");
-    return rc;
 }
 
 static int open_state(struct dg_slave *slave, struct dg_error *error)
@@ -325,7 +342,7 @@ static int open_office(struct dg_slave *slave, struct dg_error *error)
     const struct dg_slave_options *options = &slave->options;
     const struct dg_office_options office = {
         .key_file = options->state ? slave->key_file : NULL,
-        .listen = options->listen ? options->listen : dg_card_listen_address(slave->master_card),
+        .listen = options->listen ? options->listen : dg_card_listen_address(slave->bond.card),
         .first_port = (uint16_t)options->first_port,
         .last_port = (uint16_t)options->last_port,
         .patience_ms =
@@ -335,8 +352,8 @@ static int open_office(struct dg_slave *slave, struct dg_error *error)
 
     slave->shares.site.listen = office.listen;
     return rc < 0 ? rc
-                  : dg_office_introduce(slave->courier.office, slave->master_card, &slave->master,
-                                        error);
+                  : dg_bond_dial(&slave->bond, &slave->courier, options->listen, &slave->master,
+                                 error);
 }
 
 int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
@@ -352,13 +369,13 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
     slave->lock_fd = -1;
     dg_shares_init(&slave->shares, loop, (struct dg_outlet){tell_master, slave});
     slave->shares.site = (struct dg_site){.slave = slave->name,
-                                          .relay_card = slave->master_card,
+                                          .relay_card = slave->bond.card,
                                           .first_port = options->first_port,
                                           .last_port = options->last_port};
     dg_machine_describe(&slave->machine, &options->machine, options->dedicated);
 
     if ((options->state && (rc = open_state(slave, error)) < 0) ||
-        (rc = find_master(slave, error)) < 0 ||
+        (rc = dg_bond_open(&slave->bond, options->state, options->token, error)) < 0 ||
         (options->state && (rc = borrow_machine(slave, error)) < 0) ||
         (rc = open_office(slave, error)) < 0) {
         dg_slave_close(slave);
@@ -393,6 +410,8 @@ void dg_slave_close(struct dg_slave *slave)
         return;
     dg_timer_stop(&slave->timer);
     dg_timer_stop(&slave->first_contact);
+    dg_timer_stop(&slave->idleness);
+    dg_bond_close(&slave->bond);
     dg_shares_close(&slave->shares);
     dg_neighbours_free(&slave->neighbours);
     dg_courier_close(&slave->courier);

@@ -23,6 +23,10 @@ struct dg_slave_options {
     bool dedicated;
     bool spans_hosts; /* for a private slave: as in dg_master_options */
     unsigned grace_s; /* how long frozen work waits for the owner to leave; may be 0 */
+    /* Unless 0, it stops its loop after so long without work, and its master then forgets it. */
+    unsigned leave_after_s;
+    /* Called once it is welcome or, being a member, has waited in vain. May be NULL. */
+    void (*has_started)(void);
     struct dg_machine_options machine;
     struct dg_owner_options owner;
     struct dg_sandbox_options sandbox;

@@ -76,6 +76,10 @@ static int store(const struct dg_option *option, const char *value, struct dg_er
 {
     uint64_t number;
 
+    if (option->flag) {
+        *option->flag = strcmp(value, "yes") == 0;
+        return 0;
+    }
     if (option->parse)
         return option->parse(option->context, value, error);
     if (option->choice)
@@ -88,6 +92,40 @@ static int store(const struct dg_option *option, const char *value, struct dg_er
         return dg_error_set(error, -EINVAL, "give a whole number from 1 to %u", option->limit);
     *option->number = (unsigned)number;
     return 0;
+}
+
+/* FNV-1a. */
+static uint64_t mix(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+int dg_option_set(const struct dg_usage *usage, const struct dg_option *option, const char *value,
+                  struct dg_error *error)
+{
+    if (usage->choices) {
+        usage->choices->given |= UINT64_C(1) << (option - usage->options);
+        if (!option->is_secret && !option->is_typed_only)
+            usage->choices->digest += mix(mix(UINT64_C(0xcbf29ce484222325), option->name), value);
+    }
+
+    const int rc = store(option, value, error);
+    if (rc == 0)
+        return 0;
+    return option->is_secret ? dg_error_wrap(error, rc, "%s", option->name)
+                             : dg_error_wrap(error, rc, "%s \"%.80s\"", option->name, value);
+}
+
+static const struct dg_option *find_negated_flag(const struct dg_usage *usage, const char *word)
+{
+    if (!usage->choices || strncmp(word, "--no-", strlen("--no-")) != 0)
+        return NULL;
+    for (const struct dg_option *option = usage->options; option->name; option++)
+        if (option->flag && strcmp(option->name + strlen("--"), word + strlen("--no-")) == 0)
+            return option;
+    return NULL;
 }
 
 static int refuse_option(const struct dg_usage *usage, const char *word)
@@ -119,21 +157,24 @@ static int take_option(const struct dg_usage *usage, char ***cursor)
     while (option && option->name && !spells(word, option->name, &value) &&
            !spells(word, option->alias, &value))
         option++;
-    if (!option || !option->name)
-        return refuse_option(usage, word);
+    if (!option || !option->name) {
+        option = find_negated_flag(usage, word);
+        if (!option)
+            return refuse_option(usage, word);
+        dg_option_set(usage, option, "no", NULL);
+        return DG_OPTIONS_GO_ON;
+    }
     if (option->missing)
         return dg_usage_error(usage, "%s is not available: this version %s", option->name,
                               option->missing);
-    if (option->flag) {
-        *option->flag = true;
-        return value ? dg_usage_error(usage, "%s takes no value", option->name) : DG_OPTIONS_GO_ON;
-    }
+    if (option->flag && value)
+        return dg_usage_error(usage, "%s takes no value", option->name);
     if (!value)
-        value = *++*cursor;
+        value = option->flag ? "yes" : *++*cursor;
     if (!value)
         return dg_usage_error(usage, "%s needs its %s", option->name, option->value);
-    if (store(option, value, &error) < 0)
-        return dg_usage_error(usage, "%s \"%.80s\": %s", option->name, value, error.text);
+    if (dg_option_set(usage, option, value, &error) < 0)
+        return dg_usage_error(usage, "%s", error.text);
     return DG_OPTIONS_GO_ON;
 }
 
@@ -161,4 +202,15 @@ int dg_options_parse(const struct dg_usage *usage, char **words)
     if (count > usage->operands && !usage->takes_rest)
         return dg_usage_error(usage, "\"%.80s\" is one word too many", words[usage->operands]);
     return DG_OPTIONS_GO_ON;
+}
+
+int dg_parse_anywhere(const struct dg_usage *usage, char **words)
+{
+    struct dg_usage rest = *usage;
+    int status = dg_options_parse(usage, words);
+
+    rest.operands = 0;
+    while (status == DG_OPTIONS_GO_ON && *words)
+        status = dg_options_parse(&rest, ++words);
+    return status;
 }

@@ -289,6 +289,7 @@ const char *dg_courier_explain(int code)
     case -ENOMEM:
         return "is too far behind in reading";
     default:
-        return "does not speak this version's protocol";
+        return "does not speak the protocol of deskgrid " DG_VERSION
+               ": upgrade the older of the two";
     }
 }

@@ -19,6 +19,11 @@ enum {
 /* Says that the master with that card does not answer, and returns -EHOSTUNREACH. */
 int dg_error_unreachable(struct dg_error *error, const char *card);
 
+/* The master's <error>, or else why its message could not be read. Where the cause is that the two
+ * are of different releases, these say which side to upgrade. */
+int dg_error_refused(struct dg_error *error, const char *card, const char *text, bool is_bad_input);
+int dg_error_garbled(struct dg_error *error, const char *card, const struct dg_error *cause);
+
 int dg_home_key_path(const char *folder, char path[PATH_MAX], struct dg_error *error);
 
 /* -ENOENT if the member has not joined a master. */
@@ -30,6 +35,10 @@ const char *dg_card_addresses(const char *card);
 
 /* Whether the card starts with the key, which may itself be a card. */
 bool dg_card_has_key(const char *card, const char *key);
+
+/* Puts addresses, with commas between them, before the card's own. Host names go first of all, and
+ * what a card has no room for is dropped from the end. */
+void dg_card_add_addresses(char card[DG_CARD_SIZE], const char *addresses);
 
 /* Where to listen so as to reach the card's owner: on loopback if it is only there, so that a pool
  * on one machine shows nothing to the network, and otherwise NULL, for all addresses. */

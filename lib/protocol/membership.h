@@ -4,6 +4,12 @@
 
 #include "protocol/work.h"
 
+enum {
+    /* Goes up for what a slave and its master can do without. 1 has `temporary` and `afresh`, and
+     * a master that overlooks the token of a slave that it knows. */
+    DG_REVISION = 1,
+};
+
 /* What does not change while a slave runs. */
 struct dg_machine {
     const char *os, *arch; /* "linux", "x86_64" */
@@ -41,6 +47,8 @@ struct dg_hello {
     unsigned slots;
     bool dedicated;
     unsigned level;
+    unsigned revision;
+    bool temporary; /* it is to be forgotten once it has gone */
     bool returning; /* this process has been welcomed before, so it has forgotten nothing */
     struct dg_machine machine;
     struct dg_condition condition;
@@ -49,7 +57,8 @@ struct dg_hello {
 
 struct dg_welcome {
     const char *name, *relay_pass;
-    unsigned level;
+    unsigned level, revision;
+    bool afresh; /* the work that the slave holds is from a past that this master does not share */
 };
 
 struct dg_measure {

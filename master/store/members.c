@@ -71,12 +71,23 @@ int dg_store_check_token(struct dg_store *store, const char *secret, const char 
     return DG_MIN(rows, 0);
 }
 
+static int read_whole_member(sqlite3_stmt *row, void *context, struct dg_error *error)
+{
+    struct dg_member *member = context;
+    const int rc = dg_read_member(row, member, error);
+
+    member->temporary = dg_column_number(row, 5);
+    member->predates_restore = dg_column_number(row, 6);
+    return rc;
+}
+
 int dg_store_find_member(struct dg_store *store, const char *key, struct dg_member *member,
                          struct dg_error *error)
 {
     const struct dg_query query = {
-        "SELECT id, role, name, slots, dedicated FROM members WHERE key = ?", WITH(TEXT(key)),
-        dg_read_member, member};
+        "SELECT id, role, name, slots, dedicated, temporary, predates_restore FROM members"
+        "  WHERE key = ? AND NOT has_left",
+        WITH(TEXT(key)), read_whole_member, member};
     const int rows = dg_sql_read(store, query, error);
 
     return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
@@ -110,7 +121,8 @@ int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
      */
     if (dg_store_find_member(store, key, &known, NULL) == 0 && known.role == member->role &&
         strcmp(known.name, member->name) == 0 && known.slots == member->slots &&
-        known.dedicated == member->dedicated && (!secret || is_bound(store, hash, key))) {
+        known.dedicated == member->dedicated && known.temporary == member->temporary &&
+        !known.predates_restore && (!secret || is_bound(store, hash, key))) {
         member->id = known.id;
         return 0;
     }
@@ -122,13 +134,26 @@ int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
         CHANGE(store, "UPDATE members SET name = '' WHERE role = 'slave' AND name = ? AND key <> ?",
                TEXT(member->name), TEXT(key));
     CHANGE(store,
-           "INSERT INTO members VALUES (NULL, ?1, ?2, ?3, ?4, ?5) ON CONFLICT (key)"
-           "  DO UPDATE SET role = ?2, name = ?3, slots = ?4, dedicated = ?5",
+           "INSERT INTO members VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, 0, 0) ON CONFLICT (key)"
+           "  DO UPDATE SET role = ?2, name = ?3, slots = ?4, dedicated = ?5, temporary = ?6,"
+           "  has_left = 0, predates_restore = 0",
            TEXT(key), TEXT(role), TEXT(member->name), NUMBER(member->slots),
-           NUMBER(member->dedicated));
+           NUMBER(member->dedicated), NUMBER(member->temporary));
 
     const int rc = dg_store_end(store, false, error);
     return rc < 0 ? rc : dg_store_find_member(store, key, member, error);
+}
+
+bool dg_store_see_off(struct dg_store *store, uint64_t id)
+{
+    const struct dg_query query = {"SELECT 1 FROM members WHERE id = ? AND temporary",
+                                   WITH(NUMBER(id))};
+
+    if (dg_sql_read(store, query, NULL) <= 0)
+        return false;
+    dg_store_begin(store);
+    CHANGE(store, "UPDATE members SET has_left = 1 WHERE id = ?", NUMBER(id));
+    return dg_store_end(store, false, NULL) == 0;
 }
 
 #define REVOKED "FROM members WHERE role <> 'admin' AND (key = ?1 OR (role = ?2 AND name = ?3))"
@@ -179,7 +204,8 @@ int dg_store_list_members(struct dg_store *store, struct dg_arena *arena,
                           struct dg_member_views *views, struct dg_error *error)
 {
     const struct dg_query query = {
-        "SELECT id, role, name, slots, dedicated, key FROM members ORDER BY role, name, id",
+        "SELECT id, role, name, slots, dedicated, key FROM members WHERE NOT has_left"
+        "  ORDER BY role, name, id",
         .row = list_member, &(struct member_list){arena, views}};
     const int rows = dg_sql_read(store, query, error);
 
@@ -205,9 +231,10 @@ static int read_slave(sqlite3_stmt *row, void *pool, struct dg_error *error)
 
 int dg_store_load_slaves(struct dg_store *store, struct dg_pool *pool, struct dg_error *error)
 {
-    const struct dg_query query = {"SELECT id, role, name, slots, dedicated FROM members"
-                                   "  WHERE role = 'slave' AND name <> '' ORDER BY id",
-                                   .row = read_slave, pool};
+    const struct dg_query query = {
+        "SELECT id, role, name, slots, dedicated FROM members"
+        "  WHERE role = 'slave' AND name <> '' AND NOT has_left ORDER BY id",
+        .row = read_slave, pool};
     const int rows = dg_sql_read(store, query, error);
 
     return DG_MIN(rows, 0);

@@ -12,6 +12,8 @@ struct dg_member {
     char name[DG_NAME_LIMIT + 1];
     unsigned slots;
     bool dedicated;
+    bool temporary;        /* a slave that is forgotten once it has gone */
+    bool predates_restore; /* a slave that has not been here since */
 };
 
 /* Only the secret's hash is stored. `now_at` is in seconds since 1970. */
@@ -33,6 +35,10 @@ bool dg_store_has_member(struct dg_store *store, uint64_t id);
  * NULL) is bound to the key, and any other slave of the same name loses that name. */
 int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
                    struct dg_member *member, struct dg_error *error);
+
+/* Makes a stranger of a temporary slave. Its name stays with the tasks that it has run. Returns
+ * whether it was one. */
+bool dg_store_see_off(struct dg_store *store, uint64_t id);
 
 /* Removes the members, and every token that could let them in again. Returns how many members. */
 int dg_store_revoke(struct dg_store *store, const struct dg_revoke *revoke, struct dg_error *error);

@@ -43,5 +43,9 @@ const char *const dg_migrations[] = {
     "  expires_at INTEGER NOT NULL);"
     "CREATE INDEX unended_jobs ON jobs (id) WHERE NOT ended;",
 
+    "ALTER TABLE members ADD temporary INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE members ADD has_left INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE members ADD predates_restore INTEGER NOT NULL DEFAULT 0;",
+
     NULL,
 };

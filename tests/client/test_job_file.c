@@ -1,8 +1,8 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/prose.h"
 #include "client/job_file.h"
-#include "client/prose.h"
 #include "scratch.h"
 
 static void write_bytes(const char *path, const void *data, size_t size)

@@ -18,6 +18,9 @@ RANK = BUILD / "tests/system/rank"
 JACOBI = BUILD / "examples/jacobi"
 PATIENCE_S = 60
 
+# No test reads this machine's config files, or calls out on its network.
+os.environ.update(DESKGRID_CONFIG_DIR="/nonexistent", DESKGRID_DISCOVERY="off")
+
 Word = str | Path
 Result = subprocess.CompletedProcess[str]
 Process = subprocess.Popen[str]

@@ -1,4 +1,4 @@
-#include "client/prose.h"
+#include "base/prose.h"
 
 #include <errno.h>
 #include <iconv.h>

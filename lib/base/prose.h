@@ -1,6 +1,6 @@
 /* Text files, however an editor has saved them. */
-#ifndef DESKGRID_CLIENT_PROSE_H
-#define DESKGRID_CLIENT_PROSE_H
+#ifndef DESKGRID_BASE_PROSE_H
+#define DESKGRID_BASE_PROSE_H
 
 #include "base/buffer.h"
 #include "base/error.h"

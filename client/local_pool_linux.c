@@ -1,0 +1,163 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/daemon.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "client/local_pool.h"
+#include "protocol/home.h"
+
+enum {
+    WORD_LIMIT = 24,
+};
+
+static int locate_part(struct dg_local_part *part, const char *folder, const char *role,
+                       struct dg_error *error)
+{
+    char name[32];
+    const int rc = dg_path_join(part->state, folder, role, error);
+
+    part->role = role;
+    snprintf(name, sizeof name, "%s.conf", role);
+    return rc < 0 ? rc : dg_path_join(part->config, folder, name, error);
+}
+
+/* The paths are shown for pasting, and are part of the parts' settings, so each has one spelling.
+ */
+static int make_absolute(char path[PATH_MAX], const char *folder, struct dg_error *error)
+{
+    return realpath(folder, path) ? 0 : dg_error_errno(error, "there is no pool in %s", folder);
+}
+
+int dg_local_pool_locate(struct dg_local_pool *pool, const char *folder, struct dg_error *error)
+{
+    int rc;
+
+    if ((rc = make_absolute(pool->folder, folder, error)) < 0 ||
+        (rc = locate_part(&pool->master, pool->folder, "master", error)) < 0 ||
+        (rc = locate_part(&pool->slave, pool->folder, "slave", error)) < 0)
+        return rc;
+    return dg_path_join(pool->admin_home, pool->master.state, "admin", error);
+}
+
+/* The one beside this program, so that the releases match; else its bare name, for the PATH. */
+static void find_program(char path[PATH_MAX], const char *role)
+{
+    char self[PATH_MAX] = "";
+    const bool is_known = readlink("/proc/self/exe", self, sizeof self - 1) > 0;
+
+    snprintf(path, PATH_MAX, "%.*sdeskgrid-%s", (int)(dg_path_name(self) - self), self, role);
+    if (!is_known || access(path, X_OK) < 0)
+        snprintf(path, PATH_MAX, "deskgrid-%s", role);
+}
+
+/* Returns its exit status, and gathers what it says. */
+static int run(const char *const *arguments, struct dg_buffer *said, struct dg_error *error)
+{
+    posix_spawn_file_actions_t actions;
+    char bytes[4096];
+    int status = 0;
+    int ends[2];
+    pid_t pid;
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return dg_error_errno(error, "cannot make a pipe");
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+
+    const int cause =
+        posix_spawnp(&pid, *arguments, &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(ends[0], bytes, sizeof bytes))) > 0;)
+        dg_buffer_append(said, bytes, (size_t)size);
+    close(ends[0]);
+    errno = cause;
+    if (cause != 0 || waitpid(pid, &status, 0) < 0)
+        return dg_error_errno(error, "cannot run %s, which belongs beside deskgrid", *arguments);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : DG_EXIT_FAILURE;
+}
+
+static void pass_on(char *said, bool only_warnings)
+{
+    for (char *line; (line = strsep(&said, "\n"));)
+        if (*line && (!only_warnings || strstr(line, ": warning: ")))
+            fprintf(stderr, "%s\n", line);
+}
+
+int dg_local_part_start(const struct dg_local_part *part, const char *const *words,
+                        struct dg_error *error)
+{
+    char program[PATH_MAX];
+    const char *arguments[WORD_LIMIT] = {program,     "--background", "--state",
+                                         part->state, "--config",     part->config};
+    const pid_t before = dg_daemon_find(part->state, NULL);
+    struct dg_buffer said = {0};
+    size_t count = 0;
+
+    while (arguments[count])
+        count++;
+    while (*words && count + 1 < WORD_LIMIT)
+        arguments[count++] = *words++;
+    find_program(program, part->role);
+
+    const int status = run(arguments, &said, error);
+    pass_on(said.data, status == DG_EXIT_SUCCESS);
+    dg_buffer_free(&said);
+    if (status > 0)
+        return dg_error_set(error, status == DG_EXIT_BAD_INPUT ? -EINVAL : -ECHILD, "%s", "");
+    return status < 0 ? status : dg_daemon_find(part->state, NULL) != before;
+}
+
+/* A key that is there already, as after a login that failed, is kept under another name. */
+static int copy_key(const char *from_home, const char *to_home, struct dg_error *error)
+{
+    struct dg_buffer key = {0};
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    char aside[PATH_MAX];
+    int rc;
+
+    if ((rc = dg_home_key_path(from_home, from, error)) < 0 ||
+        (rc = dg_home_key_path(to_home, to, error)) < 0 ||
+        (rc = dg_path_join(aside, to_home, "key.old", error)) < 0 ||
+        (rc = dg_folder_make(to_home, 0700, error)) < 0)
+        return rc;
+    if (rename(to, aside) < 0 && errno != ENOENT)
+        return dg_error_errno(error, "cannot move %s aside", to);
+    rc = dg_file_read(from, 4 * DG_KIB, &key, error);
+    if (rc == 0)
+        rc = dg_file_create(to, key.data, key.size, 0600, error);
+    dg_buffer_free(&key);
+    return rc;
+}
+
+static bool is_state_folder(const char *folder)
+{
+    char lock[PATH_MAX];
+
+    return dg_path_join(lock, folder, "lock", NULL) == 0 && access(lock, F_OK) == 0;
+}
+
+int dg_local_pool_log_in(const struct dg_local_pool *pool, const char *home, struct dg_error *error)
+{
+    char card[DG_CARD_SIZE];
+    char known[DG_CARD_SIZE];
+    const int found = dg_home_read_master(home, known, NULL);
+    int rc = dg_home_read_master(pool->admin_home, card, error);
+
+    if (rc < 0)
+        return rc;
+    if (is_state_folder(home) || (found == 0 ? !dg_card_has_key(card, known) : found != -ENOENT))
+        return false;
+    if (found == -ENOENT && (rc = copy_key(pool->admin_home, home, error)) < 0)
+        return rc;
+    rc = dg_home_write_master(home, card, error);
+    return rc < 0 ? rc : true;
+}

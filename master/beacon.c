@@ -1,0 +1,75 @@
+#include "master/beacon.h"
+
+#include <stdio.h>
+
+enum {
+    ANSWERS_PER_SECOND = 500,
+};
+
+static bool may_answer(struct dg_beacon *beacon)
+{
+    const uint64_t second = dg_now_ns() / DG_SECOND;
+
+    beacon->answers = second == beacon->second ? beacon->answers + 1 : 1;
+    beacon->second = second;
+    return beacon->answers <= ANSWERS_PER_SECOND;
+}
+
+/* A call to a link comes from a link-local address, which no router passes on either. */
+static bool is_neighbour(const struct dg_address *address)
+{
+    return dg_address_is_ipv4(address) ? !dg_address_is_any(address) : address->scope != 0;
+}
+
+static void hear(void *context)
+{
+    struct dg_beacon *beacon = context;
+    uint8_t hail[DG_HAIL_SIZE];
+    uint8_t answer[DG_HAIL_ANSWER_SIZE];
+    struct dg_address from;
+
+    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++) {
+        const struct dg_watch *watch = &beacon->watches[family];
+        const ssize_t size =
+            dg_watch_is_started(watch) ? dg_lan_hear(watch->fd, hail, sizeof hail, &from) : -1;
+
+        if (size > 0 && is_neighbour(&from) &&
+            dg_hail_answer(answer, hail, (size_t)size, beacon->key, beacon->own.port) &&
+            may_answer(beacon))
+            dg_lan_answer(beacon->own, &from, answer, sizeof answer);
+    }
+}
+
+/* Its addresses may all be loopback only for now, while the network comes up, so the card that
+ * decides has the address that it listens on. */
+bool dg_beacon_open(struct dg_beacon *beacon, struct dg_loop *loop, const char *card,
+                    const char *listen)
+{
+    char address[DG_ADDRESS_TEXT_SIZE];
+    char bound[DG_CARD_SIZE];
+    bool is_open = false;
+
+    if (dg_address_parse(&beacon->own, listen, NULL) < 0)
+        return false;
+    snprintf(bound, sizeof bound, "%.*s@%s", (int)strcspn(card, "@"), card,
+             dg_address_format(&beacon->own, address));
+    if (!dg_hail_is_allowed(bound, beacon->key))
+        return true;
+
+    const bool is_ipv4 = dg_address_is_ipv4(&beacon->own);
+    const bool has[DG_LAN_FAMILIES] = {is_ipv4 || dg_address_is_any(&beacon->own), !is_ipv4};
+    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++) {
+        const int fd = has[family] ? dg_lan_listen(family, DG_HAIL_PORT) : -1;
+
+        if (fd >= 0)
+            dg_watch_start(loop, &beacon->watches[family], fd, hear, beacon);
+        is_open |= fd >= 0;
+    }
+    return is_open;
+}
+
+void dg_beacon_close(struct dg_beacon *beacon)
+{
+    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++)
+        dg_watch_close(&beacon->watches[family]);
+}

@@ -39,6 +39,11 @@ dg_find(sqlite3 STATIC sqlite3.h libsqlite3-dev)
 dg_find(seccomp STATIC seccomp.h libseccomp-dev)
 dg_find(microhttpd SHARED microhttpd.h libmicrohttpd-dev)
 
+# For this one function, expat would tie every binary to glibc 2.36 and shut out Ubuntu 22.04.
+if(PROJECT_IS_TOP_LEVEL)
+    target_link_options(outside::expat INTERFACE LINKER:--defsym=arc4random_buf=randombytes_buf)
+endif()
+
 # Only its header is needed here: the library is loaded at run time, where present.
 find_path(IPSEC_MB_INCLUDE intel-ipsec-mb.h)
 

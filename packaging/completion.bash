@@ -70,6 +70,9 @@ _deskgrid_offer_operand() { # SKIPPED_WORDS OPERAND...
     local skip=$1 form words index
     shift
     while read -ra words; do
+        ((${#words[@]})) || continue
+        while ((${#words[@]} <= $#)) && [[ ${words[-1]} == *... ]]; do words+=("${words[-1]}"); done
+        words=("${words[@]%...}")
         for ((index = 0; index < $#; index++)); do
             form=${words[index]:-}
             [[ $form == [A-Z]* || $form == "${*:index+1:1}" ]] || continue 2
@@ -83,7 +86,7 @@ _deskgrid_offer_operand() { # SKIPPED_WORDS OPERAND...
             _deskgrid_offer_kind "$form"
         fi
     done < <(sed -E "/^$/,\$d; s/^(Usage:)? +([^ ]+ ?){$skip}//
-        s/\[(OPTION|-)[^]]*\]//g; s/--[a-z-]+( [A-Z][A-Za-z.]*)?//g; s/[][]|\.\.\.//g
+        s/\[(OPTION|-)[^]]*\]\.*//g; s/--[a-z-]+( [A-Z][A-Za-z.]*)?//g; s/[][]//g
         s/ \| /\n/g" <<<"$help")
 }
 
@@ -110,7 +113,9 @@ _deskgrid() {
 
     if [[ ${program##*/} == deskgrid ]]; then
         if ((${#words[@]} == 2)) || [[ ${words[1]} == help ]]; then
-            _deskgrid_offer "$("$program" --help | sed -n 's/^  \([a-z-]*\) .*/\1/p')"
+            help=$("$program" --help 2>/dev/null)
+            [[ $typed == -* ]] || help=${help%Options:*}
+            _deskgrid_offer "$(sed -n 's/^  \([a-z-]*\) .*/\1/p' <<<"$help")"
             return
         fi
         skip=2

@@ -17,10 +17,14 @@ file(WRITE "${doc}/copyright" "${licence}\n${notices}\n"
     "On Debian, the LGPL 2.1 is in /usr/share/common-licenses/LGPL-2.1.\n")
 file(CREATE_LINK copyright "${doc}/LICENSE" SYMBOLIC)
 
+set(signature "${CPACK_PACKAGE_CONTACT}")
+if(NOT signature MATCHES "<")
+    string(APPEND signature " <>")
+endif()
 string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE "${doc}/changelog" "deskgrid (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
     "  * Built from the sources, whose git log has the changes.\n\n"
-    " -- ${CPACK_PACKAGE_CONTACT}  ${now}\n")
+    " -- ${signature}  ${now}\n")
 
 file(GLOB pages "${root}/usr/share/man/man1/*")
 execute_process(COMMAND gzip -9n "${doc}/changelog" ${pages} COMMAND_ERROR_IS_FATAL ANY)

@@ -40,8 +40,9 @@ function(dg_add_pkg_config module what cflags libs)
 endfunction()
 
 set(layer_libs [[-L${libdir} -ldeskgrid -Wl,--exclude-libs,libdeskgrid.a -pthread -ldl -lm]])
-set(mpi_libs [[-L${mpidir}/lib -Wl,-rpath,${mpidir}/lib -Wl,--enable-new-dtags]])
-string(APPEND mpi_libs " -ldeskgrid-agent -lmpi_abi")
+# With one -Wl right after another, pkgconf no longer escapes the spaces in a path.
+set(mpi_libs [[-L${mpidir}/lib -Wl,-rpath,${mpidir}/lib -ldeskgrid-agent -lmpi_abi]])
+string(APPEND mpi_libs " -Wl,--enable-new-dtags")
 foreach(name ${DG_LAYER_LIBRARIES})
     dg_add_pkg_config(deskgrid-${name} "the ${name} library" [[-I${includedir}]] ${layer_libs})
 endforeach()

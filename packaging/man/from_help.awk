@@ -46,11 +46,11 @@ function add_entry(line,    term) {
     add(".TP\n" syntax(term) "\n" prose(line))
 }
 
-# The first clause of the description, as whatis(1) shows it.
+# The first sentence of the description, as whatis(1) shows it.
 function summary(    text) {
     text = about
     sub(/^ *(In [^:]*: )?/, "", text)
-    sub(/([.:;]|, (and|with|or|so)) .*|\. *$/, "", text)
+    sub(/([.:;]|, (so|where|with)) .*|\. *$/, "", text)
     return escape(tolower(substr(text, 1, 1)) substr(text, 2))
 }
 

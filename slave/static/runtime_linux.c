@@ -1,6 +1,5 @@
 /* "work/runtime.h" for the static slave, which may be on a machine with an old glibc, or with none.
- * If the worker cannot run there, neither can the MPI library, which was built with it. Programs
- * that jobs bring then run on the glibc that the slave carries. */
+ * What jobs bring runs on the newer of two: the machine's, and the one that the slave carries. */
 #include "work/runtime.h"
 
 #include <fcntl.h>
@@ -54,7 +53,8 @@ int dg_runtime_furnish(const char *job_folder, struct dg_error *error)
         (rc = unload(&dg_cargo_worker, folder, error)) < 0)
         return rc;
 
-    const bool machine_serves = dg_query((const char *[]){worker, NULL}, answer, sizeof answer);
+    const bool machine_serves = dg_query((const char *[]){worker, NULL}, answer, sizeof answer) &&
+                                strverscmp(answer, gnu_get_libc_version()) >= 0;
     const char *release = machine_serves ? answer : gnu_get_libc_version();
 
     rc = unload(&(struct dg_cargo){RELEASE_NAME, release, strchr(release, '\0')}, folder, error);

@@ -1,0 +1,32 @@
+# Another project, which gets deskgrid from REPOSITORY if that is set, and else finds it installed.
+cmake_minimum_required(VERSION 3.21)
+project(consumer C CXX)
+
+if(REPOSITORY)
+    include(FetchContent)
+    FetchContent_Declare(deskgrid GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+    FetchContent_MakeAvailable(deskgrid)
+else()
+    find_package(deskgrid 0.1 REQUIRED COMPONENTS mpi postoffice)
+endif()
+enable_testing()
+
+foreach(name udpsocket udpconfirm postoffice placement client checkpoint task mpi agent)
+    string(TOUPPER USE_${name} switch)
+    list(APPEND switches ${switch})
+    add_executable(${name} use.c)
+    target_compile_definitions(${name} PRIVATE ${switch})
+    target_link_libraries(${name} PRIVATE deskgrid::${name})
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+configure_file(use.c use.cpp COPYONLY)
+add_executable(everything ${PROJECT_BINARY_DIR}/use.cpp)
+target_compile_definitions(everything PRIVATE ${switches})
+target_link_libraries(everything PRIVATE deskgrid::deskgrid)
+add_test(NAME everything COMMAND everything)
+
+add_library(plugin SHARED use.c)
+target_compile_definitions(plugin PRIVATE USE_POSTOFFICE)
+target_link_libraries(plugin PRIVATE deskgrid::postoffice)
+target_link_options(plugin PRIVATE LINKER:--no-undefined)

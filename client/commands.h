@@ -21,6 +21,8 @@ int dg_command_usage(char **words);
 int dg_command_dashboard(char **words);
 int dg_command_up(char **words);
 int dg_command_down(char **words);
+int dg_command_top(char **words);
+int dg_command_doctor(char **words);
 int dg_command_login(char **words);
 int dg_command_invite(char **words);
 int dg_command_members(char **words);

@@ -11,7 +11,7 @@ enum {
     SLAVES_NAMED = 4, /* in a line about a job */
 };
 
-static void state_cell(struct dg_table *table, enum dg_job_state state)
+enum dg_colour dg_job_colour(enum dg_job_state state)
 {
     static const enum dg_colour colours[] = {[DG_JOB_QUEUED] = DG_PLAIN,
                                              [DG_JOB_RUNNING] = DG_CYAN,
@@ -19,7 +19,12 @@ static void state_cell(struct dg_table *table, enum dg_job_state state)
                                              [DG_JOB_FAILED] = DG_RED,
                                              [DG_JOB_CANCELLED] = DG_YELLOW};
 
-    dg_table_word(table, colours[state], dg_job_state_names[state]);
+    return colours[state];
+}
+
+static void state_cell(struct dg_table *table, enum dg_job_state state)
+{
+    dg_table_word(table, dg_job_colour(state), dg_job_state_names[state]);
 }
 
 /* "" for a time that has not come. */
@@ -34,10 +39,9 @@ static struct dg_amount date_text(uint64_t seconds)
     return date;
 }
 
-/* From its start to its end, or to now; "" if it has not started. */
-static struct dg_amount run_time_text(const struct dg_job_view *job)
+struct dg_amount dg_run_time_text(const struct dg_job_view *job, uint64_t now_s)
 {
-    const uint64_t end = job->ended_at ? job->ended_at : (uint64_t)time(NULL);
+    const uint64_t end = job->ended_at ? job->ended_at : now_s;
 
     if (job->started_at == 0)
         return (struct dg_amount){""};
@@ -59,14 +63,6 @@ static void slaves_cell(struct dg_table *table, const struct dg_rank_views *rank
     dg_buffer_free(&text);
 }
 
-static void count_cell(struct dg_table *table, int64_t count)
-{
-    if (count == 0)
-        dg_table_word(table, DG_PLAIN, NULL);
-    else
-        dg_table_cell(table, "%" PRId64, count);
-}
-
 void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply)
 {
     struct dg_table table = dg_table_of(
@@ -80,11 +76,11 @@ void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply)
         dg_table_cell(&table, "%s", job->user);
         dg_table_cell(&table, "%s", job->name);
         dg_table_cell(&table, "%u/%u", job->tasks.done, job->tasks.total);
-        count_cell(&table, job->tasks.running);
-        count_cell(&table, job->tasks.failed);
-        count_cell(&table, job->priority);
+        dg_table_count(&table, job->tasks.running);
+        dg_table_count(&table, job->tasks.failed);
+        dg_table_count(&table, job->priority);
         dg_table_cell(&table, "%s", date_text(job->submitted_at).text);
-        dg_table_cell(&table, "%s", run_time_text(job).text);
+        dg_table_cell(&table, "%s", dg_run_time_text(job, (uint64_t)time(NULL)).text);
         slaves_cell(&table, &job->ranks);
     }
     dg_table_write(&table, out);
@@ -178,7 +174,8 @@ static void write_times(struct dg_buffer *out, const struct dg_job_view *job)
         dg_buffer_printf(out, " with priority %d", job->priority);
     if (job->started_at > 0)
         dg_buffer_printf(out, "; %s for %s, with %s of CPU time", job->ended_at ? "ran" : "has run",
-                         run_time_text(job).text, dg_duration_text(job->cpu_ms).text);
+                         dg_run_time_text(job, (uint64_t)time(NULL)).text,
+                         dg_duration_text(job->cpu_ms).text);
     dg_buffer_printf(out, "\n");
 }
 
@@ -223,6 +220,6 @@ void dg_task_table_add(struct dg_table *table, const struct dg_task_view *task)
     dg_table_word(table, DG_PLAIN, task->slave);
     dg_table_cell(table, "%s",
                   task->state < DG_JOB_DONE ? "" : dg_duration_text(task->run_ms).text);
-    count_cell(table, (int64_t)task->outputs.count);
+    dg_table_count(table, (int64_t)task->outputs.count);
     dg_table_word(table, DG_PLAIN, task->reason);
 }

@@ -5,7 +5,6 @@
 #include "base/options.h"
 #include "base/signals.h"
 #include "base/spelling.h"
-#include "base/text.h"
 #include "client/commands.h"
 
 struct command {
@@ -35,6 +34,8 @@ static const struct command commands[] = {
     {"usage", dg_command_usage, "", "CPU hours by user and slave"},
     {.name = "Watch"},
     {"dashboard", dg_command_dashboard, "", "print a link that opens the pool in a browser"},
+    {"top", dg_command_top, "", "slaves and jobs, live in the terminal"},
+    {"doctor", dg_command_doctor, "", "what is wrong with the pool, and the remedy"},
     {.name = "Join and manage a pool"},
     {"up", dg_command_up, "", "start one here, and print the line that adds a desktop"},
     {"down", dg_command_down, "", "end that one, and keep its state"},
@@ -49,13 +50,13 @@ static const struct command commands[] = {
 
 /* What other systems call them. */
 static const char *const synonyms[][2] = {
-    {"start", "up"},     {"init", "up"},      {"shutdown", "down"},  {"kill", "cancel"},
-    {"stop", "cancel"},  {"rm", "remove"},    {"delete", "remove"},  {"list", "jobs"},
-    {"ls", "jobs"},      {"ps", "jobs"},      {"queue", "jobs"},     {"get", "fetch"},
-    {"hosts", "slaves"}, {"nodes", "slaves"}, {"workers", "slaves"},
+    {"kill", "cancel"},  {"stop", "cancel"},     {"rm", "remove"},     {"delete", "remove"},
+    {"list", "jobs"},    {"ls", "jobs"},         {"ps", "jobs"},       {"queue", "jobs"},
+    {"get", "fetch"},    {"hosts", "slaves"},    {"nodes", "slaves"},  {"workers", "slaves"},
+    {"check", "doctor"}, {"diagnose", "doctor"}, {"health", "doctor"}, {"watch", "top"},
+    {"monitor", "top"},  {"exec", "run"},        {"output", "logs"},   {"ping", "latency"},
+    {"start", "up"},     {"init", "up"},         {"shutdown", "down"},
 };
-
-static const char *const planned[] = {"doctor", NULL};
 
 static void describe(struct dg_buffer *about)
 {
@@ -84,8 +85,6 @@ static int run_command(const struct dg_usage *usage, const char *name, char **wo
     for (size_t i = 0; i < DG_LENGTH(synonyms); i++)
         if (strcmp(name, synonyms[i][0]) == 0)
             guess.best = synonyms[i][1];
-    if (dg_text_find(planned, name) >= 0)
-        return dg_usage_error(usage, "'%s' is not available in this version", name);
     return dg_usage_error(usage, "there is no command '%.80s'%s", name,
                           dg_guess_hint(&guess, "'", "'").text);
 }

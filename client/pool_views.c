@@ -27,7 +27,7 @@ static void labels_cell(struct dg_table *table, const struct dg_texts *labels)
     dg_buffer_free(&text);
 }
 
-static void note_cell(struct dg_table *table, const struct dg_slave_view *slave)
+void dg_table_slave_note(struct dg_table *table, const struct dg_slave_view *slave)
 {
     const char *sign = slave->owner_sign ? slave->owner_sign : "";
 
@@ -38,12 +38,18 @@ static void note_cell(struct dg_table *table, const struct dg_slave_view *slave)
                       *sign ? "; " : "", dg_duration_text(slave->benched_s * UINT64_C(1000)).text);
 }
 
-void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply)
+enum dg_colour dg_slave_colour(enum dg_slave_state state)
 {
     static const enum dg_colour colours[] = {[DG_SLAVE_IDLE] = DG_GREEN,
                                              [DG_SLAVE_BUSY] = DG_CYAN,
                                              [DG_SLAVE_OWNED] = DG_YELLOW,
                                              [DG_SLAVE_LOST] = DG_RED};
+
+    return colours[state];
+}
+
+void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply)
+{
     struct dg_table table = dg_table_of("NAME,STATE,>SLOTS,>USED,?>SPEED,?>LOAD,?>MEMORY,?>DISK,?"
                                         "PLATFORM,?SANDBOX,?LABELS,ADDRESSES,?NOTE");
 
@@ -51,7 +57,7 @@ void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply)
         const struct dg_slave_view *slave = &reply->slaves.items[i];
 
         dg_table_cell(&table, "%s", slave->name);
-        dg_table_word(&table, colours[slave->state], dg_slave_state_names[slave->state]);
+        dg_table_word(&table, dg_slave_colour(slave->state), dg_slave_state_names[slave->state]);
         dg_table_cell(&table, "%u", slave->slots);
         dg_table_cell(&table, "%u", slave->used);
         if (slave->speed > 0) {
@@ -70,7 +76,7 @@ void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply)
         dg_table_word(&table, DG_PLAIN, slave->sandbox);
         labels_cell(&table, &slave->labels);
         dg_table_word(&table, DG_PLAIN, slave->addresses);
-        note_cell(&table, slave);
+        dg_table_slave_note(&table, slave);
     }
     dg_table_write(&table, out);
     if (reply->slaves.count == 0)

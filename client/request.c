@@ -34,12 +34,12 @@ static const struct {
     enum dg_message_type type;
     enum job_need job;
 } plain_requests[] = {
-    {DG_MSG_WAIT, ONE_JOB},  {DG_MSG_STATUS, ONE_JOB},   {DG_MSG_TASKS, ONE_JOB},
-    {DG_MSG_WHY, ONE_JOB},   {DG_MSG_LOGS, ONE_JOB},     {DG_MSG_CANCEL, ONE_JOB},
-    {DG_MSG_RETRY, ONE_JOB}, {DG_MSG_REMOVE, ANY_JOB},   {DG_MSG_JOBS, NO_JOB},
-    {DG_MSG_SLAVES, NO_JOB}, {DG_MSG_LATENCY, NO_JOB},   {DG_MSG_USAGE, NO_JOB},
-    {DG_MSG_INVITE, NO_JOB}, {DG_MSG_MEMBERS, NO_JOB},   {DG_MSG_REVOKE, NO_JOB},
-    {DG_MSG_TUNE, ONE_JOB},  {DG_MSG_DASHBOARD, NO_JOB},
+    {DG_MSG_WAIT, ONE_JOB},  {DG_MSG_STATUS, ONE_JOB}, {DG_MSG_TASKS, ONE_JOB},
+    {DG_MSG_WHY, ONE_JOB},   {DG_MSG_LOGS, ONE_JOB},   {DG_MSG_CANCEL, ONE_JOB},
+    {DG_MSG_RETRY, ONE_JOB}, {DG_MSG_REMOVE, ANY_JOB}, {DG_MSG_JOBS, NO_JOB},
+    {DG_MSG_SLAVES, NO_JOB}, {DG_MSG_LATENCY, NO_JOB}, {DG_MSG_USAGE, NO_JOB},
+    {DG_MSG_INVITE, NO_JOB}, {DG_MSG_MEMBERS, NO_JOB}, {DG_MSG_REVOKE, NO_JOB},
+    {DG_MSG_TUNE, ONE_JOB},  {DG_MSG_DOCTOR, NO_JOB},  {DG_MSG_DASHBOARD, NO_JOB},
 };
 
 static int write_page(void *context, const struct dg_reply *page, struct dg_error *error)

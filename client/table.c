@@ -1,5 +1,6 @@
 #include "client/table.h"
 
+#include <inttypes.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -29,24 +30,12 @@ static bool wants_colour(void)
     return dg_is_screen(STDOUT_FILENO) && !(refusal && *refusal);
 }
 
-/* Besides control characters, those that turn the direction of writing, or end a line. */
-static void make_harmless(char *text)
-{
-    dg_text_make_printable(text);
-    for (size_t size; *text; text += size) {
-        uint32_t character;
-
-        size = dg_utf8_next(text, &character);
-        if ((character >= 0x2028 && character <= 0x202e) ||
-            (character >= 0x2066 && character <= 0x2069))
-            memset(text, '?', size);
-    }
-}
-
 static size_t width_of_character(uint32_t character)
 {
     static locale_t unicode;
 
+    if (character < 0x80)
+        return 1;
     if (!unicode && !(unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
         return 1;
 
@@ -60,9 +49,53 @@ static size_t width_of(const char *text)
 {
     size_t width = 0;
 
-    for (uint32_t character; *text; width += character < 0x80 ? 1 : width_of_character(character))
+    for (uint32_t character; *text; width += width_of_character(character))
         text += dg_utf8_next(text, &character);
     return width;
+}
+
+/* How many bytes of a printable text fit. Combining characters stay with the one before them. */
+static size_t size_within(const char *text, size_t width)
+{
+    size_t size = 0;
+
+    for (uint32_t character; text[size];) {
+        const size_t step = dg_utf8_next(text + size, &character);
+        const size_t needed = width_of_character(character);
+
+        if (needed > width)
+            break;
+        width -= needed;
+        size += step;
+    }
+    return size;
+}
+
+void dg_write_coloured(struct dg_buffer *out, enum dg_colour colour, const char *text)
+{
+    if (colour != DG_PLAIN && wants_colour())
+        dg_buffer_printf(out, "\033[%dm%s\033[0m", colour, text);
+    else
+        dg_buffer_printf(out, "%s", text);
+}
+
+void dg_write_clipped(struct dg_buffer *out, const char *line, size_t width)
+{
+    bool is_full = false;
+
+    for (size_t size; *line && *line != '\n'; line += size) {
+        uint32_t character;
+
+        size = dg_utf8_next(line, &character);
+        size = DG_MAX(size, 1);
+        if (character == '\033') { /* a colour must end, even beyond the edge */
+            size = strcspn(line, "m") + 1;
+            dg_buffer_append(out, line, size);
+        } else if (!(is_full |= width_of_character(character) > width)) {
+            width -= width_of_character(character);
+            dg_buffer_append(out, line, size);
+        }
+    }
 }
 
 void dg_table_word(struct dg_table *table, enum dg_colour colour, const char *word)
@@ -72,7 +105,7 @@ void dg_table_word(struct dg_table *table, enum dg_colour colour, const char *wo
     char *text = cell + 1;
 
     snprintf(text, sizeof cell - 1, "%s", word && *word ? word : "-");
-    make_harmless(text);
+    dg_text_make_printable(text);
     dg_buffer_append(&table->cells, cell, strlen(text) + 2);
 
     const size_t width = width_of(text);
@@ -89,6 +122,26 @@ void dg_table_cell(struct dg_table *table, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     dg_table_word(table, DG_PLAIN, text);
+}
+
+void dg_table_clipped(struct dg_table *table, const char *text, size_t width)
+{
+    char cell[CELL_LIMIT];
+
+    snprintf(cell, sizeof cell, "%s", text);
+    dg_text_make_printable(cell);
+    if (width_of(cell) <= width)
+        dg_table_word(table, DG_PLAIN, cell);
+    else
+        dg_table_cell(table, "%.*s...", (int)size_within(cell, width - strlen("...")), cell);
+}
+
+void dg_table_count(struct dg_table *table, int64_t count)
+{
+    if (count == 0)
+        dg_table_word(table, DG_PLAIN, NULL);
+    else
+        dg_table_cell(table, "%" PRId64, count);
 }
 
 struct dg_table dg_table_of(const char *headings)
@@ -110,7 +163,6 @@ struct dg_table dg_table_of(const char *headings)
 
 void dg_table_write(struct dg_table *table, struct dg_buffer *out)
 {
-    const bool has_colour = wants_colour();
     const char *cell = table->cells.data;
     size_t spaces = 0; /* are held back, so that no line ends with them */
 
@@ -122,13 +174,10 @@ void dg_table_write(struct dg_table *table, struct dg_buffer *out)
             const size_t slack = column->width - width_of(cell + 1);
 
             dg_buffer_printf(out, "%*s", (int)(spaces + (column->is_number ? slack : 0)), "");
-            if (has_colour && *cell != DG_PLAIN)
-                dg_buffer_printf(out, "\033[%dm%s\033[0m", *cell, cell + 1);
-            else
-                dg_buffer_printf(out, "%s", cell + 1);
+            dg_write_coloured(out, (enum dg_colour)cell[0], cell + 1);
             spaces = GAP + (column->is_number ? 0 : slack);
         }
-        if ((i + 1) % table->column_count == 0) {
+        if ((i + 1) % table->column_count == 0 || i + 1 == table->cell_count) {
             dg_buffer_printf(out, "\n");
             spaces = 0;
         }
@@ -144,6 +193,6 @@ void dg_write_line(struct dg_buffer *out, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    make_harmless(text);
+    dg_text_make_printable(text);
     dg_buffer_printf(out, "%s\n", text);
 }

@@ -2,6 +2,7 @@
 #ifndef DESKGRID_CLIENT_VIEWS_H
 #define DESKGRID_CLIENT_VIEWS_H
 
+#include "base/units.h"
 #include "client/table.h"
 #include "protocol/message.h"
 
@@ -12,6 +13,9 @@ void dg_write_bandwidths(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_usage(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_members(struct dg_buffer *out, const struct dg_reply *reply);
 
+enum dg_colour dg_slave_colour(enum dg_slave_state state);
+/* Why it takes no work, if it does not. */
+void dg_table_slave_note(struct dg_table *table, const struct dg_slave_view *slave);
 double dg_mbit_per_s_of(const struct dg_latency_view *leg);
 
 /* Of jobs. */
@@ -19,6 +23,10 @@ void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_status(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_reasons(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_profile(struct dg_buffer *out, const struct dg_profile *profile);
+
+enum dg_colour dg_job_colour(enum dg_job_state state);
+/* From its start to its end, or to now; "" if it has not started. */
+struct dg_amount dg_run_time_text(const struct dg_job_view *job, uint64_t now_s);
 
 /* Tasks come in pages. */
 struct dg_table dg_task_table(void);

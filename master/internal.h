@@ -42,6 +42,7 @@ struct dg_master {
 
     struct dg_scheduler scheduler;
     struct dg_surveyor surveyor;
+    struct dg_examination *examination; /* or NULL */
     struct dg_placer *placer;
     uint64_t placed_job;
 
@@ -260,6 +261,11 @@ dg_request dg_on_tune, dg_on_digest;
 void dg_live_save_profile(const struct dg_live_job *live);
 /* Accepts NULL. */
 void dg_master_agent_free(struct dg_master_agent *agent);
+
+/* examination.c */
+dg_request dg_on_doctor, dg_on_ping, dg_on_tried;
+/* Accepts NULL. */
+void dg_examination_free(struct dg_examination *exam);
 
 /* files.c */
 dg_request dg_on_fetch, dg_on_chunk, dg_on_mismatch;

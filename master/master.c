@@ -176,6 +176,7 @@ void dg_master_close(struct dg_master *master)
     if (dg_timer_is_started(&master->tick))
         dg_master_log_drops(master);
     dg_placer_abandon(master->placer);
+    dg_examination_free(master->examination);
     dg_sessions_free(master);
     dg_jobs_free(master);
     dg_beacon_close(&master->beacon);

@@ -39,6 +39,8 @@ static void ask(struct dg_surveyor *surveyor, const struct dg_post *post,
 
 static void ask_pairs(struct dg_surveyor *surveyor)
 {
+    if (surveyor->is_paused)
+        return;
     for (const struct dg_pair *pair; (pair = dg_survey_next(&surveyor->survey, dg_now_ns()));) {
         ask(surveyor, pair->follower, pair->leader, pair);
         ask(surveyor, pair->leader, pair->follower, pair);

@@ -13,6 +13,7 @@ struct dg_surveyor {
 
     struct dg_courier *courier;
     bool uses_ballast;
+    bool is_paused; /* by the master: no more pairs are asked */
     struct dg_timer timer;
     size_t watched; /* the last slave whose connection to the master was looked at */
     struct dg_errand drawing;

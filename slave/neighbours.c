@@ -204,6 +204,18 @@ void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from,
         hear_ballast(neighbour, message, arrival_ns);
 }
 
+void dg_neighbours_drop(struct dg_neighbours *neighbours)
+{
+    size_t cursor = 0;
+
+    for (struct neighbour *neighbour; (neighbour = dg_map_next(&neighbours->by_id, &cursor));) {
+        if (neighbour->leads)
+            report(neighbour, true);
+        dg_courier_forget(neighbours->courier, neighbour->peer);
+    }
+    dg_neighbours_free(neighbours);
+}
+
 void dg_neighbours_free(struct dg_neighbours *neighbours)
 {
     size_t cursor = 0;

@@ -20,6 +20,9 @@ void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_mea
 void dg_neighbours_hear(struct dg_neighbours *neighbours, dg_peer from,
                         const struct dg_message *message, uint64_t arrival_ns);
 
+/* Ends all measurements, and closes their connections. */
+void dg_neighbours_drop(struct dg_neighbours *neighbours);
+
 void dg_neighbours_free(struct dg_neighbours *neighbours);
 
 #endif

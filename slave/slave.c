@@ -15,6 +15,7 @@
 #include "slave/gauge.h"
 #include "slave/neighbours.h"
 #include "slave/shares.h"
+#include "slave/trials.h"
 #include "work/process.h"
 
 #define REDIAL_NS (250 * DG_MS)
@@ -27,6 +28,7 @@ struct dg_slave {
     struct dg_courier courier;
     struct dg_shares shares;
     struct dg_neighbours neighbours;
+    struct dg_trials trials;
     struct dg_cache *cache;
     struct dg_owner *owner;
     struct dg_machine machine;
@@ -243,6 +245,8 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
 {
     struct dg_slave *slave = context;
 
+    if (dg_trials_hear(&slave->trials, from, message))
+        return;
     if (from != slave->master) {
         dg_neighbours_hear(&slave->neighbours, from, message, dg_letter_arrival_ns(letter));
     } else if (message->type == DG_MSG_WELCOME) {
@@ -277,6 +281,7 @@ static void on_gone(void *context, dg_peer peer, int code)
 {
     struct dg_slave *slave = context;
 
+    dg_trials_lose(&slave->trials, peer);
     if (peer != slave->master)
         return;
     if (slave->is_welcome && slave->options.state) {
@@ -383,6 +388,8 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
     }
     slave->neighbours = (struct dg_neighbours){
         .courier = &slave->courier, .master = slave->master, .shares = &slave->shares};
+    slave->trials = (struct dg_trials){&slave->neighbours, options->state ? slave->state : NULL,
+                                       options->first_port, .last_port = options->last_port};
     dg_adopt_orphans();
     if (options->state)
         dg_timer_start(loop, &slave->first_contact, DG_FIRST_CONTACT_MS * DG_MS, on_no_contact,
@@ -413,6 +420,7 @@ void dg_slave_close(struct dg_slave *slave)
     dg_timer_stop(&slave->idleness);
     dg_bond_close(&slave->bond);
     dg_shares_close(&slave->shares);
+    dg_trials_end(&slave->trials);
     dg_neighbours_free(&slave->neighbours);
     dg_courier_close(&slave->courier);
     dg_owner_close(slave->owner);

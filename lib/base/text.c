@@ -25,17 +25,31 @@ size_t dg_utf8_next(const char *text, uint32_t *character)
                                                                                           : size;
 }
 
+bool dg_character_steers(uint32_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x61c ||
+           character == 0x200e || character == 0x200f ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 void dg_text_make_printable(char *text)
 {
+    char *out = text;
+
     while (*text) {
         uint32_t character;
         const size_t size = dg_utf8_next(text, &character);
 
-        if (size == 0 || character < 0x20 || (character >= 0x7f && character < 0xa0))
-            *text++ = '?';
-        else
-            text += size;
+        if (size == 0 || dg_character_steers(character)) {
+            *out++ = '?';
+            text += size > 0 ? size : 1;
+        } else {
+            for (const char *end = text + size; text < end;)
+                *out++ = *text++;
+        }
     }
+    *out = '\0';
 }
 
 bool dg_parse_whole(const char *text, uint64_t limit, uint64_t *number)

@@ -11,7 +11,11 @@
 /* Decodes the first character and returns its size; 0 at the end, or if it is not valid UTF-8. */
 size_t dg_utf8_next(const char *text, uint32_t *character);
 
-/* Replaces control characters and bytes that are not UTF-8 by '?', for a terminal. */
+/* Whether it could steer a terminal: a control character, or one that ends a line or turns the
+ * direction of writing. */
+bool dg_character_steers(uint32_t character);
+
+/* Replaces each of those, and each byte that is not UTF-8, by '?'. */
 void dg_text_make_printable(char *text);
 
 /* Accepts only decimal digits, and no value above the limit. */

@@ -188,3 +188,16 @@ struct dg_amount dg_duration_text(uint64_t ms)
                  units[unit + 1].name);
     return amount;
 }
+
+struct dg_amount dg_rate_text(double per_s)
+{
+    static const char *const names[] = {"s", "min", "h"};
+    struct dg_amount amount;
+    double value = per_s;
+    size_t unit = 0;
+
+    for (; value < 1 && unit + 1 < DG_LENGTH(names); unit++)
+        value *= 60;
+    snprintf(amount.text, sizeof amount.text, "%.*f/%s", value < 9.95, value, names[unit]);
+    return amount;
+}

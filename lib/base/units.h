@@ -27,5 +27,6 @@ struct dg_amount {
 
 struct dg_amount dg_size_text(uint64_t bytes);  /* "1.5 GiB" */
 struct dg_amount dg_duration_text(uint64_t ms); /* "40 ms", "2.5 s", "3 min 20 s" */
+struct dg_amount dg_rate_text(double per_s);    /* "250/s", "1.5/min", "12/h" */
 
 #endif

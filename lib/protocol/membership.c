@@ -10,6 +10,7 @@ const struct dg_schema dg_machine_schema = SCHEMA(dg_machine,
     OPTIONAL_TEXT(dg_machine, sandbox),
     SPARSE_NUMBER(dg_machine, memory),
     SPARSE_NUMBER(dg_machine, speed),
+    FLAG(dg_machine, examinable),
     TEXTS(dg_machine, labels, "label"));
 
 const struct dg_schema dg_condition_schema = SCHEMA(dg_condition,

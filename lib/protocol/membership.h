@@ -17,6 +17,7 @@ struct dg_machine {
     const char *sandbox;   /* how well work is confined, in a word */
     uint64_t memory;       /* that work may use, in bytes */
     unsigned speed;        /* of one core, by a short benchmark */
+    bool examinable;       /* it knows <try> */
     struct dg_texts labels;
 };
 

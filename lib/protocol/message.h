@@ -40,6 +40,8 @@ enum dg_message_type {
     DG_MSG_DASHBOARD,
     DG_MSG_DRY_RUN,
     DG_MSG_TUNE, /* also from the master to a slave */
+    DG_MSG_DOCTOR,
+    DG_MSG_EXAMINING,
     DG_MSG_REPLY,
     DG_MSG_ERROR,
     /* A job, between its client and the master. */
@@ -102,6 +104,12 @@ enum dg_message_type {
     DG_MSG_MEASURED,
     DG_MSG_PROBE,
     DG_MSG_BALLAST,
+    /* An examination of the pool. */
+    DG_MSG_TRIAL,
+    DG_MSG_PING,
+    DG_MSG_PONG,
+    DG_MSG_FILLER,
+    DG_MSG_TRIED,
     /* Within one slave. */
     DG_MSG_SITE,
     DG_MSG_GO,
@@ -194,6 +202,12 @@ struct dg_message {
         struct dg_measured measured;
         struct dg_probe probe;
         struct dg_ballast ballast;
+        struct dg_doctor doctor;
+        struct dg_examining examining;
+        struct dg_link_trial link_trial;
+        struct dg_ping ping;
+        struct dg_pong pong;
+        struct dg_tried tried;
         struct dg_site site;
         struct dg_setup setup;
     };

@@ -64,6 +64,7 @@ const struct dg_schema dg_reply_schema = SCHEMA(dg_reply,
     RECORDS(dg_reply, profiles, "profile", dg_profile_schema),
     RECORDS(dg_reply, usage, "usage", dg_usage_view_schema),
     OPTIONAL_RECORD(dg_reply, placement, "placement", dg_placement_view_schema),
+    OPTIONAL_RECORD(dg_reply, diagnosis, "diagnosis", dg_diagnosis_schema),
     RECORDS(dg_reply, members, "member", dg_member_view_schema));
 
 const struct dg_schema dg_refusal_schema = SCHEMA(dg_refusal,

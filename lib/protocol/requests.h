@@ -2,6 +2,7 @@
 #ifndef DESKGRID_PROTOCOL_REQUESTS_H
 #define DESKGRID_PROTOCOL_REQUESTS_H
 
+#include "protocol/doctor.h"
 #include "protocol/tuning.h"
 #include "protocol/views.h"
 
@@ -79,6 +80,7 @@ struct dg_reply {
     struct dg_member_views members;
     struct dg_profiles profiles;
     struct dg_placement_view placement;
+    struct dg_diagnosis diagnosis;
 };
 
 struct dg_refusal {

@@ -28,7 +28,7 @@ static size_t write_character(struct dg_buffer *out, const char *text)
         put(out, DG_REPLACEMENT_CHARACTER);
     else if (character == '"' || character == '\\')
         dg_buffer_printf(out, "\\%c", *text);
-    else if (character < 0x20 || (character >= 0x7f && character < 0xa0))
+    else if (dg_character_steers(character))
         dg_buffer_printf(out, "\\u%04" PRIx32, character);
     else
         dg_buffer_append(out, text, size);

@@ -10,16 +10,21 @@ static void put(struct dg_buffer *out, const char *text)
     dg_buffer_append(out, text, strlen(text));
 }
 
-/* The bytes need not end with a NUL. */
+/* As dg_utf8_next, for bytes that need not end with a NUL. */
+static size_t next_character(const char *bytes, size_t size, uint32_t *character)
+{
+    char window[5] = "";
+
+    *character = (unsigned char)*bytes;
+    return *character < 0x80 ? 1 : dg_utf8_next(memcpy(window, bytes, DG_MIN(size, 4)), character);
+}
+
 static bool xml_can_carry(const char *bytes, size_t size)
 {
     for (size_t at = 0, step; at < size; at += step) {
-        uint32_t character = (unsigned char)bytes[at];
-        char window[5] = "";
+        uint32_t character;
 
-        step = 1;
-        if (character >= 0x80)
-            step = dg_utf8_next(memcpy(window, bytes + at, DG_MIN(size - at, 4)), &character);
+        step = next_character(bytes + at, size - at, &character);
         if (step == 0 || character == 0xfffe || character == 0xffff ||
             (character < 0x20 && character != '\t' && character != '\n' && character != '\r'))
             return false;
@@ -50,18 +55,24 @@ static const char *escape_of(char character, bool is_attribute)
     }
 }
 
+/* What could steer a terminal goes as a number, since replies are also printed. */
 static void write_escaped(struct dg_buffer *out, const char *bytes, size_t size, bool is_attribute)
 {
     size_t written = 0;
 
-    for (size_t at = 0; at < size; at++) {
+    for (size_t at = 0, step; at < size; at += DG_MAX(step, 1)) {
         const char *escape = escape_of(bytes[at], is_attribute);
+        uint32_t character;
 
-        if (escape) {
-            dg_buffer_append(out, bytes + written, at - written);
+        step = next_character(bytes + at, size - at, &character);
+        if (!escape && (character < 0x7f || !dg_character_steers(character)))
+            continue;
+        dg_buffer_append(out, bytes + written, at - written);
+        if (escape)
             put(out, escape);
-            written = at + 1;
-        }
+        else
+            dg_buffer_printf(out, "&#%u;", (unsigned)character);
+        written = at + DG_MAX(step, 1);
     }
     dg_buffer_append(out, bytes + written, size - written);
 }

@@ -86,6 +86,7 @@ int dg_slave_describe(struct dg_pool_slave *slave, const struct dg_hello *hello)
         .sandbox = keep_word(&facts, told->sandbox),
         .memory = told->memory,
         .speed = told->speed,
+        .examinable = told->examinable,
         .labels = {dg_arena_array(&facts, labels, sizeof(const char *)), labels},
     };
 

@@ -21,17 +21,6 @@ struct telling {
     dg_texts_add((telling)->reasons, (telling)->arena, \
                  dg_arena_printf((telling)->arena, __VA_ARGS__))
 
-void dg_texts_add(struct dg_texts *texts, struct dg_arena *arena, const char *text)
-{
-    const char **items =
-        text ? dg_arena_extend(arena, texts->items, texts->count, sizeof text) : NULL;
-
-    if (items) {
-        items[texts->count++] = text;
-        texts->items = items;
-    }
-}
-
 size_t dg_job_count_misfits(const struct dg_job *job, char *text, size_t size)
 {
     static const char *const lacks[DG_LACK_KINDS] = {

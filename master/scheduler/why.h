@@ -2,6 +2,7 @@
 #ifndef DESKGRID_SCHEDULER_WHY_H
 #define DESKGRID_SCHEDULER_WHY_H
 
+#include "protocol/texts.h"
 #include "scheduler/job.h"
 
 /* Counts the slaves that do not meet the job's needs, and says why: "2 slaves have too little
@@ -14,8 +15,5 @@ const char *dg_job_warning(const struct dg_job *job, struct dg_arena *arena);
 /* Adds sentences about a job that is ready, the most telling first; none if nothing holds it up.
  * The list must have been built by dg_arena_extend. */
 void dg_job_explain(const struct dg_job *job, struct dg_arena *arena, struct dg_texts *reasons);
-
-/* Adds the text, unless it is NULL. */
-void dg_texts_add(struct dg_texts *texts, struct dg_arena *arena, const char *text);
 
 #endif

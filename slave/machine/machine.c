@@ -41,6 +41,7 @@ void dg_machine_describe(struct dg_machine *machine, const struct dg_machine_opt
     machine->os = system.sysname;
     machine->arch = system.machine;
     machine->release = DG_VERSION;
+    machine->examinable = true;
     machine->memory = lendable_memory(options, is_dedicated);
     machine->labels = options->labels;
 }

@@ -1,0 +1,1 @@
+dg_add_layer(doctor USES dg_protocol)

@@ -1,0 +1,37 @@
+/* Leading the trial of one link. It pings until the other end answers, and then until it has
+ * counted enough pings, a better route has had time to be found, and the link has tried large
+ * packets. It does no I/O, and the caller supplies the time. */
+#ifndef DESKGRID_SLAVE_SOUNDING_H
+#define DESKGRID_SLAVE_SOUNDING_H
+
+#include "base/clock.h"
+#include "protocol/doctor.h"
+
+#define DG_SOUNDING_TICK_NS (5 * DG_MS)
+
+/* Start with only the first two set. */
+struct dg_sounding {
+    unsigned wanted; /* pings */
+    uint64_t start_ns;
+
+    uint64_t met_ns, sent_ns; /* the first pong, and the last ping */
+    unsigned sent, answered, highest;
+    unsigned fillers, last_filler; /* how many there were, and the ping that the last went with */
+    struct dg_link_end own, far;
+    uint64_t lost_before; /* by both ends, at the first pong */
+    uint64_t least_rtt_ns;
+    int64_t ahead_us; /* this end's clock, at the quickest pong */
+};
+
+/* Call it at each tick until it returns false. A ping that wants a filler goes with one. */
+bool dg_sounding_next(struct dg_sounding *sounding, uint64_t now_ns, struct dg_ping *ping);
+
+/* `own` and `clock_us` are this end's, now. */
+void dg_sounding_hear(struct dg_sounding *sounding, const struct dg_pong *pong,
+                      struct dg_link_end own, uint64_t now_ns, uint64_t clock_us);
+
+bool dg_sounding_is_over(const struct dg_sounding *sounding, uint64_t now_ns);
+
+struct dg_link_facts dg_sounding_result(const struct dg_sounding *sounding);
+
+#endif

@@ -41,13 +41,6 @@ struct launch {
     struct dg_download *download;
 };
 
-struct dg_option dg_ranks_option(struct dg_order *order, unsigned limit)
-{
-    return (struct dg_option){
-        "-n",          "-np", "N", "how many ranks (default 1)", .number = &order->spec.mpi.ranks,
-        .limit = limit};
-}
-
 struct dg_option dg_transport_option(struct dg_order *order)
 {
     return (struct dg_option){"--transport", .value = "KIND",

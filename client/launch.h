@@ -5,7 +5,6 @@
 #include "base/options.h"
 #include "client/order.h"
 
-struct dg_option dg_ranks_option(struct dg_order *order, unsigned limit);
 struct dg_option dg_transport_option(struct dg_order *order);
 struct dg_option dg_compression_option(struct dg_order *order);
 

@@ -32,10 +32,6 @@ struct dg_view {
     uint32_t narrowest;  /* of the edges */
 };
 
-/* Returns 0 or -ENOMEM. */
-int dg_view_init(struct dg_view *view, const struct dg_subnet *net, const uint32_t *members,
-                 size_t count, struct dg_arena *arena);
-
 static inline uint32_t dg_view_amount(const struct dg_view *view, size_t from, size_t to)
 {
     return dg_subnet_free_at(view->net, view->members[from], view->members[to]);

@@ -30,8 +30,8 @@ bool dg_quest_spend(struct dg_quest *quest, uint64_t steps)
     return quest->stopped || quest->steps > quest->step_limit;
 }
 
-int dg_view_init(struct dg_view *view, const struct dg_subnet *net, const uint32_t *members,
-                 size_t count, struct dg_arena *arena)
+static int init_view(struct dg_view *view, const struct dg_subnet *net, const uint32_t *members,
+                     size_t count, struct dg_arena *arena)
 {
     const size_t words = (count + 63) / 64;
 
@@ -61,7 +61,7 @@ static int search(struct finder *finder, size_t first, size_t count, struct dg_a
 
     for (size_t i = 0; i < count; i++)
         finder->members[i] = finder->hosts[first + i].number;
-    if (dg_view_init(&quest->hosts, finder->pool, finder->members, count, arena) < 0)
+    if (init_view(&quest->hosts, finder->pool, finder->members, count, arena) < 0)
         return -ENOMEM;
     quest->candidates = dg_arena_array(arena, vertices * quest->hosts.words, sizeof(uint64_t));
     if (!quest->candidates)
@@ -126,7 +126,7 @@ static int find(struct finder *finder, const struct dg_subnet *request, struct d
             finder->hosts[finder->host_count++] =
                 (struct dg_entry){options->site_of ? (double)options->site_of[host] : 0, host, 0};
     dg_entries_sort(finder->hosts, finder->host_count);
-    if (dg_view_init(&finder->quest.request, request, vertices, request->count, arena) < 0)
+    if (init_view(&finder->quest.request, request, vertices, request->count, arena) < 0)
         return -ENOMEM;
     return search_sites(finder);
 }

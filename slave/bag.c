@@ -54,7 +54,8 @@ void dg_bag_return_queue(struct dg_bag *bag, const char *problem)
         dg_bag_return_next(bag, problem);
 }
 
-void dg_bag_advance(struct dg_bag *bag)
+/* After any change: deals what can be dealt, and sends results that are due. */
+static void advance(struct dg_bag *bag)
 {
     const struct dg_shares *shares = bag->share.shares;
 
@@ -74,7 +75,7 @@ void dg_bag_advance(struct dg_bag *bag)
 
 static void on_units_supplied(void *context)
 {
-    dg_bag_advance(context);
+    advance(context);
 }
 
 /* After a failure, the next grant tries again. */
@@ -87,7 +88,7 @@ static void on_job_supplied(void *share, const struct dg_error *failure)
         dg_supply_free(&bag->share.supply);
         bag->is_fetching = false;
     }
-    dg_bag_advance(bag);
+    advance(bag);
 }
 
 static void on_grant(struct dg_bag *bag, const struct dg_grant *grant)
@@ -194,7 +195,7 @@ static void handle(struct dg_share *share, struct dg_message *message)
         return;
     }
     dg_share_send_receipts(share);
-    dg_bag_advance(bag);
+    advance(bag);
 }
 
 static void hear(struct dg_share *share, struct dg_tether *tether, struct dg_message *message)
@@ -208,7 +209,7 @@ static void hear(struct dg_share *share, struct dg_tether *tether, struct dg_mes
         return;
     }
     dg_seats_take_results(bag, tether->user, &message->results.results);
-    dg_bag_advance(bag);
+    advance(bag);
 }
 
 static void lose(struct dg_share *share, void *seat, const char *problem)
@@ -233,7 +234,7 @@ static void review(struct dg_share *share)
         dg_seats_retire_all(bag);
     }
     bag->presence = presence;
-    dg_bag_advance(bag);
+    advance(bag);
 }
 
 static void begin(struct dg_share *share, const struct dg_error *failure)

@@ -40,9 +40,6 @@ void dg_bag_conclude(struct dg_bag *bag, struct dg_granted *granted,
 void dg_bag_return_next(struct dg_bag *bag, const char *problem);
 void dg_bag_return_queue(struct dg_bag *bag, const char *problem);
 
-/* After any change: deals what can be dealt, and sends results that are due. */
-void dg_bag_advance(struct dg_bag *bag);
-
 /* seats.c */
 void dg_seats_deal(struct dg_bag *bag);
 void dg_seats_tell(struct dg_bag *bag, const struct dg_message *message);

@@ -218,7 +218,7 @@ int mm_type_derive(const struct mm_shape *shape, struct mm_type **out)
 }
 
 // NOLINTBEGIN(misc-no-recursion): types nest, to a limited depth
-void mm_recipe_free(struct mm_recipe *recipe)
+static void free_recipe(struct mm_recipe *recipe)
 {
     for (size_t i = 0; recipe && i < recipe->type_count; i++)
         mm_type_release(mm_type_find(recipe->types[i]));
@@ -235,7 +235,7 @@ void mm_type_release_derived(const struct mm_type *type)
         mm_handle_free(own->handle);
     for (size_t i = 0; i < own->block_count; i++)
         mm_type_release(own->blocks[i].type);
-    mm_recipe_free(own->recipe);
+    free_recipe(own->recipe);
     free((void *)own->fields);
     free(own->given_name);
     free(own);

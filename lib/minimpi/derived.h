@@ -18,9 +18,6 @@ struct mm_recipe {
     MPI_Datatype *types;
 };
 
-/* Accepts NULL. */
-void mm_recipe_free(struct mm_recipe *recipe);
-
 /* The blocks, `repeats` times at intervals of `stride` bytes. */
 struct mm_shape {
     const struct mm_block *blocks; /* their packed offsets are ignored */

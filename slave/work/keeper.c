@@ -131,7 +131,7 @@ static void freeze(struct dg_keeper *keeper)
     keeper->is_frozen = true;
 }
 
-void dg_keeper_thaw(struct dg_keeper *keeper)
+static void thaw(struct dg_keeper *keeper)
 {
     const uint64_t now_ns = dg_now_ns();
 
@@ -147,7 +147,7 @@ void dg_keeper_thaw(struct dg_keeper *keeper)
 uint64_t dg_keeper_warn(struct dg_keeper *keeper)
 {
     dg_signal_listeners(SIGUSR1);
-    dg_keeper_thaw(keeper);
+    thaw(keeper);
     return keeper->spec->warning_s * DG_SECOND;
 }
 
@@ -183,7 +183,7 @@ static void on_message(void *context, struct dg_message *message)
     } else if (message->hold.held) {
         freeze(keeper);
     } else {
-        dg_keeper_thaw(keeper);
+        thaw(keeper);
     }
 }
 

@@ -52,8 +52,6 @@ int dg_keeper_furnish(struct dg_keeper *keeper, struct dg_error *error);
 /* A clock that stands still while the work is frozen. */
 uint64_t dg_keeper_now_ns(const struct dg_keeper *keeper);
 
-void dg_keeper_thaw(struct dg_keeper *keeper);
-
 /* Tells the tasks that listen of an eviction, and thaws all. Returns how long they have. */
 uint64_t dg_keeper_warn(struct dg_keeper *keeper);
 

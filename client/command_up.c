@@ -55,7 +55,7 @@ static int start_part(const struct dg_local_part *part, const struct setting *se
     const int started = rc < 0 ? rc : dg_local_part_start(part, words, error);
     if (started < 0 && was_running && count > 0 &&
         dg_local_part_start(part, words + count, NULL) >= 0)
-        dg_log("the %s goes on with its earlier settings", part->role);
+        dg_error_set(error, started, "%s, and goes on with its earlier settings", error->text);
     for (const struct setting *each = settings; each->option && started >= 0 && rc >= 0; each++)
         if (each->value)
             rc = dg_config_set(part->config, each->option + strlen("--"), each->value, error);

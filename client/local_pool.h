@@ -19,8 +19,7 @@ struct dg_local_pool {
 int dg_local_pool_locate(struct dg_local_pool *pool, const char *folder, struct dg_error *error);
 
 /* Has the part run with its config file and these further words, which end with NULL. Returns 1 if
- * it was started, and 0 if it ran so already. After a failure its own words have been shown, the
- * error has no text, and its code is -EINVAL for bad input. */
+ * it was started, and 0 if it ran so already. After a failure its own words have been shown. */
 int dg_local_part_start(const struct dg_local_part *part, const char *const *words,
                         struct dg_error *error);
 

@@ -259,7 +259,7 @@ static int sift(struct sifting *sifting, const char *path, struct dg_error *erro
 {
     const int rc = visit_lines(path, &sifting->arena, sift_line, sifting, error);
 
-    if (rc == -ENOENT)
+    if (rc == -ENOENT && strcmp(sifting->key, "version") != 0)
         dg_buffer_printf(&sifting->others, "version = %d\n", FORMAT_VERSION);
     return rc == -ENOENT ? 0 : rc;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -57,10 +58,10 @@ int dg_home_read_master(const char *folder, char card[DG_CARD_SIZE], struct dg_e
     if (rc == 0)
         rc = dg_file_read(path, 4 * DG_KIB, &text, error);
     if (rc == 0) {
-        const char *heading = strstr(text.data, HEADING);
+        const char *heading = strstr(text.data, FAMILY);
 
         _Static_assert(DG_CARD_SIZE == 768, "the format below has the size in it");
-        if (!heading && strstr(text.data, FAMILY))
+        if (heading && strtoul(heading + strlen(FAMILY), NULL, 10) > 1)
             rc =
                 dg_error_set(error, -EINVAL, "%s is from a newer deskgrid: upgrade this one", path);
         else if (!heading || sscanf(heading, HEADING "%*[ \t\r\n]%767s", card) != 1)
@@ -102,6 +103,11 @@ static const char *next_address(const char *address)
     return address + strspn(address, ",");
 }
 
+static bool is_name(const char *address)
+{
+    return *address != '[' && address[strspn(address, "0123456789.")] != ':';
+}
+
 static void append_address(char card[DG_CARD_SIZE], const char *address)
 {
     const size_t size = strcspn(address, ",");
@@ -118,7 +124,7 @@ static void append_address(char card[DG_CARD_SIZE], const char *address)
 static void append_addresses(char card[DG_CARD_SIZE], const char *addresses, bool only_names)
 {
     for (const char *address = addresses; *address; address = next_address(address))
-        if (!only_names || (*address != '[' && address[strspn(address, "0123456789.")] != ':'))
+        if (!only_names || is_name(address))
             append_address(card, address);
 }
 
@@ -139,7 +145,7 @@ const char *dg_card_listen_address(const char *card)
     const char *listen = "[::1]:0";
 
     for (const char *address = dg_card_addresses(card); *address; address = next_address(address)) {
-        if (strncmp(address, "127.", strlen("127.")) == 0 ||
+        if ((strncmp(address, "127.", strlen("127.")) == 0 && !is_name(address)) ||
             strncmp(address, "localhost:", strlen("localhost:")) == 0)
             listen = "127.0.0.1:0";
         else if (strncmp(address, "[::1]:", strlen("[::1]:")) != 0)

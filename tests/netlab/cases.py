@@ -9,6 +9,7 @@ from pathlib import Path
 
 import desktops
 import launchers
+import pools
 import sites
 from lab import Failure, Lab, call, clean_up_on_signals, compile_mpi
 from trial import JOB_SECONDS, MASTER, SLAVES, Case, Trial, expect_lines, finish
@@ -128,6 +129,7 @@ CASES = {
     "address-change": Case(address_change),
     **desktops.CASES,
     **launchers.CASES,
+    **pools.CASES,
     **sites.CASES,
 }
 

@@ -71,13 +71,13 @@ def host_vanishes(trial: Trial) -> None:
 SLURM_SETTINGS = """\
 ClusterName=lab
 SlurmctldHost={name}-1
-NodeName={name}-[2-3] CPUs=2
+NodeName={name}-[2-3] CPUs=2 RealMemory=1000
 PartitionName=all Nodes=ALL Default=YES State=UP
 AuthType=auth/none
 CredType=cred/none
 SlurmUser=root
 SlurmdParameters=config_overrides
-ProctrackType=proctrack/pgid
+ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MailProg=/bin/true
 StateSaveLocation={folder}/slurm
@@ -87,26 +87,29 @@ SlurmdPidFile={folder}/%n/pid
 """
 
 
-def under_slurm(trial: Trial) -> None:
-    """Slurm runs without authentication, which is safe only because the lab has no way in."""
+def start_slurm(trial: Trial) -> list[Word]:
+    """Returns what goes before Slurm's commands. It runs without authentication, which is safe only
+    because the lab has no way in."""
     lab = trial.lab
     settings = lab.folder / "slurm.conf"
     settings.write_text(SLURM_SETTINGS.format(name=lab.name, folder=lab.folder))
     # Otherwise it looks for mounted control groups, although none are used.
     (lab.folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
-
-    def on(host: int, *words: Word) -> list[Word]:
-        return lab.on(host, "env", f"SLURM_CONF={settings}", *words)
-
-    lab.start("slurmctld", on(1, "slurmctld", "-D"))
+    slurm: list[Word] = ["env", f"SLURM_CONF={settings}"]
+    lab.start("slurmctld", lab.on(1, *slurm, "slurmctld", "-D"))
     for host in 2, 3:
         (lab.folder / name(trial, host)).mkdir()
-        lab.start(f"slurmd{host}", on(host, "slurmd", "-D", "-N", name(trial, host)))
+        lab.start(f"slurmd{host}", lab.on(host, *slurm, "slurmd", "-D", "-N", name(trial, host)))
+    return slurm
+
+
+def under_slurm(trial: Trial) -> None:
+    srun = trial.lab.on(1, *start_slurm(trial), "srun")
     jacobi = (trial.build / "examples/jacobi", "--size", 64)
-    checksum = checksum_in(call(*on(1, "srun", "--mpi=pmi2", "-N2", "-n4", *jacobi)))
+    checksum = checksum_in(call(*srun, "--mpi=pmi2", "-N2", "-n4", *jacobi))
     expect(checksum == checksum_in(call(*jacobi)), "the checksum differs from that of one rank")
     try:
-        call(*on(1, "srun", "--mpi=none", "-N2", "-n2", *jacobi))
+        call(*srun, "--mpi=none", "-N2", "-n2", *jacobi)
     except Failure as failure:
         expect("pmi2" in str(failure).partition("exit status")[2], f"no remedy in: {failure}")
     else:

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(deskgrid VERSION 0.1.0 LANGUAGES C
+project(deskgrid VERSION 0.2.0 LANGUAGES C
     DESCRIPTION "parallel computer made of idle desktops")
 
 option(DESKGRID_WERROR "Treat compiler warnings as errors" OFF)

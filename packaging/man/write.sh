@@ -5,6 +5,7 @@
 # by NAME.roff from this folder if there is one.
 set -eu
 
+export DESKGRID_CONFIG_DIR=/nonexistent
 here=$(dirname "$0")
 folder=$1
 version=$2

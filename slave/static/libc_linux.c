@@ -18,7 +18,7 @@ int __wrap_getaddrinfo(const char *host, const char *service, const struct addri
 int __real_getaddrinfo(const char *host, const char *service, const struct addrinfo *hints,
                        struct addrinfo **found);
 
-/* Only the cipher asks, and it has libsodium to fall back on. */
+/* Only the ciphers ask, and they have libsodium to fall back on. */
 void *__wrap_dlopen(const char *file, int flags)
 {
     (void)file, (void)flags;

@@ -2,23 +2,31 @@
 
 import ctypes
 import os
+import re
 import unittest
 from pathlib import Path
 
 from common import PROBLEM, SOURCES, InMovedPrefix, checksum_in, output
-from harness import BUILD, Pool
+from harness import BUILD, Pool, Word, wait_until
 
-CLONE_NEWNS = 0x20000
+CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
+GETENT = '#include <stdio.h>\nint main(void) { puts("127.0.0.1 STREAM boss.test"); }'
 # Unlike chroot, pivot_root leaves the sandbox its namespaces.
 ENTER = """cd "$0"; mount --bind . .; cd "$0"; mount --rbind /proc proc; mount --rbind /dev dev
 pivot_root . old; cd /; exec "$@" """
+
+
+def slave_in(root: Path) -> list[Word]:
+    return ["env", "-i", "PATH=/bin:/sbin:/usr/sbin", "DESKGRID_DISCOVERY=off",
+            "unshare", "--mount", "sh", "-ec", ENTER, root, "/deskgrid-slave-static"]
 
 
 class Strangers(InMovedPrefix):
     @classmethod
     def leave_the_build_behind(cls) -> None:
         libc = ctypes.CDLL(None)
-        assert libc.unshare(CLONE_NEWNS) == 0, "these tests need root"
+        assert libc.unshare(CLONE_NEWNS | CLONE_NEWNET) == 0, "these tests need root"
+        output("ip", "link", "set", "lo", "up")
         output("mount", "--make-rprivate", "/")
         os.chdir(cls.folder)
         cls.addClassCleanup(os.chdir, "/")
@@ -33,15 +41,6 @@ class Strangers(InMovedPrefix):
             (root / name).mkdir()
         return root
 
-    def start_in(self, root: Path, pool: Pool, *options: str) -> None:
-        name = root.name.replace("_", "-")
-        with open(pool.root / f"{name}.log", "w") as log:
-            pool.daemons[name] = pool.start(
-                "env", "-i", "PATH=/bin:/sbin:/usr/sbin", "unshare", "--mount", "sh", "-ec", ENTER, root,
-                "/deskgrid-slave-static", "--state", "/state", "--name", name, "--slots", "2",
-                "--dedicated", "--join", pool.invite("slave"), *options, stderr=log)
-        pool.wait_for({name: "idle"})
-
     def test_the_prefix_runs_the_main_job(self) -> None:
         self.assertEqual(os.listdir(BUILD), [])
         self.check_jacobi(self.new_pool("a", "b"), 4)
@@ -50,7 +49,7 @@ class Strangers(InMovedPrefix):
 
     def test_the_static_slave_runs_what_is_sent_to_a_system_with_no_library(self) -> None:
         pool = self.new_pool("ordinary")
-        self.start_in(self.new_system(), pool)
+        self.add_slave(pool, "bare", *slave_in(self.new_system()))
         self.check_jacobi(pool, 4)
         self.assertEqual(len({slave["sandbox"] for slave in pool.listing("slaves")}), 1)
 
@@ -62,6 +61,32 @@ class Strangers(InMovedPrefix):
 
         pool.write("script", "#!/bin/sh\n", 0o755)
         self.assertIn("its interpreter /bin/sh is missing", pool.deskgrid("run", "./script").stderr)
+
+    def test_the_static_slave_finds_its_master_by_name(self) -> None:
+        pool, root = self.new_pool(), self.new_system()
+        self.add_slave(pool, "far", *slave_in(root))
+        (card,) = root.glob("**/far/master")
+
+        def restart() -> None:
+            pool.kill("far")
+            card.write_text(re.sub("@.*:", "@boss.test:", card.read_text()))
+            pool.start_daemon("far", *slave_in(root), "--dedicated")
+
+        def says(words: str) -> None:
+            wait_until(lambda: words in pool.log("far"), f"the slave says '{words}'")
+
+        restart()
+        says("cannot find the host 'boss.test'")
+
+        (root / "etc/nsswitch.conf").write_text("hosts: mdns4_minimal [NOTFOUND=return]\n")
+        (root / "etc/hosts").write_text("127.0.0.1 boss.test\n")
+        restart()
+        says("joined")
+
+        (root / "etc/hosts").unlink()
+        output("cc", "-static", pool.write("getent.c", GETENT), "-o", root / "bin/getent")
+        restart()
+        says("joined")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ if(REPOSITORY)
     FetchContent_Declare(deskgrid GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
     FetchContent_MakeAvailable(deskgrid)
 else()
-    find_package(deskgrid 0.1 REQUIRED COMPONENTS mpi postoffice)
+    find_package(deskgrid 0.2 REQUIRED COMPONENTS mpi postoffice)
 endif()
 enable_testing()
 

@@ -136,7 +136,9 @@ int dg_office_flush(struct dg_office *office, dg_peer peer, int timeout_ms, stru
  *   -EPROTO        it broke the protocol, or the two share no cipher or version
  *   -EMSGSIZE      a letter was over the receiver's letter_limit
  * Letters not yet delivered are lost. A guest is then gone; to an introduced peer, the next send
- * opens a new connection. A guest that never sent a letter leaves without a word. */
+ * opens a new connection. A guest that never sent a letter leaves without a word.
+ *
+ * After -ENOMEM with *peer set, a letter of that peer's is lost, and its connection may go on. */
 int dg_office_receive(struct dg_office *office, dg_peer *peer, int timeout_ms,
                       struct dg_letter **letter, struct dg_error *error);
 

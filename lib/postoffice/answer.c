@@ -8,9 +8,11 @@
 #include "postoffice/line.h"
 
 #define HALF_OPEN_NS (10 * DG_SECOND)
-/* Each address may cause 500 key exchanges a second, and 1,000 at once. */
+/* Each address may cause 500 key exchanges a second by each carrier, and all together 1,000 by UDP.
+ * Two seconds' worth may come at once. */
 #define EXCHANGE_COST_NS (2 * DG_MS)
-#define BUCKET_NS (1000 * EXCHANGE_COST_NS)
+#define UDP_EXCHANGE_COST_NS DG_MS
+#define BUCKET_NS (2 * DG_SECOND)
 
 struct half_open {
     struct dg_list node;
@@ -35,7 +37,7 @@ static void drop(struct dg_office *office, struct half_open *half)
         dg_map_remove(&office->sessions, half->session->id);
     dg_session_free(half->session);
     dg_list_remove(&half->node);
-    office->answerer.count--;
+    dg_map_remove(&office->answerer.by_request, half->request_hash);
     free(half);
 }
 
@@ -65,6 +67,7 @@ void dg_answerer_free(struct dg_office *office)
 {
     DG_LIST_EACH (node, &office->answerer.half_open)
         drop(office, half_open_of(node));
+    dg_map_free(&office->answerer.by_request);
 }
 
 void dg_answer_withdraw(struct dg_office *office, uint64_t epoch)
@@ -94,23 +97,31 @@ static uint64_t epoch_for(struct dg_office *office, const uint8_t key[DG_KEY_SIZ
     return dg_random_id();
 }
 
+/* The sender of a datagram can claim any address, so a flood may use up all that UDP is allowed.
+ * Those who dial then get in by TCP, which proves an address as a cookie would, and move to UDP
+ * without another handshake. */
 static bool may_exchange_keys(struct dg_office *office, const struct dg_path *path)
 {
+    struct dg_answerer *answerer = &office->answerer;
     const uint64_t now_ns = dg_engine_now_ns(office->engine);
+    const bool is_udp = path->carrier == DG_OVER_UDP;
     const uint64_t hash =
         dg_office_hash(office, path->remote.ip, sizeof path->remote.ip, path->tunnel);
-    uint64_t *refilled_ns = &office->answerer.refilled_ns[hash % DG_ANSWER_BUCKETS];
+    uint64_t *refilled_ns = &answerer->refilled_ns[is_udp][hash % DG_ANSWER_BUCKETS];
 
-    if (*refilled_ns > now_ns + BUCKET_NS)
+    if (*refilled_ns > now_ns + BUCKET_NS ||
+        (is_udp && answerer->udp_refilled_ns > now_ns + BUCKET_NS))
         return false;
     *refilled_ns = DG_MAX(*refilled_ns, now_ns) + EXCHANGE_COST_NS;
+    if (is_udp)
+        answerer->udp_refilled_ns =
+            DG_MAX(answerer->udp_refilled_ns, now_ns) + UDP_EXCHANGE_COST_NS;
     return true;
 }
 
 static bool admits(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE])
 {
-    return dg_contact_find(office, key) ||
-           (office->accepts_guests && office->guest_count < DG_GUEST_LIMIT);
+    return dg_contact_find(office, key) || dg_parties_admit(office, key);
 }
 
 /* Fills in the half-open session's reply, and its session if the two sides can agree. */
@@ -133,15 +144,18 @@ static int prepare_reply(struct dg_office *office, struct half_open *half, struc
     return half->session ? dg_map_put(&office->sessions, reply.session_id, half->session) : -ENOMEM;
 }
 
-static struct half_open *open_half(struct dg_office *office, const uint8_t *datagram, size_t size)
+static struct half_open *open_half(struct dg_office *office, uint64_t hash, const uint8_t *datagram,
+                                   size_t size)
 {
     struct dg_answerer *answerer = &office->answerer;
     struct half_open *half = calloc(1, sizeof *half);
     struct dg_greeting request;
     struct dg_noise noise;
 
-    if (!half)
+    if (!half || dg_map_put(&answerer->by_request, hash, half) < 0) {
+        free(half);
         return NULL;
+    }
 
     int rc = dg_request_read(&office->greeter, datagram, size, &noise, &request);
     if (rc == 0) {
@@ -150,42 +164,48 @@ static struct half_open *open_half(struct dg_office *office, const uint8_t *data
     }
     sodium_memzero(&noise, sizeof noise);
     if (rc < 0) {
+        dg_map_remove(&answerer->by_request, hash);
         dg_session_free(half->session);
         free(half);
         return NULL;
     }
-    if (answerer->count == DG_HALF_OPEN_LIMIT)
+    if (answerer->by_request.count > DG_HALF_OPEN_LIMIT)
         drop(office, half_open_of(answerer->half_open.next));
+    half->request_hash = hash;
     half->created_ns = dg_engine_now_ns(office->engine);
     dg_list_append(&answerer->half_open, &half->node);
-    answerer->count++;
     if (answerer->timer.due_ns == DG_NEVER)
         dg_engine_set_timer(office->engine, &answerer->timer, half->created_ns + HALF_OPEN_NS);
     return half;
 }
 
+/* Of its ephemeral key and its path. */
+static uint64_t hash_request(const struct dg_office *office, const struct dg_path *path,
+                             const uint8_t *datagram)
+{
+    uint8_t bytes[DG_KEY_SIZE + DG_WIRE_ADDRESS_SIZE + 5];
+    uint8_t *end = dg_put_address(dg_put_bytes(bytes, datagram + 1, DG_KEY_SIZE), &path->remote);
+
+    dg_put_fixed(dg_put_fixed(end, path->remote.scope, 4), path->carrier, 1);
+    return dg_office_hash(office, bytes, sizeof bytes, path->tunnel);
+}
+
 void dg_answer_request(struct dg_office *office, const struct dg_path *path,
                        const uint8_t *datagram, size_t size)
 {
-    struct half_open *half = NULL;
-
     if (!dg_request_is_for(&office->greeter, datagram, size)) {
         office->stats.stray_datagrams++;
         return;
     }
 
-    const uint64_t hash = dg_office_hash(office, datagram + 1, DG_KEY_SIZE, 0);
-    DG_LIST_EACH (node, &office->answerer.half_open)
-        if (half_open_of(node)->request_hash == hash &&
-            dg_path_equal(&half_open_of(node)->path, path))
-            half = half_open_of(node);
+    const uint64_t hash = hash_request(office, path, datagram);
+    struct half_open *half = dg_map_get(&office->answerer.by_request, hash);
     if (!half && may_exchange_keys(office, path))
-        half = open_half(office, datagram, size);
+        half = open_half(office, hash, datagram, size);
     if (!half) {
         office->stats.refused_handshakes++;
         return;
     }
-    half->request_hash = hash;
     half->path = *path;
     half->replied_ns = dg_now_ns();
     dg_endpoint_send(office->endpoint, path, half->reply, DG_REPLY_SIZE, DG_REPLY_SIZE);
@@ -214,7 +234,9 @@ static struct dg_line *line_for(struct dg_office *office, const struct half_open
     if (!contact || contact->line)
         return NULL;
     line = dg_line_create(contact, half->epoch);
-    if (!line && contact->is_guest)
+    if (line)
+        dg_party_enter(contact, &half->path);
+    else if (contact->is_guest)
         dg_contact_free(contact);
     return line;
 }

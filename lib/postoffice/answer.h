@@ -3,6 +3,7 @@
 #ifndef DESKGRID_POSTOFFICE_ANSWER_H
 #define DESKGRID_POSTOFFICE_ANSWER_H
 
+#include "base/map.h"
 #include "postoffice/session.h"
 #include "udpconfirm/endpoint.h"
 
@@ -13,10 +14,11 @@ enum {
 
 struct dg_answerer {
     struct dg_list half_open; /* the oldest first */
-    size_t count;
+    struct dg_map by_request;
     struct dg_alarm timer;
-    /* Rate limits, by a hash of the sender's address: when each bucket is full again. */
-    uint64_t refilled_ns[DG_ANSWER_BUCKETS];
+    /* Rate limits: when each bucket is full again. The first are by whether the request came by
+     * UDP, and by a hash of its address. */
+    uint64_t refilled_ns[2][DG_ANSWER_BUCKETS], udp_refilled_ns;
 };
 
 void dg_answerer_init(struct dg_answerer *answerer);

@@ -8,6 +8,7 @@
 #include "postoffice/xml_reader.h"
 
 #define BACKLOG_LIMIT (4 * DG_MIB)
+#define SMALL_XML_SIZE DG_KIB
 
 /* What a caller waits for. */
 struct wish {
@@ -95,7 +96,8 @@ static bool has_room(void *context)
     const struct dg_inbox *inbox = find_inbox(wish);
 
     return !inbox || inbox->ends != wish->ends || !inbox->contact->line ||
-           dg_packer_backlog(&inbox->contact->line->packer, wish->lane) <= BACKLOG_LIMIT;
+           (dg_packer_backlog(&inbox->contact->line->packer, wish->lane) <= BACKLOG_LIMIT &&
+            !dg_party_is_behind(inbox->contact));
 }
 
 static int post_when_there_is_room(struct wish *wish, const struct dg_parcel *parcel,
@@ -136,22 +138,42 @@ static int check_letter(const struct dg_mailbox *mailbox, unsigned lane, enum dg
     return format == DG_XML ? dg_xml_parse(NULL, data, size, error) : 0;
 }
 
+static bool is_full(struct wish *wish)
+{
+    dg_engine_lock(wish->office->engine);
+
+    const struct dg_inbox *inbox = find_inbox(wish);
+    wish->ends = inbox ? inbox->ends : 0;
+
+    const bool full = !has_room(wish);
+    dg_engine_unlock(wish->office->engine);
+    return full;
+}
+
+static int refuse_for_now(struct dg_error *error)
+{
+    return dg_error_set(error, -EAGAIN, "the peer has not yet taken the earlier letters");
+}
+
 int dg_office_send(struct dg_office *office, dg_peer to, unsigned lane, enum dg_format format,
                    const void *data, size_t size, int timeout_ms, struct dg_error *error)
 {
     const uint8_t head = (uint8_t)format;
     const struct dg_parcel parcel = {&head, sizeof head, data, size, NULL};
     struct wish wish = {.office = office, .peer = to, .lane = lane};
-    int rc = check_letter(office->desk_state, lane, format, data, size, error);
 
+    /* A caller that keeps trying must not have its XML checked each time. */
+    if (format == DG_XML && timeout_ms == 0 && size > SMALL_XML_SIZE && lane < DG_LANES &&
+        is_full(&wish))
+        return refuse_for_now(error);
+
+    int rc = check_letter(office->desk_state, lane, format, data, size, error);
     if (rc < 0)
         return rc;
     dg_engine_lock(office->engine);
     rc = post_when_there_is_room(&wish, &parcel, dg_deadline_ns(timeout_ms));
     dg_engine_unlock(office->engine);
-    if (rc == -EAGAIN)
-        return dg_error_set(error, rc, "the peer has not yet taken the earlier letters");
-    return explain(error, rc);
+    return rc == -EAGAIN ? refuse_for_now(error) : explain(error, rc);
 }
 
 /* Returns each line that the wish is about and that has a backlog, and then NULL. */
@@ -218,7 +240,7 @@ static bool has_letter(void *context)
     const struct dg_mailbox *mailbox = wish->office->desk_state;
 
     if (wish->peer == DG_ANYONE)
-        return !dg_list_is_empty(&mailbox->letters);
+        return !dg_list_is_empty(&mailbox->piles);
 
     const struct dg_inbox *inbox = find_inbox(wish);
     return !inbox || !dg_list_is_empty(&inbox->letters);

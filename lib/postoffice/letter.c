@@ -22,7 +22,7 @@ struct dg_letter *dg_letter_create(void)
     struct dg_letter *letter = calloc(1, sizeof *letter);
 
     if (letter) {
-        dg_list_init(&letter->in_mailbox);
+        dg_list_init(&letter->in_pile);
         dg_list_init(&letter->in_inbox);
     }
     return letter;

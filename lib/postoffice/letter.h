@@ -8,7 +8,7 @@
 #include "postoffice/envelope.h"
 
 struct dg_letter {
-    struct dg_list in_mailbox, in_inbox;
+    struct dg_list in_pile, in_inbox;
     struct dg_contact *sender; /* while it is in the mailbox */
     int notice;                /* not 0: this is no letter, but the end of a connection */
     unsigned lane;

@@ -49,6 +49,12 @@ void dg_line_check_patience(struct dg_line *line, uint64_t silence_ns)
     }
 }
 
+void dg_line_keep_path(const struct dg_line *line, const struct dg_path *path)
+{
+    if (!dg_is_stranger(line->contact))
+        dg_endpoint_keep(line->connection.endpoint, path);
+}
+
 static void on_flushed(struct dg_connection *connection)
 {
     struct dg_line *line = line_of(connection);
@@ -59,7 +65,7 @@ static void on_flushed(struct dg_connection *connection)
 
     const uint64_t silence_ns = dg_link_silence_ns(connection->link);
     if (silence_ns == 0)
-        dg_endpoint_keep(office->endpoint, &connection->path);
+        dg_line_keep_path(line, &connection->path);
     if (!line->contact->is_guest)
         dg_dial_if_silent(line, silence_ns);
     dg_line_check_patience(line, silence_ns);
@@ -173,6 +179,7 @@ void dg_line_free(struct dg_line *line, int code)
     dg_dial_stop(line);
     dg_routes_stop(line);
     dg_relay_line_ended(line);
+    dg_party_leave(contact);
     dg_answer_withdraw(office, line->epoch);
     dg_engine_set_timer(office->engine, &line->rekey_timer, DG_NEVER);
     dg_engine_set_timer(office->engine, &line->pump_timer, DG_NEVER);

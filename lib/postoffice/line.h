@@ -54,6 +54,9 @@ void dg_line_attach(struct dg_line *line, struct dg_session *session, uint64_t p
 /* Like dg_connection_post, opening the line if need be. */
 int dg_line_post(struct dg_contact *contact, unsigned lane, const struct dg_parcel *parcel);
 
+/* Like dg_endpoint_keep, except that a stranger's streams stay on trial. */
+void dg_line_keep_path(const struct dg_line *line, const struct dg_path *path);
+
 /* Whether any message is still unconfirmed. */
 bool dg_line_has_backlog(const struct dg_line *line);
 

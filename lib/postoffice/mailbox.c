@@ -11,6 +11,8 @@
 #define DEFAULT_LETTER_LIMIT (64 * DG_MIB)
 /* So much of each lane is always taken, so that others' bulk does not stop a heartbeat. */
 #define TRAY_ALLOWANCE (32 * DG_KIB)
+/* All that an outsider may send, which is enough for a slave's first message. */
+#define OUTSIDER_LIMIT DG_MIB
 
 static struct dg_mailbox *mailbox_of(const struct dg_contact *contact)
 {
@@ -24,6 +26,8 @@ static size_t arriving_at(const struct dg_tray *tray)
 
 static bool may_take_more(struct dg_mailbox *mailbox, struct dg_tray *tray)
 {
+    if (tray->inbox->contact->party)
+        return mailbox->unfetched <= mailbox->budget || tray->unfetched == 0;
     /* The favourite may be slow, and must not use up the others' room meanwhile. */
     if (mailbox->unfetched + mailbox->arriving - arriving_at(mailbox->favourite) <=
             mailbox->budget ||
@@ -61,24 +65,78 @@ void dg_mailbox_review(struct dg_mailbox *mailbox)
     }
 }
 
+static void charge(struct dg_inbox *inbox, size_t old_cost, size_t new_cost)
+{
+    inbox->cost += new_cost - old_cost;
+    inbox->pile->cost += new_cost - old_cost;
+}
+
 /* After a letter's cost has changed, or it has come or gone. */
 static void recount(struct dg_mailbox *mailbox, struct dg_tray *tray, size_t old_cost,
                     size_t new_cost)
 {
     tray->unfetched += new_cost - old_cost;
     mailbox->unfetched += new_cost - old_cost;
+    charge(tray->inbox, old_cost, new_cost);
+}
+
+/* The same, for the one that is arriving. */
+static void recount_arriving(struct dg_mailbox *mailbox, struct dg_tray *tray, size_t old_cost)
+{
+    mailbox->arriving += arriving_at(tray) - old_cost;
+    charge(tray->inbox, old_cost, arriving_at(tray));
+}
+
+static void pile_up(struct dg_mailbox *mailbox, struct dg_pile *pile, struct dg_letter *letter)
+{
+    if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->piles))
+        eventfd_write(mailbox->ready_fd, 1);
+    if (dg_list_is_empty(&pile->letters))
+        dg_list_append(&mailbox->piles, &pile->in_mailbox);
+    dg_list_append(&pile->letters, &letter->in_pile);
+}
+
+static void take_off(struct dg_mailbox *mailbox, struct dg_pile *pile, struct dg_letter *letter)
+{
+    eventfd_t count;
+
+    dg_list_remove(&letter->in_pile);
+    if (dg_list_is_empty(&pile->letters))
+        dg_list_remove(&pile->in_mailbox);
+    if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->piles))
+        eventfd_read(mailbox->ready_fd, &count);
 }
 
 static void put(struct dg_mailbox *mailbox, struct dg_inbox *inbox, struct dg_letter *letter)
 {
-    if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->letters))
-        eventfd_write(mailbox->ready_fd, 1);
     letter->sender = inbox->contact;
     letter->arrival_ns = dg_engine_now_ns(mailbox->office->engine);
     dg_key_format(inbox->contact->key, letter->sender_key);
-    dg_list_append(&mailbox->letters, &letter->in_mailbox);
+    pile_up(mailbox, inbox->pile, letter);
     dg_list_append(&inbox->letters, &letter->in_inbox);
     recount(mailbox, &inbox->trays[letter->lane], 0, dg_letter_cost(letter));
+}
+
+void dg_mailbox_move(struct dg_contact *contact, struct dg_pile *pile)
+{
+    struct dg_inbox *inbox = contact->desk_state;
+
+    if (!inbox)
+        return;
+    DG_LIST_EACH (node, &inbox->letters) {
+        struct dg_letter *letter = DG_OWNER(node, struct dg_letter, in_inbox);
+
+        take_off(mailbox_of(contact), inbox->pile, letter);
+        pile_up(mailbox_of(contact), pile, letter);
+    }
+    inbox->pile->cost -= inbox->cost;
+    inbox->pile = pile;
+    pile->cost += inbox->cost;
+}
+
+size_t dg_mailbox_cost(const struct dg_contact *contact)
+{
+    return contact->desk_state ? ((const struct dg_inbox *)contact->desk_state)->cost : 0;
 }
 
 /* A held lane's sender may still use up its credit, which counts bytes on the wire. Small letters
@@ -106,26 +164,30 @@ static struct dg_tray *tray_of(const struct dg_letter *letter)
 static void take_out(struct dg_mailbox *mailbox, struct dg_letter *letter)
 {
     struct dg_tray *tray = tray_of(letter);
-    eventfd_t count;
 
-    dg_list_remove(&letter->in_mailbox);
+    take_off(mailbox, tray->inbox->pile, letter);
     dg_list_remove(&letter->in_inbox);
     recount(mailbox, tray, dg_letter_cost(letter), 0);
     if (tray->newest == letter)
         tray->newest = NULL;
-    if (mailbox->ready_fd >= 0 && dg_list_is_empty(&mailbox->letters))
-        eventfd_read(mailbox->ready_fd, &count);
+}
+
+static struct dg_letter *next_in_turn(struct dg_mailbox *mailbox)
+{
+    struct dg_pile *pile = DG_OWNER(dg_list_pop(&mailbox->piles), struct dg_pile, in_mailbox);
+
+    dg_list_append(&mailbox->piles, &pile->in_mailbox);
+    return DG_OWNER(pile->letters.next, struct dg_letter, in_pile);
 }
 
 int dg_mailbox_take(struct dg_mailbox *mailbox, struct dg_inbox *inbox, dg_peer *sender,
                     struct dg_letter **out)
 {
-    if (dg_list_is_empty(inbox ? &inbox->letters : &mailbox->letters))
+    if (dg_list_is_empty(inbox ? &inbox->letters : &mailbox->piles))
         return -EAGAIN;
 
-    struct dg_letter *oldest = inbox
-                                   ? DG_OWNER(inbox->letters.next, struct dg_letter, in_inbox)
-                                   : DG_OWNER(mailbox->letters.next, struct dg_letter, in_mailbox);
+    struct dg_letter *oldest =
+        inbox ? DG_OWNER(inbox->letters.next, struct dg_letter, in_inbox) : next_in_turn(mailbox);
     const size_t cost = dg_letter_cost(oldest);
     struct dg_letter *letter = oldest->followers.size > 0 ? dg_letter_split(oldest) : oldest;
     if (!letter)
@@ -150,6 +212,7 @@ static struct dg_inbox *create_inbox(struct dg_contact *contact)
     if (!inbox)
         return NULL;
     inbox->contact = contact;
+    inbox->pile = contact->party ? &contact->party->pile : &mailbox_of(contact)->common;
     dg_list_init(&inbox->letters);
     for (size_t i = 0; i < DG_LANES; i++) {
         inbox->trays[i].inbox = inbox;
@@ -174,11 +237,10 @@ static struct dg_letter *clear_tray(struct dg_mailbox *mailbox, struct dg_tray *
 {
     struct dg_letter *letter = tray->arriving;
 
-    if (letter)
-        mailbox->arriving -= dg_letter_cost(letter);
     if (mailbox->favourite == tray)
         mailbox->favourite = NULL;
     tray->arriving = NULL;
+    recount_arriving(mailbox, tray, letter ? dg_letter_cost(letter) : 0);
     return letter;
 }
 
@@ -189,7 +251,9 @@ static int start_letter(struct dg_mailbox *mailbox, struct dg_tray *tray,
 
     if (piece->head_size < 1 || piece->head[0] > DG_XML)
         return -EPROTO;
-    if (part->envelope.total > mailbox->letter_limit)
+    tray->inbox->plain_size += sizeof(struct dg_letter) + part->envelope.total;
+    if (part->envelope.total > mailbox->letter_limit ||
+        (dg_is_outsider(tray->inbox->contact) && tray->inbox->plain_size > OUTSIDER_LIMIT))
         return -EMSGSIZE;
     tray->arriving = dg_letter_create();
     if (!tray->arriving)
@@ -198,7 +262,7 @@ static int start_letter(struct dg_mailbox *mailbox, struct dg_tray *tray,
     tray->arriving->format = (enum dg_format)piece->head[0];
     tray->arriving->gap = piece->gap + tray->dropped;
     tray->dropped = 0;
-    mailbox->arriving += dg_letter_cost(tray->arriving);
+    recount_arriving(mailbox, tray, 0);
     return 0;
 }
 
@@ -220,9 +284,12 @@ static int take_part(struct dg_contact *contact, const struct dg_part *part)
     int rc = tray->arriving ? 0 : start_letter(mailbox, tray, part);
     if (rc < 0)
         return rc;
-    mailbox->arriving -= dg_letter_cost(tray->arriving);
+
+    const size_t cost = arriving_at(tray);
     rc = dg_letter_append(tray->arriving, part);
-    mailbox->arriving += dg_letter_cost(tray->arriving);
+    recount_arriving(mailbox, tray, cost);
+    if (rc == 0)
+        rc = dg_party_check_pile(contact);
     if (rc == 0 && dg_part_is_last(part)) {
         const bool was_favourite = mailbox->favourite == tray;
 
@@ -313,7 +380,8 @@ int dg_mailbox_create(struct dg_office *office, const struct dg_office_options *
                                                                          : DEFAULT_LETTER_LIMIT,
                                    .budget = office->endpoint->credit_pool.size,
                                    .ready_fd = -1};
-    dg_list_init(&mailbox->letters);
+    dg_pile_init(&mailbox->common);
+    dg_list_init(&mailbox->piles);
     dg_list_init(&mailbox->held);
     office->desk = &desk;
     office->desk_state = mailbox;
@@ -323,7 +391,6 @@ int dg_mailbox_create(struct dg_office *office, const struct dg_office_options *
 int dg_mailbox_fd(struct dg_mailbox *mailbox)
 {
     if (mailbox->ready_fd < 0)
-        mailbox->ready_fd =
-            eventfd(!dg_list_is_empty(&mailbox->letters), EFD_NONBLOCK | EFD_CLOEXEC);
+        mailbox->ready_fd = eventfd(!dg_list_is_empty(&mailbox->piles), EFD_NONBLOCK | EFD_CLOEXEC);
     return mailbox->ready_fd < 0 ? -errno : mailbox->ready_fd;
 }

@@ -2,7 +2,8 @@
  *
  * Over the budget, a lane that holds more than a little gets no more credit. Two kinds go on even
  * so, or a large letter could never be finished: those of a peer for whom a caller waits by name,
- * and one other at a time. */
+ * and one other at a time. In a guarded office all unfinished letters go on, since a peer might
+ * never finish its own; there each party has a limit instead. */
 #ifndef DESKGRID_POSTOFFICE_MAILBOX_H
 #define DESKGRID_POSTOFFICE_MAILBOX_H
 
@@ -22,6 +23,9 @@ struct dg_tray {
 /* What the mailbox has of one peer. */
 struct dg_inbox {
     struct dg_contact *contact;
+    struct dg_pile *pile;
+    size_t cost;         /* its part of the pile's */
+    uint64_t plain_size; /* of all the letters that it has begun */
     struct dg_list letters;
     struct dg_letter *notice; /* made in advance, so that an end can always be told */
     struct dg_tray trays[DG_LANES];
@@ -35,7 +39,8 @@ struct dg_mailbox {
     struct dg_office *office;
     size_t letter_limit, budget;
     size_t unfetched, arriving;
-    struct dg_list letters;
+    struct dg_pile common; /* of the contacts that have no party */
+    struct dg_list piles;  /* those that have letters, in the order of their turns */
     struct dg_list held;
     struct dg_tray *favourite;
     int loss_code;
@@ -52,6 +57,10 @@ struct dg_inbox *dg_mailbox_inbox(struct dg_contact *contact);
  * guest's notice, its contact is gone. Returns 0, -EAGAIN if there is none, or -ENOMEM. */
 int dg_mailbox_take(struct dg_mailbox *mailbox, struct dg_inbox *inbox, dg_peer *sender,
                     struct dg_letter **out);
+
+/* From now on, what the contact has sent and will send lies on that pile. */
+void dg_mailbox_move(struct dg_contact *contact, struct dg_pile *pile);
+size_t dg_mailbox_cost(const struct dg_contact *contact);
 
 /* Lets held lanes go on where they now may. */
 void dg_mailbox_review(struct dg_mailbox *mailbox);

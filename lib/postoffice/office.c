@@ -118,6 +118,7 @@ int dg_office_create(struct dg_office **out, const struct dg_office_options *opt
     office->compression = options->compression;
     office->transport = options->transport;
     dg_answerer_init(&office->answerer);
+    dg_parties_init(&office->parties);
     dg_relay_init(&office->relay);
 
     rc = set_up_keys(office, options, error);
@@ -180,6 +181,7 @@ void dg_office_close(struct dg_office *office)
     dg_map_free(&office->sessions);
     dg_map_free(&office->dials);
     dg_map_free(&office->relay.members);
+    dg_parties_free(&office->parties);
     sodium_memzero(office, sizeof *office);
     free(office);
 }

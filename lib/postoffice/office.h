@@ -13,6 +13,7 @@
 #include "postoffice/envelope.h"
 #include "postoffice/greeting.h"
 #include "postoffice/packer.h"
+#include "postoffice/party.h"
 #include "postoffice/relay.h"
 
 struct dg_contact;
@@ -40,7 +41,9 @@ struct dg_contact {
     struct dg_address *addresses; /* from its card; a guest has none */
     size_t address_count;
     struct dg_line *line;
-    uint64_t next_epoch; /* of its next line, which a reply may already have promised */
+    uint64_t next_epoch;    /* of its next line, which a reply may already have promised */
+    struct dg_party *party; /* or NULL */
+    struct dg_list in_party;
     void *desk_state;
 };
 
@@ -67,6 +70,7 @@ struct dg_office {
     struct dg_map dials;      /* their lines, by the id that the session will have */
 
     struct dg_answerer answerer;
+    struct dg_parties parties;
     struct dg_relay relay;
     struct dg_workbench workbench;
     struct dg_office_stats stats;

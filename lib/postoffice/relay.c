@@ -94,6 +94,7 @@ static void take_registration(struct dg_line *line, const struct dg_path *path,
     line->membership = (struct dg_membership){true, dg_load_fixed(ticket, CIRCLE_SIZE)};
     if (dg_map_put(&office->relay.members, own_member_hash(line), line) < 0)
         return;
+    dg_party_note_pass(line->contact);
     if (path->carrier == DG_OVER_UDP)
         dg_put_address(outside, &path->remote);
     send_signal(line, path, DG_SIGNAL_REGISTERED, outside, sizeof outside);

@@ -165,7 +165,7 @@ void dg_routes_adopt(struct dg_line *line, const struct dg_path *path, uint64_t 
     if (!line->connection.has_path || !dg_path_equal(path, &line->connection.path))
         dg_connection_set_path(&line->connection, path, rtt_ns);
     line->connection.path.local = path->local;
-    dg_endpoint_keep(line->contact->office->endpoint, path);
+    dg_line_keep_path(line, path);
     hang_up_on_losers(line);
     dg_routes_stop(line);
     routes->comparisons_left =
@@ -187,7 +187,7 @@ void dg_routes_heard(struct dg_line *line, const struct dg_path *path)
         routes->current_was_heard = true;
         return;
     }
-    dg_endpoint_keep(line->contact->office->endpoint, path);
+    dg_line_keep_path(line, path);
     if (path->carrier < line->connection.path.carrier)
         routes->interval_ns = DG_MIN(routes->interval_ns, FIRST_INTERVAL_NS);
     if (!routes->has_sighting || path->carrier <= routes->sighting.carrier)

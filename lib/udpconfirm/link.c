@@ -22,6 +22,8 @@ struct dg_link *dg_link_create_with(const struct dg_link_options *options)
     if (!link)
         return NULL;
     link->options = *options;
+    link->open_lanes = DG_LANES;
+    dg_mtu_init(&link->mtu, DG_BASE_MTU, DG_BASE_MTU);
     link->own_pool.size = OWN_POOL_SIZE;
     if (!options->pool)
         link->options.pool = &link->own_pool;
@@ -193,6 +195,11 @@ void dg_link_hold(struct dg_link *link, unsigned lane, bool is_held)
         link->lanes[lane]->credit.is_held = is_held;
         dg_link_review_credit(link, lane);
     }
+}
+
+void dg_link_limit_lanes(struct dg_link *link, unsigned count)
+{
+    link->open_lanes = count;
 }
 
 void dg_link_ping(struct dg_link *link)

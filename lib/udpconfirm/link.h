@@ -38,6 +38,9 @@ int dg_link_post(struct dg_link *link, unsigned lane, const struct dg_parcel *pa
 /* While a reliable lane is held, its sender gets no more credit. */
 void dg_link_hold(struct dg_link *link, unsigned lane, bool is_held);
 
+/* Only the lowest `count` lanes take data. The peer sends the rest again, as if it were lost. */
+void dg_link_limit_lanes(struct dg_link *link, unsigned count);
+
 /* Makes the next packet ask for an ACK, even if there is nothing to say. */
 void dg_link_ping(struct dg_link *link);
 

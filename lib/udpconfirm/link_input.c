@@ -46,10 +46,10 @@ static int read_reliable_data(struct dg_link *link, unsigned number, struct dg_r
 
 static int read_data(struct dg_link *link, unsigned number, struct dg_reader *reader)
 {
+    if (number >= link->open_lanes)
+        return number < DG_LANES ? -ENOBUFS : -EPROTO;
     if (number < DG_FIRST_LOSSY_LANE)
         return read_reliable_data(link, number, reader);
-    if (number >= DG_LANES)
-        return -EPROTO;
 
     struct dg_lossy *lane = dg_link_lossy_lane(link, number);
     return lane ? dg_lossy_input(lane, number, reader, &link->options.receiver) : -ENOBUFS;

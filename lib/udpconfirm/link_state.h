@@ -37,7 +37,7 @@ struct dg_link {
     struct dg_lane *lanes[DG_FIRST_LOSSY_LANE];
     struct dg_lossy *lossy_lanes[DG_LANES - DG_FIRST_LOSSY_LANE];
     unsigned ready_lanes, credit_lanes;
-    unsigned last_lane;
+    unsigned last_lane, open_lanes;
 
     struct dg_receipts receipts;
     uint64_t heard_ns;

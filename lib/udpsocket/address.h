@@ -22,6 +22,11 @@ static inline bool dg_address_equal(const struct dg_address *a, const struct dg_
     return a->port == b->port && a->scope == b->scope && memcmp(a->ip, b->ip, sizeof a->ip) == 0;
 }
 
+static inline bool dg_address_same_host(const struct dg_address *a, const struct dg_address *b)
+{
+    return memcmp(a->ip, b->ip, sizeof a->ip) == 0;
+}
+
 bool dg_address_is_ipv4(const struct dg_address *address);
 bool dg_address_is_loopback(const struct dg_address *address);
 /* Whether it is :: or 0.0.0.0. */

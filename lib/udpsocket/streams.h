@@ -43,7 +43,8 @@ void dg_streams_send(struct dg_streams *streams, const struct dg_batch *batch);
 
 bool dg_streams_is_full(const struct dg_streams *streams, const struct dg_address *remote);
 
-/* Says that the stream has brought something authentic. */
+/* Says that the stream has brought something authentic. Of those that were accepted and have not,
+ * there are at most 1,024, or half of the process's descriptors: a new one displaces an old one. */
 void dg_streams_keep(struct dg_streams *streams, const struct dg_address *remote);
 
 /* Ends the stream, unless it has been kept. */

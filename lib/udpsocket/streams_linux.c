@@ -26,11 +26,13 @@ enum {
     FIRST_SWEEPS = 2,
     KEPT_SWEEPS = 16,
     TRIAL_LIMIT = 256, /* peers that are slow to answer must not use up the program's descriptors */
+    CALLER_LIMIT = 1024,
     EVENTS = 32,
 };
 
 struct stream {
     struct dg_list node;
+    struct dg_list in_callers; /* accepted, and not yet kept */
     struct dg_address remote;
     int fd;
     unsigned sweeps_left;
@@ -46,6 +48,8 @@ struct dg_streams {
     int listener_fd, epoll_fd;
     bool listener_paused;
     unsigned trials;
+    struct dg_list callers; /* the oldest first */
+    size_t caller_count, caller_limit;
     uint64_t hash_seed;
     struct dg_map by_remote;
     struct dg_list all;
@@ -80,6 +84,27 @@ static void pause_listener(struct dg_streams *streams, bool paused)
     streams->listener_paused = paused;
 }
 
+static void strike_caller(struct dg_streams *streams, struct stream *stream)
+{
+    streams->caller_count -= !dg_list_is_empty(&stream->in_callers);
+    dg_list_remove(&stream->in_callers);
+}
+
+/* One from the newcomer's own address if there is any, so that a flood displaces only itself. */
+static void hang_up_on_a_caller(struct dg_streams *streams, const struct dg_address *newcomer)
+{
+    struct stream *chosen = DG_OWNER(streams->callers.next, struct stream, in_callers);
+
+    DG_LIST_EACH (node, &streams->callers) {
+        if (dg_address_same_host(&DG_OWNER(node, struct stream, in_callers)->remote, newcomer)) {
+            chosen = DG_OWNER(node, struct stream, in_callers);
+            break;
+        }
+    }
+    strike_caller(streams, chosen);
+    shutdown(chosen->fd, SHUT_RDWR);
+}
+
 static void drop(struct dg_streams *streams, struct stream *stream)
 {
     /* A forked child may still hold the socket, and closing alone would leave it watched. */
@@ -87,6 +112,7 @@ static void drop(struct dg_streams *streams, struct stream *stream)
     close(stream->fd);
     dg_map_remove(&streams->by_remote, key_of(streams, &stream->remote));
     dg_list_remove(&stream->node);
+    strike_caller(streams, stream);
     streams->trials -= stream->is_on_trial;
     dg_buffer_free(&stream->input);
     dg_buffer_free(&stream->output);
@@ -110,6 +136,13 @@ static void adopt(struct dg_streams *streams, int fd, const struct dg_address *r
         .remote = *remote, .fd = fd, .sweeps_left = FIRST_SWEEPS, .is_on_trial = was_dialled};
     streams->trials += was_dialled;
     dg_list_append(&streams->all, &stream->node);
+    dg_list_init(&stream->in_callers);
+    if (!was_dialled) {
+        if (streams->caller_count == streams->caller_limit)
+            hang_up_on_a_caller(streams, remote);
+        dg_list_append(&streams->callers, &stream->in_callers);
+        streams->caller_count++;
+    }
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_limit, sizeof unsent_limit);
     setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &stall_limit, sizeof stall_limit);
@@ -131,6 +164,8 @@ int dg_streams_open(struct dg_streams **out, const struct dg_address *local,
     streams->handler = *handler;
     streams->local = *local;
     dg_list_init(&streams->all);
+    dg_list_init(&streams->callers);
+    streams->caller_limit = (size_t)DG_CLAMP(sysconf(_SC_OPEN_MAX) / 2, 1, CALLER_LIMIT);
     streams->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     streams->listener_fd = dg_address_bind(&streams->local, SOCK_STREAM, false, &family);
 
@@ -305,6 +340,7 @@ void dg_streams_keep(struct dg_streams *streams, const struct dg_address *remote
     stream->sweeps_left = KEPT_SWEEPS;
     streams->trials -= stream->is_on_trial;
     stream->is_on_trial = false;
+    strike_caller(streams, stream);
 }
 
 void dg_streams_abandon(struct dg_streams *streams, const struct dg_address *remote)

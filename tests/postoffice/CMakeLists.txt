@@ -5,6 +5,9 @@ dg_wrap(dg_town stage.c)
 dg_wrap(dg_town town.c)
 
 dg_add_tests(USES dg_postoffice LABELS threads)
+target_link_libraries(test_postoffice_guard PRIVATE dg_town)
+target_link_libraries(test_postoffice_allocations PRIVATE dg_town)
+dg_wrap(test_postoffice_allocations test_allocations.c)
 
 # Once more as on a machine without libipsec-mb.
 add_test(NAME postoffice.cipher_sodium COMMAND test_postoffice_cipher)

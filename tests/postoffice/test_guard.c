@@ -1,0 +1,257 @@
+/* A guarded office, and guests who want more than their share of it. */
+#include "offices.h"
+#include "postoffice/guard.h"
+#include "postoffice/line.h"
+#include "town.h"
+
+enum {
+    MASTER = TOWN_RELAY,
+    MEMBER,
+    RIVAL, /* a member too */
+    STRANGER,
+};
+
+static struct dg_office *offices[TOWN_SIZE];
+static char cards[TOWN_SIZE][DG_CARD_SIZE];
+static uint8_t zeros[DG_MIB];
+
+/* To each of the others, the master is the first peer. */
+static const dg_peer to_master = 1;
+
+static const char *key_of(unsigned number)
+{
+    static char key[DG_KEY_TEXT_SIZE];
+
+    dg_key_format(offices[number]->greeter.identity.public_key, key);
+    return key;
+}
+
+static int open_town(void **state)
+{
+    (void)state;
+    town_open();
+    for (unsigned i = 0; i < TOWN_SIZE; i++) {
+        dg_peer peer;
+
+        offices[i] = open_office((struct dg_office_options){.compression = DG_COMPRESSION_NONE,
+                                                            .memory_budget = 256 * DG_KIB});
+        town_settle(i, offices[i], cards[i]);
+        if (i != MASTER)
+            assert_ok(dg_office_introduce(offices[i], cards[MASTER], &peer, &error));
+    }
+    assert_ok(dg_office_add_member(offices[MASTER], key_of(MEMBER)));
+    assert_ok(dg_office_add_member(offices[MASTER], key_of(RIVAL)));
+    dg_office_guard(offices[MASTER]);
+    return 0;
+}
+
+static int close_town(void **state)
+{
+    (void)state;
+    for (unsigned i = TOWN_SIZE; i-- > 0;) {
+        dg_office_close(offices[i]);
+        town_settle(i, NULL, NULL);
+    }
+    stage_close();
+    return 0;
+}
+
+static void let_pass(unsigned ms)
+{
+    for (unsigned i = 0; i < ms; i++)
+        town_pass(DG_MS);
+}
+
+static void post(unsigned from, unsigned lane, size_t size)
+{
+    assert_ok(dg_office_send(offices[from], to_master, lane, DG_BINARY, zeros, size, 0, &error));
+}
+
+/* Returns the size of the next letter, or the code. */
+static long fetch(unsigned number)
+{
+    struct dg_letter *letter;
+    dg_peer peer = DG_ANYONE;
+    const int rc = dg_office_receive(offices[number], &peer, 0, &letter, NULL);
+    const long result = rc < 0 ? rc : (long)dg_letter_size(letter);
+
+    dg_letter_free(letter);
+    return result;
+}
+
+/* A request from that office's key, as from the address 127.0.0.0 + host. */
+static void request(unsigned from, enum dg_carrier carrier, unsigned host, struct dg_noise *noise)
+{
+    static struct town_datagram datagram = {MASTER, .size = DG_REQUEST_SIZE};
+    const struct dg_greeter *greeter = &offices[from]->greeter;
+    struct dg_greeting greeting = dg_greeter_offer(greeter);
+
+    greeting.epoch = dg_random_id();
+    dg_request_write(greeter, greeter->prologue, offices[MASTER]->greeter.identity.public_key,
+                     &greeting, noise, datagram.bytes);
+    datagram.path = town_path_from(from, carrier);
+    dg_put_fixed(datagram.path.remote.ip + 13, __builtin_bswap32(host << 8), 3);
+    town_deliver(&datagram);
+}
+
+/* One more connection, which then falls silent. Returns whether the master has answered. */
+static bool connect_again(unsigned from, unsigned host)
+{
+    struct dg_greeting reply;
+    struct dg_noise noise;
+
+    stage_move_clock(2 * DG_MS);
+    while (town_intercept())
+        continue;
+    request(from, DG_OVER_UDP, host, &noise);
+
+    struct town_datagram *datagram = town_intercept();
+    if (!datagram)
+        return false;
+    assert_int_equal(dg_reply_read(&noise, datagram->bytes, datagram->size, &reply), 0);
+
+    struct dg_session *session = dg_session_create(
+        &noise, true, dg_greeter_agreed(&offices[from]->greeter, &reply), 0, reply.session_id);
+    *datagram =
+        (struct town_datagram){MASTER, town_path_from(from, DG_OVER_UDP), DG_SEAL_SIZE + 1, {0}};
+    dg_session_seal(session, 0, datagram->bytes, 1);
+    dg_session_free(session);
+    town_deliver(datagram);
+    return true;
+}
+
+static void a_flood_of_handshakes_by_udp_is_capped_and_lets_members_in_by_tcp(void **state)
+{
+    struct dg_noise noise;
+    unsigned host = 2;
+
+    (void)state;
+    for (; host < 2500; host++)
+        request(STRANGER, DG_OVER_UDP, host, &noise);
+    assert_int_equal(office_stats(offices[MASTER]).refused_handshakes, 2498 - 2001);
+    while (town_intercept())
+        continue;
+
+    post(MEMBER, 0, 5);
+    for (unsigned ms = 0; fetch(MASTER) != 5; ms++) {
+        assert_true(ms < 300); /* TCP's turn comes after 180 ms */
+        stage_move_clock(DG_MS);
+        request(STRANGER, DG_OVER_UDP, host++, &noise);
+        town_pass(0);
+    }
+    for (unsigned ms = 0; peer_stats(offices[MEMBER], to_master).route != DG_ROUTE_UDP; ms++) {
+        assert_true(ms < 300);
+        town_pass(DG_MS);
+    }
+}
+
+static void a_crowd_of_strangers_displaces_only_itself(void **state)
+{
+    (void)state;
+    post(STRANGER, 0, 1);
+    let_pass(10);
+    assert_int_equal(fetch(MASTER), 1);
+    for (unsigned i = 0; i < DG_STRANGER_LIMIT + 100; i++)
+        assert_true(connect_again(STRANGER, 2));
+    assert_int_equal(offices[MASTER]->guest_count, DG_STRANGER_LIMIT);
+
+    post(STRANGER, 0, 2);
+    post(MEMBER, 0, 3);
+    let_pass(100);
+    assert_int_equal(fetch(MASTER), 2);
+    assert_int_equal(fetch(MASTER), 3);
+}
+
+static void a_member_has_only_so_many_connections(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < DG_MEMBER_CONNECTION_LIMIT; i++)
+        assert_true(connect_again(RIVAL, 1));
+    assert_false(connect_again(RIVAL, 1));
+    assert_true(connect_again(MEMBER, 1));
+}
+
+static void a_stranger_may_send_little_until_it_is_a_member(void **state)
+{
+    (void)state;
+    post(STRANGER, 0, DG_MIB);
+    let_pass(10);
+    assert_int_equal(fetch(STRANGER), -EMSGSIZE);
+    assert_int_equal(fetch(MASTER), -EMSGSIZE);
+
+    post(STRANGER, 0, 1);
+    let_pass(10);
+    post(STRANGER, 1, DG_MIB);
+    let_pass(10);
+    assert_true(offices[MASTER]->parties.strangers.pile.cost < 1000);
+    assert_ok(dg_office_add_member(offices[MASTER], key_of(STRANGER)));
+    assert_int_equal(offices[MASTER]->parties.strangers.pile.cost, 0);
+    assert_int_equal(fetch(MASTER), 1);
+    let_pass(1000);
+    assert_int_equal(fetch(MASTER), DG_MIB);
+
+    dg_office_remove_member(offices[MASTER], key_of(RIVAL));
+    post(RIVAL, 0, DG_MIB);
+    let_pass(10);
+    assert_int_equal(fetch(RIVAL), -EMSGSIZE);
+}
+
+static void users_of_the_relay_are_no_strangers(void **state)
+{
+    char pass[DG_PASS_SIZE];
+
+    (void)state;
+    dg_office_grant_relay(offices[MASTER], 1, pass);
+    assert_ok(dg_office_use_relay(offices[STRANGER], cards[MASTER], pass, &error));
+    let_pass(10);
+    assert_int_equal(offices[MASTER]->parties.strangers.count, 0);
+    assert_int_equal(offices[MASTER]->parties.relay_users.count, 1);
+}
+
+static void parties_take_turns(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 1000; i++)
+        post(RIVAL, 0, 1);
+    let_pass(50);
+    post(MEMBER, 0, 2);
+    let_pass(10);
+    assert_int_equal(fetch(MASTER), 1);
+    assert_int_equal(fetch(MASTER), 2);
+}
+
+static void letters_that_are_never_finished_hold_up_nobody(void **state)
+{
+    const struct dg_envelope part = {DG_COMPRESSION_NONE, 2 * DG_MIB, 0, DG_MIB / 2};
+    uint8_t head[DG_HEAD_LIMIT];
+    const struct dg_parcel parcel = {head, dg_envelope_write(&part, "", 1, head), zeros, part.size,
+                                     NULL};
+    const struct dg_contact *master = dg_map_get(&offices[RIVAL]->contacts, to_master);
+
+    (void)state;
+    post(RIVAL, 0, 1);
+    for (unsigned lane = 1; lane < 4; lane++)
+        assert_ok(dg_link_post(master->line->connection.link, lane, &parcel));
+    let_pass(200);
+    assert_int_equal(fetch(MASTER), 1);
+    post(MEMBER, 0, DG_MIB);
+    let_pass(200);
+    assert_int_equal(fetch(MASTER), DG_MIB);
+}
+
+#define town_test(test) cmocka_unit_test_setup_teardown(test, open_town, close_town)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        town_test(a_flood_of_handshakes_by_udp_is_capped_and_lets_members_in_by_tcp),
+        town_test(a_crowd_of_strangers_displaces_only_itself),
+        town_test(a_member_has_only_so_many_connections),
+        town_test(a_stranger_may_send_little_until_it_is_a_member),
+        town_test(users_of_the_relay_are_no_strangers),
+        town_test(parties_take_turns),
+        town_test(letters_that_are_never_finished_hold_up_nobody),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

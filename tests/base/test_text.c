@@ -17,7 +17,8 @@ static void numbers_are_whole_and_within_their_limit(void **state)
 
 static void nothing_printable_can_steer_a_terminal(void **state)
 {
-    char text[] = "é😀\x1b[2J\n\x7f\xc2\x9b\xff\xe2\x82";
+    /* NOLINTNEXTLINE(misc-misleading-bidirectional) */
+    char text[] = "é😀\x1b[2J\n\x7f\xc2\x9b\xe2\x80\xae\xff\xe2\x82";
 
     (void)state;
     dg_text_make_printable(text);

@@ -105,9 +105,18 @@ static void bandwidths_are_read_as_bits_and_never_as_bytes(void **state)
         assert_int_equal(kb_per_s(refused[i]), 0);
 }
 
+static void a_rate_has_the_unit_in_which_it_is_at_least_one(void **state)
+{
+    (void)state;
+    assert_string_equal(dg_rate_text(250.4).text, "250/s");
+    assert_string_equal(dg_rate_text(0.025).text, "1.5/min");
+    assert_string_equal(dg_rate_text(0.0001).text, "0.4/h");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_rate_has_the_unit_in_which_it_is_at_least_one),
         cmocka_unit_test(sizes_are_read),
         cmocka_unit_test(durations_are_read),
         cmocka_unit_test(bandwidths_are_read_as_bits_and_never_as_bytes),

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import desktops
+import doctor
 import launchers
 import pools
 import sites
@@ -128,6 +129,7 @@ CASES = {
     "own-name-is-loopback": Case(own_name_is_loopback),
     "address-change": Case(address_change),
     **desktops.CASES,
+    **doctor.CASES,
     **launchers.CASES,
     **pools.CASES,
     **sites.CASES,

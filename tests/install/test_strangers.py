@@ -64,17 +64,18 @@ class Strangers(InMovedPrefix):
 
     def test_the_static_slave_finds_its_master_by_name(self) -> None:
         pool, root = self.new_pool(), self.new_system()
-        self.add_slave(pool, "far", *slave_in(root))
-        (card,) = root.glob("**/far/master")
 
         def restart() -> None:
             pool.kill("far")
+            (card,) = root.glob("**/far/master")
             card.write_text(re.sub("@.*:", "@boss.test:", card.read_text()))
             pool.start_daemon("far", *slave_in(root), "--dedicated")
 
         def says(words: str) -> None:
             wait_until(lambda: words in pool.log("far"), f"the slave says '{words}'")
 
+        self.add_slave(pool, "far", *slave_in(root))
+        says("joined")
         restart()
         says("cannot find the host 'boss.test'")
 

@@ -379,7 +379,8 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
                                           .last_port = options->last_port};
     dg_machine_describe(&slave->machine, &options->machine, options->dedicated);
 
-    if ((options->state && (rc = open_state(slave, error)) < 0) ||
+    if ((rc = dg_keeper_check_system(error)) < 0 ||
+        (options->state && (rc = open_state(slave, error)) < 0) ||
         (rc = dg_bond_open(&slave->bond, options->state, options->token, error)) < 0 ||
         (options->state && (rc = borrow_machine(slave, error)) < 0) ||
         (rc = open_office(slave, error)) < 0) {

@@ -21,6 +21,9 @@ enum {
     DG_KEEPER_FD = 3,
 };
 
+/* Fails where no keeper could be started, as in a bare chroot. */
+int dg_keeper_check_system(struct dg_error *error);
+
 /* Starts this same program again as a keeper, in a session of its own. Safe among threads. */
 int dg_keeper_spawn(int channel_fd, pid_t *pid, struct dg_error *error);
 

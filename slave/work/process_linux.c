@@ -23,6 +23,13 @@ enum {
 /* Tasks get the limit that the slave was started with, not the keeper's raised one. */
 static struct rlimit inherited_file_limit;
 
+int dg_keeper_check_system(struct dg_error *error)
+{
+    if (access(DG_OWN_PROGRAM, F_OK) < 0 || access("/dev/null", F_OK) < 0)
+        return dg_error_set(error, -ENOENT, "a slave needs /proc and /dev: mount them here");
+    return 0;
+}
+
 int dg_keeper_spawn(int channel_fd, pid_t *pid, struct dg_error *error)
 {
     char *const arguments[] = {DG_KEEPER_NAME, NULL};

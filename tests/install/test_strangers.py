@@ -62,6 +62,13 @@ class Strangers(InMovedPrefix):
         pool.write("script", "#!/bin/sh\n", 0o755)
         self.assertIn("its interpreter /bin/sh is missing", pool.deskgrid("run", "./script").stderr)
 
+    def test_the_static_slave_says_what_a_bare_chroot_lacks(self) -> None:
+        pool = self.new_pool()
+        result = pool.call("chroot", self.new_system(), "/deskgrid-slave-static", "--state", "/state",
+                           "--join", pool.invite("slave"))
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("needs /proc and /dev", result.stderr)
+
     def test_the_static_slave_finds_its_master_by_name(self) -> None:
         pool, root = self.new_pool(), self.new_system()
 

@@ -8,6 +8,7 @@
 #include "base/config.h"
 #include "base/daemon.h"
 #include "base/places.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "client/ask.h"
 #include "client/commands.h"
@@ -131,9 +132,20 @@ static void describe_slave(const struct plan *plan, const struct dg_slave_views 
     fprintf(stderr, "  Slaves:  %zu so far, with %u slot%s\n", count, slots, dg_plural(slots));
     dg_config_get(plan->pool.slave.config, "dedicated", dedicated, sizeof dedicated, NULL);
     fprintf(stderr, "  Here:    %s\n",
-            strcmp(dedicated, "yes") == 0
+            dg_config_is_yes(dedicated)
                 ? "jobs run at once, even while you work (--when-idle makes them give way)"
                 : "jobs run only while you are away (--dedicated lets them run at once)");
+}
+
+/* A line to paste, which ends with the path unless that is NULL. */
+static void advise(const char *text, const char *path)
+{
+    struct dg_buffer word = {0};
+
+    if (path)
+        dg_append_shell_word(&word, path);
+    fprintf(stderr, "%s%s\n", text, word.data ? word.data : "");
+    dg_buffer_free(&word);
 }
 
 static int describe_pool(const struct plan *plan, struct dg_client *admin, struct dg_error *error)
@@ -150,13 +162,12 @@ static int describe_pool(const struct plan *plan, struct dg_client *admin, struc
     fprintf(stderr, "  Logs:    %s/log\n           %s/log\n", pool->master.state,
             pool->slave.state);
     fprintf(stderr, "  Try:     deskgrid run -n 1 hostname\n");
-    fprintf(stderr, "  End:     deskgrid down%s%s\n", plan->folder ? " --state " : "",
-            plan->folder ? pool->folder : "");
+    advise(plan->folder ? "  End:     deskgrid down --state " : "  End:     deskgrid down",
+           plan->folder ? pool->folder : NULL);
     if (!plan->is_logged_in)
-        fprintf(stderr,
-                "\nYour login to another pool stays as it is. To use this one:\n"
-                "  export DESKGRID_HOME='%s'\n",
-                pool->admin_home);
+        advise("\nYour login to another pool stays as it is. To use this one:\n"
+               "  export DESKGRID_HOME=",
+               pool->admin_home);
     dg_arena_free(&reply.arena);
     return 0;
 }
@@ -185,7 +196,8 @@ static int print_invitation(const struct plan *plan, struct dg_client *admin,
             "\nPaste this line on each further desktop, before %s. That one will\n"
             "work while its owner is away; or at once, if you add --dedicated.\n\n",
             until);
-    dg_buffer_printf(&line, "deskgrid-slave --background --join %s\n", text);
+    dg_local_slave_command(&line);
+    dg_buffer_printf(&line, " --background --join %s\n", text);
     return dg_print(&line, error);
 }
 

@@ -3,6 +3,7 @@
 #ifndef DESKGRID_CLIENT_LOCAL_POOL_H
 #define DESKGRID_CLIENT_LOCAL_POOL_H
 
+#include "base/buffer.h"
 #include "base/tree.h"
 
 struct dg_local_part {
@@ -22,6 +23,9 @@ int dg_local_pool_locate(struct dg_local_pool *pool, const char *folder, struct 
  * it was started, and 0 if it ran so already. After a failure its own words have been shown. */
 int dg_local_part_start(const struct dg_local_part *part, const char *const *words,
                         struct dg_error *error);
+
+/* Appends what starts a slave in a shell: its name, or its path if it is not on the PATH. */
+void dg_local_slave_command(struct dg_buffer *out);
 
 /* Makes `home` the admin's, unless it is logged in. Returns whether it now belongs to this pool. */
 int dg_local_pool_log_in(const struct dg_local_pool *pool, const char *home,

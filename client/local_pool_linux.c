@@ -10,6 +10,7 @@
 #include "base/daemon.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/shell.h"
 #include "client/local_pool.h"
 #include "protocol/home.h"
 
@@ -55,6 +56,29 @@ static void find_program(char path[PATH_MAX], const char *role)
     snprintf(path, PATH_MAX, "%.*sdeskgrid-%s", (int)(dg_path_name(self) - self), self, role);
     if (!is_known || access(path, X_OK) < 0)
         snprintf(path, PATH_MAX, "deskgrid-%s", role);
+}
+
+static bool is_on_path(const char *name)
+{
+    char path[PATH_MAX];
+
+    for (const char *rest = getenv("PATH"); rest && *rest; rest += strspn(rest, ":")) {
+        const size_t size = strcspn(rest, ":");
+
+        if (snprintf(path, sizeof path, "%.*s/%s", (int)size, rest, name) < PATH_MAX &&
+            access(path, X_OK) == 0)
+            return true;
+        rest += size;
+    }
+    return false;
+}
+
+void dg_local_slave_command(struct dg_buffer *out)
+{
+    char path[PATH_MAX];
+
+    find_program(path, "slave");
+    dg_append_shell_word(out, is_on_path(dg_path_name(path)) ? dg_path_name(path) : path);
 }
 
 /* Returns its exit status, and gathers what it says. */

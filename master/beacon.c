@@ -15,12 +15,6 @@ static bool may_answer(struct dg_beacon *beacon)
     return beacon->answers <= ANSWERS_PER_SECOND;
 }
 
-/* A call to a link comes from a link-local address, which no router passes on either. */
-static bool is_neighbour(const struct dg_address *address)
-{
-    return dg_address_is_ipv4(address) ? !dg_address_is_any(address) : address->scope != 0;
-}
-
 static void hear(void *context)
 {
     struct dg_beacon *beacon = context;
@@ -33,15 +27,14 @@ static void hear(void *context)
         const ssize_t size =
             dg_watch_is_started(watch) ? dg_lan_hear(watch->fd, hail, sizeof hail, &from) : -1;
 
-        if (size > 0 && is_neighbour(&from) &&
-            dg_hail_answer(answer, hail, (size_t)size, beacon->key, beacon->own.port) &&
+        if (size > 0 && dg_hail_answer(answer, hail, (size_t)size, beacon->key, beacon->own.port) &&
             may_answer(beacon))
             dg_lan_answer(beacon->own, &from, answer, sizeof answer);
     }
 }
 
-/* Its addresses may all be loopback only for now, while the network comes up, so the card that
- * decides has the address that it listens on. */
+/* The address that it listens on decides: while the network comes up, its card has only loopback.
+ */
 bool dg_beacon_open(struct dg_beacon *beacon, struct dg_loop *loop, const char *card,
                     const char *listen)
 {

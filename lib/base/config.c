@@ -115,6 +115,13 @@ static const char *read_truth(const char *value)
     return NULL;
 }
 
+bool dg_config_is_yes(const char *value)
+{
+    const char *truth = read_truth(value);
+
+    return truth && strcmp(truth, "yes") == 0;
+}
+
 static const char *resolve_path(struct dg_config *config, const char *path)
 {
     const int folder_size = (int)(dg_path_name(config->path) - config->path);

@@ -22,6 +22,9 @@ int dg_config_load(struct dg_config *config, const struct dg_usage *usage, struc
 
 void dg_config_free(struct dg_config *config);
 
+/* Whether a flag's value is one of the spellings of yes. */
+bool dg_config_is_yes(const char *value);
+
 /* Makes that the key's only line in a file, which is made private, and keeps the other lines.
  * Returns 1 if the value is new, and 0 if it was there. */
 int dg_config_set(const char *path, const char *key, const char *value, struct dg_error *error);

@@ -19,7 +19,8 @@ int dg_lan_open(unsigned family);
 void dg_lan_call(int fd, unsigned family, const struct dg_address *own, uint16_t port,
                  const void *data, size_t size);
 
-/* Takes one datagram. Returns its whole size, 0 if it is from loopback, or -1 if there is none. */
+/* Takes one datagram. Returns its whole size, or -1 if there is none. Returns 0 for one from
+ * loopback, and for one that has reached a listener without being called out on the link. */
 ssize_t dg_lan_hear(int fd, void *data, size_t capacity, struct dg_address *from);
 
 /* Sends from `own`, which may be any address; or nothing, if `to` is of another family. */

@@ -9,6 +9,11 @@ enum {
     LINK_LIMIT = 64,
 };
 
+union control {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(struct in6_pktinfo))];
+};
+
 static const int families[DG_LAN_FAMILIES] = {AF_INET, AF_INET6};
 
 /* 255.255.255.255, or ff02::1, of which every machine is a member without joining. */
@@ -34,8 +39,8 @@ int dg_lan_open(unsigned family)
     return fd;
 }
 
-/* Bound to the broadcast address, a socket hears nothing else. IPv6 allows that only for one link.
- */
+/* Bound to the broadcast address, a socket hears nothing else. IPv6 allows that only for one link,
+ * so there it is told where each datagram was sent to. */
 int dg_lan_listen(unsigned family, uint16_t port)
 {
     const struct dg_address address =
@@ -48,7 +53,9 @@ int dg_lan_listen(unsigned family, uint16_t port)
         return -1;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     dg_address_to_system(&address, families[family], &system);
-    if (bind(fd, &system.any, system.size) == 0)
+    if ((families[family] == AF_INET ||
+         setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof on) == 0) &&
+        bind(fd, &system.any, system.size) == 0)
         return fd;
     close(fd);
     return -1;
@@ -57,10 +64,8 @@ int dg_lan_listen(unsigned family, uint16_t port)
 static void call_on_link(int fd, unsigned family, unsigned link, uint16_t port, const void *data,
                          size_t size)
 {
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof(struct in_pktinfo))];
-    } control = {.header = {CMSG_LEN(sizeof(struct in_pktinfo)), IPPROTO_IP, IP_PKTINFO}};
+    union control control = {
+        .header = {CMSG_LEN(sizeof(struct in_pktinfo)), IPPROTO_IP, IP_PKTINFO}};
     struct dg_address address = everyone(family, port);
     struct iovec bytes = {(void *)data, size};
     struct dg_sockaddr to;
@@ -73,7 +78,7 @@ static void call_on_link(int fd, unsigned family, unsigned link, uint16_t port, 
         const struct in_pktinfo way = {.ipi_ifindex = (int)link};
 
         message.msg_control = &control;
-        message.msg_controllen = sizeof control;
+        message.msg_controllen = CMSG_SPACE(sizeof way);
         memcpy(control.bytes + CMSG_LEN(0), &way, sizeof way);
     }
     sendmsg(fd, &message, 0);
@@ -118,15 +123,32 @@ void dg_lan_call(int fd, unsigned family, const struct dg_address *own, uint16_t
     freeifaddrs(interfaces);
 }
 
+static bool is_for_this_machine_alone(const struct msghdr *message)
+{
+    const struct cmsghdr *header = CMSG_FIRSTHDR(message);
+    struct in6_pktinfo way;
+
+    if (!header || header->cmsg_level != IPPROTO_IPV6 || header->cmsg_type != IPV6_PKTINFO)
+        return false;
+    memcpy(&way, CMSG_DATA(header), sizeof way);
+    return !IN6_IS_ADDR_MC_LINKLOCAL(&way.ipi6_addr);
+}
+
 ssize_t dg_lan_hear(int fd, void *data, size_t capacity, struct dg_address *from)
 {
-    struct dg_sockaddr system = {.size = sizeof system.v6};
-    const ssize_t size = recvfrom(fd, data, capacity, MSG_TRUNC, &system.any, &system.size);
+    union control control;
+    struct dg_sockaddr system;
+    struct iovec bytes = {data, capacity};
+    struct msghdr message = {&system, sizeof system.v6, &bytes, 1, &control, sizeof control, 0};
+    const ssize_t size = recvmsg(fd, &message, MSG_TRUNC);
 
     if (size < 0)
         return -1;
     *from = dg_address_from_system(&system.any);
-    return dg_address_is_loopback(from) ? 0 : size;
+    return dg_address_is_loopback(from) || dg_address_is_any(from) ||
+                   is_for_this_machine_alone(&message)
+               ? 0
+               : size;
 }
 
 void dg_lan_answer(struct dg_address own, const struct dg_address *to, const void *data,

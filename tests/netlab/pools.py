@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,9 +46,9 @@ def start_pool(trial: Trial, *options: str) -> None:
 def expect_pool_to_work(trial: Trial, master: str) -> None:
     hosts = type_on(trial, 3, "deskgrid", "run", "-n", 2, "hostname").split()
     expect(f"{trial.lab.name}-2" in hosts, f"the ranks ran on {hosts}")
-    for host in 2, 3:
-        cards = [path.read_text() for path in home(trial, host).rglob("master")]
-        expect(len(cards) == 1 and master in cards[0], f"host {host} remembers {cards}")
+    for card in (home(trial, 2) / f".local/state/deskgrid/slave-{trial.lab.name}-2/master",
+                 home(trial, 3) / ".config/deskgrid/master"):
+        expect(master in card.read_text(), f"{card} has {card.read_text()}")
 
 
 def master_moves(trial: Trial) -> None:
@@ -69,10 +69,12 @@ def master_moves(trial: Trial) -> None:
     expect(0 < hails == trial.packets_counted(1) < 12, f"there were {hails} hails, or more later")
 
 
-def master_moves_in_ipv6(listen: str, remembered: str, trial: Trial) -> None:
+def master_moves_in_ipv6(prefixes: Sequence[str], listen: str, remembered: str, trial: Trial) -> None:
     for host in trial.lab.hosts:
-        trial.shell(host, f"""sysctl -qw net.ipv6.conf.eth0.accept_dad=0 net.ipv6.conf.eth0.disable_ipv6=0
-                              ip -4 address flush dev eth0; ip address add fd77::{host}/64 dev eth0""")
+        trial.shell(host, """ip -4 address flush dev eth0
+            sysctl -qw net.ipv6.conf.eth0.accept_dad=0 net.ipv6.conf.eth0.disable_ipv6=0""")
+        for prefix in prefixes:
+            trial.shell(host, f"ip address add {prefix}::{host}/64 dev eth0")
     start_pool(trial)
     type_on(trial, 1, "deskgrid", "down")
     trial.shell(1, "ip address del fd77::1/64 dev eth0; ip address add fd77::101/64 dev eth0")
@@ -148,8 +150,10 @@ def slaves_as_slurm_jobs(trial: Trial) -> None:
 
 CASES = {
     "master-moves": Case(master_moves),
-    "master-moves-in-ipv6": Case(partial(master_moves_in_ipv6, ":7411", "[fe80::")),
-    "master-moves-to-one-ipv6": Case(partial(master_moves_in_ipv6, "[fd77::101]:0", "[fd77::101]")),
+    "master-moves-in-ipv6": Case(
+        partial(master_moves_in_ipv6, ["fd77", "fe80"], ":7411", "[fe80::1%")),
+    "master-moves-to-one-ipv6": Case(
+        partial(master_moves_in_ipv6, ["fd77"], "[fd77::101]:0", "[fd77::101]")),
     "restored-elsewhere": Case(restored_elsewhere, 4),
     "loopback-stays-silent": Case(loopback_stays_silent, 1),
     "slaves-in-slurm": Case(slaves_as_slurm_jobs),

@@ -7,6 +7,7 @@ import signal
 import unittest
 
 from harness import BIN, Case, Place, Result, Word, finish, is_alive, wait_until, wait_until_dead
+from workshop import Workshop
 
 SLAVE = BIN / "deskgrid-slave"
 
@@ -94,7 +95,7 @@ class Up(Case):
         self.assertEqual(self.call("deskgrid", "up", "--advertise", "http://a").returncode, 2)
 
 
-class Tokens(Case):
+class Membership(Case):
     def test_a_token_in_the_config_file_outlives_its_use(self) -> None:
         pool = self.new_pool()
         config = pool.write("slave.conf", f"join = {pool.invite('slave', '--uses', '2')}\nslots = 1\n")
@@ -122,6 +123,19 @@ class Tokens(Case):
         pool.stop("master")
         pool.start_master()
         self.assertEqual((pool.listing("slaves"), len(pool.listing("members"))), ([], 1))
+
+    def test_a_task_is_not_blamed_for_a_sigterm_that_reaches_it_before_its_slave(self) -> None:
+        pool = Workshop()
+        self.addCleanup(pool.close)
+        pool.add_slave("a")
+        job = pool.submit_script("--retries 0", "mark task; await go")
+        task = pool.await_mark("task")
+        os.kill(task, signal.SIGTERM)
+        wait_until_dead([task])
+        pool.stop("a")
+        pool.mark("go")
+        pool.add_slave("b")
+        self.assertEqual(pool.deskgrid("wait", job).returncode, 0)
 
 
 if __name__ == "__main__":

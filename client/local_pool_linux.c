@@ -135,7 +135,8 @@ int dg_local_part_start(const struct dg_local_part *part, const char *const *wor
     pass_on(said.data, status == DG_EXIT_SUCCESS);
     dg_buffer_free(&said);
     if (status > 0)
-        return dg_error_set(error, status == DG_EXIT_BAD_INPUT ? -EINVAL : -ECHILD, "the %s has not started with these settings", part->role);
+        return dg_error_set(error, status == DG_EXIT_BAD_INPUT ? -EINVAL : -ECHILD,
+                            "the %s has not started with these settings", part->role);
     return status < 0 ? status : dg_daemon_find(part->state, NULL) != before;
 }
 

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/clock.h"
+#include "base/shell.h"
 #include "minimpiexec/envoy.h"
 
 #define GLANCE_NS (200 * DG_US)
@@ -50,15 +50,6 @@ bool dg_is_this_host(const char *name)
     if (!strchr(name, '.'))
         own[strcspn(own, ".")] = '\0';
     return strcasecmp(name, "localhost") == 0 || strcasecmp(name, own) == 0;
-}
-
-/* In a way that sh, csh and fish all read alike. */
-static void append_quoted(struct dg_buffer *out, const char *text)
-{
-    dg_buffer_printf(out, "'");
-    for (; *text; text++)
-        dg_buffer_printf(out, strchr("'\\!", *text) ? "'\\%c'" : "%c", *text);
-    dg_buffer_printf(out, "'");
 }
 
 /* ssh stays in the terminal's process group, so that it can ask for a password. It must then
@@ -113,12 +104,12 @@ int dg_ssh_start(const char *command, const char *host, pid_t *pid, int *fd, str
 
     dg_buffer_printf(&local, "exec ");
     if (access(command, X_OK) == 0)
-        append_quoted(&local, command);
+        dg_append_shell_word(&local, command);
     else
         dg_buffer_printf(&local, "%s", command);
     dg_buffer_printf(&local, " \"$@\"");
     dg_buffer_printf(&remote, "exec ");
-    append_quoted(&remote, self);
+    dg_append_shell_word(&remote, self);
     dg_buffer_printf(&remote, " " DG_ENVOY_OPTION);
 
     const char *const words[] = {"/bin/sh", "-c",        local.data, "minimpiexec",

@@ -10,6 +10,6 @@ void dg_append_shell_word(struct dg_buffer *out, const char *text)
 
     dg_buffer_printf(out, "%s", quote);
     for (; *text; text++)
-        dg_buffer_printf(out, *text == '\'' ? "'\\'%c" : "%c", *text);
+        dg_buffer_printf(out, strchr("'\\!", *text) ? "'\\%c'" : "%c", *text);
     dg_buffer_printf(out, "%s", quote);
 }

@@ -1,4 +1,4 @@
-/* Writing for a POSIX shell. */
+/* Writing for a shell, which may also be csh or fish. */
 #ifndef DESKGRID_BASE_SHELL_H
 #define DESKGRID_BASE_SHELL_H
 

@@ -1,5 +1,6 @@
 /* A keeper's part in a bag: it runs the units that its slave grants it, one after another. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "work/runner.h"
@@ -8,6 +9,9 @@
 #define REPORT_NS (10 * DG_MS)
 /* Units that wait behind one that has run this long go back to the slave, for another seat. */
 #define SLOW_NS (30 * DG_MS)
+/* A batch system that takes its node back sends SIGTERM to the tasks and the slave in any order.
+ * Such a result waits this long for the slave's end, so that the task is not blamed. */
+#define DOUBT_NS (500 * DG_MS)
 
 struct waiting {
     struct dg_list node;
@@ -104,6 +108,12 @@ static void on_done(void *context, const struct dg_result *result)
     struct seat *seat = context;
 
     dg_batch_add(&seat->batch, result);
+    if (result->outcome == DG_OUTCOME_EXITED &&
+        (result->signal == SIGTERM || result->status == 128 + SIGTERM)) {
+        dg_timer_start(&seat->keeper->loop, &seat->report, DOUBT_NS, on_report_due, seat);
+        dg_timer_start(&seat->keeper->loop, &seat->next, DOUBT_NS, start_next, seat);
+        return;
+    }
     if (seat->batch.results.count >= seat->queued || dg_batch_is_full(&seat->batch))
         report(seat);
     dg_timer_start(&seat->keeper->loop, &seat->next, 0, start_next, seat);

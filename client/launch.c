@@ -309,7 +309,7 @@ int dg_launch(struct dg_client *client, const struct dg_order *order, int signal
     struct dg_error error = {0};
 
     dg_watch_start(&client->loop, &launch.signals, signal_fd, on_signal, &launch);
-    dg_client_converse(client, &conversation, &error);
+    error.code = dg_client_converse(client, &conversation, &error);
 
     const int status = exit_status(&launch, &error);
     dg_feed_free(&launch.feed);

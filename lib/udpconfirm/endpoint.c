@@ -154,21 +154,19 @@ static int listen_at(struct dg_endpoint *endpoint, uint16_t port, struct dg_erro
 static int listen_somewhere(struct dg_endpoint *endpoint, struct dg_error *error)
 {
     const unsigned first = endpoint->options.first_port, last = endpoint->options.last_port;
+    struct dg_error failure = {0}; /* a failed try must not show after a success */
     int rc = -EADDRINUSE;
 
     if (endpoint->options.local.port)
         return listen_at(endpoint, endpoint->options.local.port, error);
-    if (first == 0) {
-        for (int i = 0; i < FREE_PORT_TRIES && rc == -EADDRINUSE; i++)
-            rc = listen_at(endpoint, 0, error);
-        return rc;
-    }
-    for (unsigned port = first; port <= last && rc == -EADDRINUSE; port++)
-        rc = listen_at(endpoint, (uint16_t)port, error);
-    if (rc == -EADDRINUSE)
-        dg_error_set(error, rc, "every port from %u to %u is in use; allow a wider range", first,
-                     last);
-    return rc;
+    for (int i = 0; first == 0 && i < FREE_PORT_TRIES && rc == -EADDRINUSE; i++)
+        rc = listen_at(endpoint, 0, &failure);
+    for (unsigned port = first; first > 0 && port <= last && rc == -EADDRINUSE; port++)
+        rc = listen_at(endpoint, (uint16_t)port, &failure);
+    if (first > 0 && rc == -EADDRINUSE)
+        return dg_error_set(error, rc, "every port from %u to %u is in use; allow a wider range",
+                            first, last);
+    return rc < 0 ? dg_error_set(error, rc, "%s", failure.text) : 0;
 }
 
 int dg_endpoint_open(struct dg_endpoint **out, const struct dg_endpoint_options *options,

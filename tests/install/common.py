@@ -62,6 +62,7 @@ class InMovedPrefix(InScratchFolder):
                cls.folder / "built-before")
         first.rename(cls.prefix)
 
+        cls.addClassCleanup(setattr, harness, "BIN", harness.BIN)
         harness.BIN = cls.bin = cls.folder / "links"
         cls.bin.mkdir()
         for program in (cls.prefix / "bin").iterdir():

@@ -259,7 +259,13 @@ static void bad_options_and_cards_are_refused(void **state)
     options =
         (struct dg_office_options){.listen = "127.0.0.1:0", .first_port = port, .last_port = port};
     assert_int_equal(dg_office_open(&other, &options, NULL), -EADDRINUSE);
-    options.last_port--;
+
+    struct dg_error untouched = {0};
+    options.last_port = UINT16_MAX;
+    assert_int_equal(dg_office_open(&other, &options, &untouched), 0);
+    assert_int_equal(untouched.code, 0);
+    dg_office_close(other);
+    options.last_port = port - 1;
     assert_int_equal(dg_office_open(&other, &options, NULL), -EINVAL);
     dg_office_close(office);
 }

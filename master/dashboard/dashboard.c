@@ -8,9 +8,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "dashboard/internal.h"
-#include "protocol/hash.h"
 #include "udpsocket/address.h"
 
+#define TOKEN_FILE "metrics.token"
 #define WHITE_SPACE " \t\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -41,7 +41,7 @@ static int load_metrics_token(struct dg_guard *guard, const char *state, struct 
     char fresh[DG_SECRET_TEXT_SIZE];
     char path[PATH_MAX];
     struct dg_buffer file = {0};
-    int rc = dg_path_join(path, state, DG_METRICS_TOKEN_FILE, error);
+    int rc = dg_path_join(path, state, TOKEN_FILE, error);
 
     dg_secret_make(fresh);
     if (rc == 0 && access(path, F_OK) < 0)
@@ -50,18 +50,6 @@ static int load_metrics_token(struct dg_guard *guard, const char *state, struct 
         rc = parse_token(path, file.data ? file.data : "", guard, error);
     dg_buffer_free(&file);
     return rc;
-}
-
-/* Browsers keep one set of cookies for all ports of a host, so each master needs its own name. */
-static void name_cookie(struct dg_dashboard *dashboard)
-{
-    char card[DG_CARD_SIZE];
-    char hash[DG_HASH_TEXT_SIZE];
-
-    dg_master_card(dashboard->master, card);
-    card[strcspn(card, "@")] = '\0';
-    dg_hash_text(card, hash);
-    snprintf(dashboard->cookie_name, sizeof dashboard->cookie_name, "deskgrid-%.12s", hash);
 }
 
 static int start(struct dg_dashboard *dashboard, const char *state, const char *asked,
@@ -84,7 +72,7 @@ static int start(struct dg_dashboard *dashboard, const char *state, const char *
         if ((rc = load_metrics_token(guard, state, error)) < 0)
             return rc;
         dg_log("the dashboard is plain HTTP, so others on the network could read or take over its "
-               "sessions; /metrics needs the token in %s/" DG_METRICS_TOKEN_FILE,
+               "sessions; /metrics needs the token in %s/" TOKEN_FILE,
                state);
     }
     dg_log("the dashboard is at http://%s: 'deskgrid dashboard' prints a login link",
@@ -103,7 +91,6 @@ int dg_dashboard_open(struct dg_dashboard **out, struct dg_master *master, const
     if (!dashboard)
         return dg_error_no_memory(error);
     *dashboard = (struct dg_dashboard){.master = master, .started_at = dg_wall_clock()};
-    name_cookie(dashboard);
 
     const int rc = start(dashboard, state, asked, error);
     if (rc < 0)

@@ -7,13 +7,11 @@
 #include "master/internal.h"
 
 #define DG_JSON_TYPE "application/json"
-#define DG_METRICS_TOKEN_FILE "metrics.token"
 
 struct dg_dashboard {
     struct dg_master *master;
     struct dg_http_server *server;
     struct dg_guard guard;
-    char cookie_name[32];
     uint64_t started_at;
 };
 

@@ -32,6 +32,22 @@ static const struct dg_schema session_schema = SCHEMA(session_view,
     OPTIONAL_TEXT(session_view, key));
 /* clang-format on */
 
+struct cookie_name {
+    char text[16];
+};
+
+/* After the port that the browser uses, so that logins on two ports of a host leave each other be.
+ */
+static struct cookie_name name_cookie(const struct dg_http_request *request)
+{
+    const char *colon = strrchr(request->host, ':');
+    struct cookie_name name;
+
+    snprintf(name.text, sizeof name.text, "deskgrid-%.5s",
+             colon && !strchr(colon, ']') ? colon + 1 : "80");
+    return name;
+}
+
 static struct dg_login_secret join(const char *cookie, const char *key,
                                    char text[SESSION_TEXT_SIZE])
 {
@@ -44,7 +60,7 @@ static struct dg_login_secret join(const char *cookie, const char *key,
 
 static struct dg_login_secret secret_of(const struct dg_visit *visit, char text[SESSION_TEXT_SIZE])
 {
-    return join(dg_http_cookie(visit->request, visit->dashboard->cookie_name),
+    return join(dg_http_cookie(visit->request, name_cookie(visit->request).text),
                 visit->request->bearer, text);
 }
 
@@ -52,7 +68,7 @@ static void set_cookie(struct dg_visit *visit, const char *value, int lifetime_s
 {
     snprintf(visit->response->cookie, sizeof visit->response->cookie,
              "%s=%s; Path=/api/; Max-Age=%d; HttpOnly; SameSite=Strict",
-             visit->dashboard->cookie_name, value, lifetime_s);
+             name_cookie(visit->request).text, value, lifetime_s);
 }
 
 static int describe(struct dg_visit *visit, const char *key)

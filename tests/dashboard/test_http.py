@@ -1,20 +1,14 @@
 """The dashboard's routes and /metrics, over plain HTTP."""
 
-import base64
-import http.client
 import json
-import re
 import shutil
 import socket
 import struct
 import subprocess
 import unittest
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
 
-from harness import BIN, PATIENCE_S, Case, Pool, wait_until
+from harness import BIN, Case, wait_until
+from visitor import Visitor, WebPool
 
 ODD_SLAVE = 'b"\\<i>é'
 CONNECTION_LIMIT = 128
@@ -22,70 +16,12 @@ PRIVATE_ROUTES = ["session", "slaves", "jobs", "heat-map"]
 JOB_ROUTES = ["status", "why", "tasks", "logs", "tune", "heat-map"]
 
 
-@dataclass
-class Answer:
-    status: int
-    headers: http.client.HTTPMessage
-    body: bytes
-
-
-def port_of(pool: Pool) -> int:
-    return int(re.findall(r"dashboard is at http://127.0.0.1:(\d+)", pool.log("master"))[0])
-
-
-class Visitor:
-    """What a browser would keep and send."""
-
-    def __init__(self, pool: Pool) -> None:
-        self.pool = pool
-        self.headers: dict[str, str] = {}
-
-    def send(self, path: str, method: str = "GET", **headers: str) -> Answer:
-        connection = http.client.HTTPConnection("127.0.0.1", port_of(self.pool), PATIENCE_S)
-        try:
-            connection.request(method, path, headers=self.headers | headers)
-            response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read())
-        finally:
-            connection.close()
-
-    def get_link_secret(self, home: Path | None = None) -> str:
-        link = urlsplit(self.pool.output("dashboard", home=home).strip())
-        assert link.netloc == f"127.0.0.1:{port_of(self.pool)}", link
-        return link.fragment.removeprefix("login=")
-
-    def redeem(self, secret: str, **headers: str) -> Answer:
-        return self.send("/api/v1/session", "POST", Authorization=f"Bearer {secret}", **headers)
-
-    def log_in(self, home: Path | None = None) -> "Visitor":
-        answer = self.redeem(self.get_link_secret(home))
-        self.headers = {
-            "Cookie": answer.headers["Set-Cookie"].partition(";")[0],
-            "Authorization": f"Bearer {json.loads(answer.body)['key']}",
-        }
-        return self
-
-    def ask(self, question: str) -> Any:
-        answer = self.send(f"/api/v1/{question}")
-        assert answer.status == 200, answer
-        return json.loads(answer.body)
-
-    def read_log(self, query: str) -> tuple[int, bytes]:
-        texts = [log["text"] for log in self.ask(f"logs?{query}")["logs"]]
-        return texts[0]["offset"], b"".join(base64.b64decode(text["base64"]) for text in texts)
-
-    def scrape(self) -> dict[str, float]:
-        lines = self.send("/metrics").body.decode().splitlines()
-        samples = (line.rpartition(" ") for line in lines if not line.startswith("#"))
-        return {name.removeprefix("deskgrid_"): float(value) for name, _, value in samples}
-
-
 class Routes(Case):
-    pool: Pool
+    pool: WebPool
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.pool = Pool("a", ODD_SLAVE)
+        cls.pool = WebPool("a", ODD_SLAVE)
         cls.addClassCleanup(cls.pool.close)
 
     def setUp(self) -> None:
@@ -126,6 +62,7 @@ class Routes(Case):
         self.assertEqual(self.stranger.redeem(secret, Origin="null").status, 403)
         tunnelled = self.stranger.redeem(secret, Host="localhost:99", Origin="http://localhost:99")
         self.assertEqual(tunnelled.status, 200)
+        self.assertRegex(tunnelled.headers["Set-Cookie"], "^deskgrid-99=")
 
     def test_a_user_sees_only_their_own_jobs(self) -> None:
         homes = {name: self.pool.add_user(name) for name in ("ann", "bob")}
@@ -199,7 +136,7 @@ class Routes(Case):
         self.assertEqual(self.admin.send("/", Padding="x" * 33000).status, 431)
 
     def test_idle_connections_stop_neither_the_master_nor_later_visitors(self) -> None:
-        address = "127.0.0.1", port_of(self.pool)
+        address = "127.0.0.1", self.pool.port
         idlers = [socket.create_connection(address) for _ in range(CONNECTION_LIMIT + 8)]
         try:
             self.pool.complete("true")
@@ -231,28 +168,25 @@ class Routes(Case):
 
 
 class Ports(Case):
-    def restart(self, pool: Pool, *options: str) -> None:
-        pool.stop("master")
-        pool.start_daemon("master", BIN / "deskgrid-master", *options)
-        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+    def setUp(self) -> None:
+        self.pool = WebPool()
+        self.addCleanup(self.pool.close)
 
     def test_a_picked_port_and_the_sessions_outlast_a_restart(self) -> None:
-        pool = self.new_pool()
-        self.restart(pool, "--http", "127.0.0.1:0")
-        port, admin = port_of(pool), Visitor(pool).log_in()
+        pool = self.pool
+        port, admin = pool.port, Visitor(pool).log_in()
         for options in ["--http", "127.0.0.1:0"], []:
-            self.restart(pool, *options)
-            self.assertEqual(port_of(pool), port)
+            pool.restart_master(*options)
+            self.assertEqual(pool.port, port)
             self.assertEqual(admin.ask("session")["user"], "admin")
 
     def test_only_a_port_that_was_asked_for_must_be_free(self) -> None:
-        pool = self.new_pool()
-        self.restart(pool, "--http", "127.0.0.1:0")
-        port = port_of(pool)
-        self.restart(pool, "--http", "none")
+        pool = self.pool
+        port = pool.port
+        pool.restart_master("--http", "none")
         self.assert_one_line(pool.deskgrid("dashboard"), 1, "serves no dashboard")
         with socket.create_server(("127.0.0.1", port)):
-            self.restart(pool)
+            pool.restart_master()
             self.assertIn(f"port {port} is taken", pool.log("master"))
             self.assertEqual(Visitor(pool).send("/").status, 200)
             pool.stop("master")

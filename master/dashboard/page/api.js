@@ -6,7 +6,10 @@
 const KEY_NAME = "deskgrid-key";
 const PATIENCE_MS = 8000;
 
-/** The master has answered, with an error. Any other failure means that it is away. */
+/** The master is away. */
+export class Silence extends Error {}
+
+/** The master has answered, with an error. */
 export class Refusal extends Error {
   /** @param {number} status @param {string} text */
   constructor(status, text) {
@@ -18,7 +21,10 @@ export class Refusal extends Error {
 /** How many bytes the answers have had. */
 export let receivedBytes = 0;
 
-/** Leaves out what is not set. @param {Query} query */
+/**
+ * Leaves out what is not set.
+ * @param {Query} query
+ */
 export function queryText(query) {
   const parameters = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {
@@ -28,35 +34,43 @@ export function queryText(query) {
 }
 
 /** @param {string} method @param {string} route @param {?string} secret */
-async function send(method, route, secret = localStorage.getItem(KEY_NAME)) {
-  const response = await fetch(`api/v1/${route}`, {
-    method,
-    headers: { Authorization: `Bearer ${encodeURIComponent(secret ?? "")}` },
-    signal: AbortSignal.timeout(PATIENCE_MS),
-  });
-  if (!response.ok) throw new Refusal(response.status, (await response.text()).trim());
-  receivedBytes += Number(response.headers.get("Content-Length"));
-  return response;
+async function exchange(method, route, secret) {
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
+  try {
+    const headers = { Authorization: `Bearer ${encodeURIComponent(secret ?? "")}` };
+    const response = await fetch(`api/v1/${route}`, { method, headers, signal: patience.signal });
+    return { response, bytes: new Uint8Array(await response.arrayBuffer()) };
+  } catch {
+    throw new Silence("the master does not answer");
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
-/** @param {string} route @param {Query} query @returns {Promise<import("./types.js").Reply>} */
-export async function ask(route, query = {}) {
-  return (await send("GET", route + queryText(query))).json();
+/** @param {string} method @param {string} route @param {?string} secret */
+async function send(method, route, secret = localStorage.getItem(KEY_NAME)) {
+  const { response, bytes } = await exchange(method, route, secret);
+  if (!response.ok) throw new Refusal(response.status, new TextDecoder().decode(bytes).trim());
+  receivedBytes += bytes.length;
+  return bytes;
 }
+
+/** @param {Uint8Array} bytes */
+export const parseJson = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
 
 /** @param {string} route @param {Query} query */
-export async function askForBytes(route, query) {
-  return new Uint8Array(await (await send("GET", route + queryText(query))).arrayBuffer());
-}
+export const askForBytes = (route, query) => send("GET", route + queryText(query));
+
+/** @param {string} route @param {Query} query @returns {Promise<import("./types.js").Reply>} */
+export const ask = (route, query = {}) => askForBytes(route, query).then(parseJson);
 
 /** @returns {Promise<import("./types.js").Session>} */
-export async function askForSession() {
-  return (await send("GET", "session")).json();
-}
+export const askForSession = () => send("GET", "session").then(parseJson);
 
 /** @param {string} secret of a login link */
 export async function logIn(secret) {
-  localStorage.setItem(KEY_NAME, (await (await send("POST", "session", secret)).json()).key);
+  localStorage.setItem(KEY_NAME, parseJson(await send("POST", "session", secret)).key);
 }
 
 export async function logOut() {

@@ -1,6 +1,6 @@
 // The frame around the views: logging in, the menu, and whether the master is there.
 
-import { Refusal, askForSession, logIn, logOut } from "./api.js";
+import { askForSession, logIn, logOut } from "./api.js";
 import { h, patch } from "./dom.js";
 import { sentence } from "./format.js";
 import { jobPage } from "./job.js";
@@ -83,7 +83,9 @@ function awayNotice(since) {
 }
 
 function draw() {
-  const { value: session, refusal } = isLoggingIn ? {} : watch("session", askForSession);
+  if (isLoggingIn) return;
+
+  const { value: session, refusal } = watch("session", askForSession);
   const path = currentPath();
   const page = findPage(path);
   const props = { key: path, tabindex: -1, class: awaySince && "stale" };
@@ -116,7 +118,7 @@ async function followLoginLink() {
     await logIn(secret);
     loginProblem = "";
   } catch (error) {
-    loginProblem = error instanceof Refusal ? error.message : `the login has failed: ${error}`;
+    loginProblem = /** @type {Error} */ (error).message;
   }
   isLoggingIn = false;
   forgetAll();

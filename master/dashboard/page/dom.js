@@ -37,7 +37,10 @@ function flatten(child) {
   return [typeof child === "number" ? String(child) : child];
 }
 
-/** Only a node of the same kind is used again. @param {Shape | string | undefined} shape */
+/**
+ * Only a node of the same kind is used again.
+ * @param {Shape | string | undefined} shape
+ */
 function kindOf(shape) {
   return typeof shape === "object" ? `${shape.tag} ${shape.props.key ?? ""}` : "";
 }
@@ -88,7 +91,11 @@ function updateText(node, text) {
   else node.data = text;
 }
 
-/** Makes these the parent's children. @param {Element} parent @param {Child} children */
+/**
+ * Makes these the parent's children.
+ * @param {Element} parent
+ * @param {Child} children
+ */
 export function patch(parent, children) {
   /** @type {Map<string, ChildNode[]>} */
   const spare = new Map();

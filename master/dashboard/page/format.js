@@ -37,7 +37,10 @@ export function duration(us) {
   return `${count(Math.floor(hours / 24))} d ${hours % 24} h`;
 }
 
-/** For a time that is known only to the second. @param {number} value */
+/**
+ * For a time that is known only to the second.
+ * @param {number} value
+ */
 export const seconds = (value) => (value < 1 ? "< 1 s" : duration(Math.round(value) * 1e6));
 
 /** @param {number} at seconds since 1970 */
@@ -47,7 +50,10 @@ export function moment(at) {
   return date.toLocaleString([], { dateStyle: isToday ? undefined : "medium", timeStyle: "short" });
 }
 
-/** As "0–3, 8". @param {number[]} numbers in ascending order */
+/**
+ * As "0–3, 8".
+ * @param {number[]} numbers in ascending order
+ */
 export function ranges(numbers) {
   const firsts = numbers.filter((value, index) => numbers[index - 1] !== value - 1);
   const lasts = numbers.filter((value, index) => numbers[index + 1] !== value + 1);
@@ -59,7 +65,10 @@ export function ranges(numbers) {
 /** Puts "lab-2" before "lab-10". */
 export const byName = new Intl.Collator("en", { numeric: true }).compare;
 
-/** The master's texts start in lower case. @param {string} text */
+/**
+ * The master's texts start in lower case.
+ * @param {string} text
+ */
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** @template T @param {T[]} items @param {(item: T) => number} valueOf */

@@ -18,12 +18,20 @@ const MOST_US = 200000;
 const LIGHT_RAMP = ["f2faf0", "fdf0c2", "fbc98a", "ee8266", "a82f5e"].map(rgb);
 const DARK_RAMP = ["1a2338", "3b3166", "843c78", "d9695f", "fbd38a"].map(rgb);
 const SHADES = 64;
+const UPRIGHT_LIMIT = 5; // columns with room for their names
+const FRAME_LIMIT = 24; // runs of a job's slaves
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
-/** The cell under the pointer or the arrow keys. @type {?{row: number, column: number}} */
+/**
+ * The cell under the pointer or the arrow keys.
+ * @type {?{row: number, column: number}}
+ */
 let cursor = null;
 
-/** What each canvas shows. @type {WeakMap<Element, {latencies: object, look: string}>} */
+/**
+ * What each canvas shows.
+ * @type {WeakMap<Element, {latencies: object, look: string}>}
+ */
 const painted = new WeakMap();
 
 /** @param {string} hex */
@@ -33,7 +41,10 @@ function rgb(hex) {
 
 const ramp = () => (matchMedia("(prefers-color-scheme: dark)").matches ? DARK_RAMP : LIGHT_RAMP);
 
-/** From 0 to 1. @param {number} us */
+/**
+ * From 0 to 1.
+ * @param {number} us
+ */
 function heatOf(us) {
   return Math.min(Math.max(Math.log(us / LEAST_US) / Math.log(MOST_US / LEAST_US), 0), 1);
 }
@@ -48,7 +59,10 @@ function colourOf(stops, heat) {
   );
 }
 
-/** Black or white, whichever stands out more. @param {number[]} colour */
+/**
+ * Black or white, whichever stands out more.
+ * @param {number[]} colour
+ */
 function inkFor(colour) {
   const [red, green, blue] = colour.map((part) => (part / 255) ** 2.2);
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 ? "#000" : "#fff";
@@ -117,7 +131,7 @@ export function heatTable(chart) {
   );
   return h(
     "table.heat",
-    { style: { "--side": order.length } },
+    { class: order.length > UPRIGHT_LIMIT && "crowded", style: { "--side": order.length } },
     h("thead", null, top),
     h("tbody", null, rows),
   );
@@ -145,7 +159,10 @@ function paint(canvas, { latencies, order, ranks }) {
   canvas.getContext("2d")?.putImageData(image, 0, 0);
 }
 
-/** Where the job's slaves are, as runs of neighbours. @param {Chart} chart */
+/**
+ * Where the job's slaves are, as runs of neighbours.
+ * @param {Chart} chart
+ */
 function placedRuns({ order, ranks }) {
   /** @type {{first: number, length: number}[]} */
   const runs = [];
@@ -157,7 +174,10 @@ function placedRuns({ order, ranks }) {
   return runs;
 }
 
-/** Frames the pairs of the job's slaves, and ticks them off on two edges. @param {Chart} chart */
+/**
+ * Frames the pairs of the job's slaves, and ticks them off on two edges.
+ * @param {Chart} chart
+ */
 function placementOverlay(chart) {
   const side = chart.order.length;
   const runs = placedRuns(chart);
@@ -168,7 +188,7 @@ function placementOverlay(chart) {
   );
   // Many frames would only hide the colours, so then just the diagonal has them.
   const frames = runs.flatMap((row) =>
-    (runs.length > 24 ? [row] : runs).map(
+    (runs.length > FRAME_LIMIT ? [row] : runs).map(
       ({ first, length }) => `M${first} ${row.first}h${length}v${row.length}h${-length}z`,
     ),
   );
@@ -206,6 +226,22 @@ function cursorHandlers(side) {
   return { onpointermove: point, onclick: point, onmouseleave: leave, onblur: leave, onkeydown };
 }
 
+/**
+ * As many as there is room for.
+ * @param {Chart} chart
+ */
+function rowNames({ latencies, order, ranks }) {
+  const stride = Math.ceil(order.length / (innerWidth < 640 ? 14 : 24));
+  const names = order.map((slave, row) => {
+    const style = { top: `${(100 * (row + 0.5)) / order.length}%` };
+    return (
+      row % stride === 0 &&
+      h("span", { style, class: ranks.has(slave) && "placed" }, named(latencies.slaves[slave]))
+    );
+  });
+  return h("div.row-names", { "aria-hidden": "true" }, names);
+}
+
 /** @param {Chart} chart */
 export function heatPicture(chart) {
   const { order, ranks } = chart;
@@ -230,6 +266,7 @@ export function heatPicture(chart) {
       },
       h("canvas", { patched: (/** @type {HTMLCanvasElement} */ canvas) => paint(canvas, chart) }),
       placementOverlay(chart),
+      rowNames(chart),
       at && h("i.crosshair", { style: { "--x": middle(at.column), "--y": middle(at.row) } }),
     ),
     h("p.reading", { "aria-live": "polite" }, reading),

@@ -28,7 +28,11 @@ import { causeText, taskCard, watchTasks } from "./tasks.js";
 
 const SETTLED_S = 5; // before that, a rate says little
 
-/** At the rate that it has had so far. @param {Job} job @param {?number} run in seconds */
+/**
+ * At the rate that it has had so far.
+ * @param {Job} job
+ * @param {?number} run in seconds
+ */
 function timeLeft(job, run) {
   const { done, failed, queued, running } = job.tasks;
   if (hasEnded(job) || isMpi(job) || !run || run < SETTLED_S || done + failed === 0) return null;
@@ -108,7 +112,10 @@ function failureCard(job) {
   );
 }
 
-/** Unless the user has chosen, the errors of a task that has failed. @param {Job} job */
+/**
+ * Unless the user has chosen, the errors of a task that has failed.
+ * @param {Job} job
+ */
 function chooseLog(job) {
   const failed =
     job.failures[0]?.first_task ?? job.ranks.find(({ state }) => state === "failed")?.rank;

@@ -42,7 +42,10 @@ export function jobLink({ id, name }) {
   return h("a", { href: linkTo(`jobs/${id}`), title: name }, named(name || `job ${id}`));
 }
 
-/** Those that run, those that wait, and then the newest that have ended. @param {Job[]} jobs */
+/**
+ * Those that run, those that wait, and then the newest that have ended.
+ * @param {Job[]} jobs
+ */
 export function sortJobs(jobs) {
   const inState = (/** @type {JobState} */ state) => jobs.filter((job) => job.state === state);
   return [...inState("running"), ...inState("queued"), ...jobs.filter(hasEnded).reverse()];
@@ -59,7 +62,11 @@ export function progressBar(job) {
   );
 }
 
-/** Null if it has not started. @param {Session} session @param {Job} job */
+/**
+ * Null if it has not started.
+ * @param {Session} session
+ * @param {Job} job
+ */
 export function secondsRun(session, job) {
   const until = hasEnded(job) ? job.ended_at : session.now_at;
   return job.started_at > 0 ? Math.max(until - job.started_at, 0) : null;

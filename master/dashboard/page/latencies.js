@@ -1,6 +1,6 @@
 // The table of round trips: reading it, and ordering it so that sites show as blocks.
 
-import { askForBytes } from "./api.js";
+import { askForBytes, parseJson } from "./api.js";
 import { byName } from "./format.js";
 
 const ESTIMATED = 2 ** 31;
@@ -13,10 +13,13 @@ export class Latencies {
    */
   constructor(bytes, previous) {
     const end = bytes.indexOf(10);
-    const heading = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+    const heading = parseJson(bytes.subarray(0, end));
     /** @type {string[]} */
     this.slaves = heading.slaves;
-    /** Of which those may be a sample. @type {number} */
+    /**
+     * Of which those may be a sample.
+     * @type {number}
+     */
     this.connected = heading.connected;
     this.cells = new DataView(bytes.buffer, bytes.byteOffset + end + 1);
     this.isComplete = this.slaves.every((_, one) =>
@@ -24,8 +27,11 @@ export class Latencies {
     );
 
     const isSame = previous?.isComplete && previous.slaves.join("\n") === this.slaves.join("\n");
-    /** Indexes into the slaves. @type {number[]} */
-    this.order = isSame ? previous.order : this.orderBySite();
+    /**
+     * Indexes into the slaves.
+     * @type {number[]}
+     */
+    this.order = (isSame && previous.order) || this.orderBySite();
   }
 
   /** @param {number} from @param {number} to */
@@ -33,7 +39,11 @@ export class Latencies {
     return this.cells.getUint32(4 * (from * this.slaves.length + to), true);
   }
 
-  /** 0 if it is unknown. @param {number} from @param {number} to */
+  /**
+   * 0 if it is unknown.
+   * @param {number} from
+   * @param {number} to
+   */
   us(from, to) {
     return this.cell(from, to) % ESTIMATED;
   }
@@ -43,28 +53,45 @@ export class Latencies {
     return this.cell(from, to) >= ESTIMATED;
   }
 
-  /** The first slave by name, those of its site by name, and so on. */
+  /**
+   * Either way, since a busy slave's own figures are too high.
+   * @param {number} one
+   * @param {number} other
+   */
+  areNear(one, other) {
+    return [this.us(one, other), this.us(other, one)].some((us) => us > 0 && us <= SITE_US);
+  }
+
+  /** A site is all that short round trips join. Sites, and the slaves in each, go by name. */
   orderBySite() {
-    let rest = [...this.slaves.keys()].sort((a, b) => byName(this.slaves[a], this.slaves[b]));
+    const compare = (/** @type {number} */ one, /** @type {number} */ other) =>
+      byName(this.slaves[one], this.slaves[other]);
+    const rest = new Set([...this.slaves.keys()].sort(compare));
     const order = [];
-    while (rest.length > 0) {
-      const [first] = rest;
-      const isNear = (/** @type {number} */ other) =>
-        other === first || (this.us(first, other) > 0 && this.us(first, other) <= SITE_US);
-      order.push(...rest.filter(isNear));
-      rest = rest.filter((other) => !isNear(other));
+    for (const first of rest) {
+      const site = [first];
+      rest.delete(first);
+      for (const member of site) {
+        for (const other of rest) {
+          if (this.areNear(member, other) && rest.delete(other)) site.push(other);
+        }
+      }
+      order.push(...site.sort(compare));
     }
     return order;
   }
 
-  /** The typical and the worst of the known pairs among some slaves, or null. @param {number[]} slaves */
+  /**
+   * The typical and the worst of the measured pairs among some slaves, or null.
+   * @param {number[]} slaves
+   */
   summarise(slaves) {
     const known = new Uint32Array(slaves.length ** 2);
     let count = 0;
     let worst = { us: 0, from: 0, to: 0 };
     for (const from of slaves) {
       for (const to of slaves) {
-        const us = this.us(from, to);
+        const us = this.isEstimated(from, to) ? 0 : this.us(from, to);
         if (us > 0) known[count++] = us;
         if (us > worst.us) worst = { us, from, to };
       }

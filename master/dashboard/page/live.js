@@ -1,7 +1,7 @@
 // Keeps what is on the screen up to date. A view calls watch() for what it shows, and is drawn
 // again whenever an answer comes. What no view asks for any more is forgotten.
 
-import { Refusal, ask, queryText, receivedBytes } from "./api.js";
+import { Refusal, Silence, ask, queryText, receivedBytes } from "./api.js";
 
 /**
  * @template T
@@ -31,7 +31,10 @@ const feeds = new Map();
 let draw = () => {};
 let isDrawDue = false;
 
-/** When the master last answered, if it has failed to since; else null. @type {?Date} */
+/**
+ * When the master last answered, if it has failed to since; else null.
+ * @type {?Date}
+ */
 export let awaySince = null;
 let heardAt = new Date();
 
@@ -50,7 +53,8 @@ async function refresh(feed) {
     awaySince = null;
   } catch (error) {
     if (error instanceof Refusal) Object.assign(feed, { value: undefined, refusal: error });
-    awaySince = error instanceof Refusal ? null : heardAt;
+    else if (!(error instanceof Silence)) reportError(error);
+    awaySince = error instanceof Silence ? heardAt : null;
   }
   if (!awaySince) heardAt = new Date();
   feed.dueMs = performance.now() + pauseMs;

@@ -24,7 +24,10 @@ const LAST_WORDS = 1024;
 const WINDOW = 64 * 1024;
 const GROWN_WINDOW = 4 * WINDOW; // which following may reach before it starts afresh
 
-/** What each element shows. @type {WeakMap<Element, Excerpt>} */
+/**
+ * What each element shows.
+ * @type {WeakMap<Element, Excerpt>}
+ */
 const shown = new WeakMap();
 
 const findText = () => document.querySelector("pre.log");
@@ -84,7 +87,11 @@ async function loadExcerpt(source, at, previous) {
   return { attempt, total, start, bytes, ...readable(bytes, start) };
 }
 
-/** The last line of a task's standard error, which often says why it failed. @param {Job} job @param {number} task */
+/**
+ * The last line of a task's standard error, which often says why it failed.
+ * @param {Job} job
+ * @param {number} task
+ */
 export function watchLastError(job, task) {
   const load = async () => {
     const { logs } = await ask("logs", { job: job.id, task, is_stderr: true, tail: LAST_WORDS });

@@ -5,7 +5,10 @@ const ESCAPE_SEQUENCE = /\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))
 const CONTROL = /[\x00-\x08\x0b-\x1f]/g;
 const INVISIBLE = /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
-/** A progress bar rewrites its line, and only the last version counts. @param {string} line */
+/**
+ * A progress bar rewrites its line, and only the last version counts.
+ * @param {string} line
+ */
 function lastVersion(line) {
   return line.split("\r").filter(Boolean).at(-1) ?? "";
 }

@@ -14,7 +14,10 @@ import { linkWith, numberParameter, parameter } from "./place.js";
 
 const REFRESH_MS = 3000;
 
-/** Sorting a quarter of a million pairs is too slow for each drawing. @type {WeakMap<Latencies, Map<string, ReturnType<Latencies["summarise"]>>>} */
+/**
+ * Sorting a quarter of a million pairs is too slow for each drawing.
+ * @type {WeakMap<Latencies, Map<string, ReturnType<Latencies["summarise"]>>>}
+ */
 const summaries = new WeakMap();
 
 /** @param {Latencies} latencies @param {number[]} slaves */
@@ -56,7 +59,11 @@ function figures(latencies, placed) {
   ]);
 }
 
-/** @param {Latencies} latencies @param {Job} job @param {number} placed how many of its slaves are shown */
+/**
+ * @param {Latencies} latencies
+ * @param {Job} job
+ * @param {number} placed how many of its slaves are shown
+ */
 function placementKey(latencies, job, placed) {
   const absent = new Set(job.ranks.map(({ slave }) => slave)).size - placed;
   const isAlone = Boolean(parameter("alone"));
@@ -68,7 +75,7 @@ function placementKey(latencies, job, placed) {
     "div.legend",
     { key: "placement" },
     h("span", null, h("i.swatch.framed"), "the slaves of ", jobLink(job)),
-    absent > 0 && h("span", null, `${count(absent)} more not shown`),
+    absent > 0 && h("span", null, `and ${count(absent)} not on the map`),
     placed > 0 && placed < latencies.order.length && zoom,
   );
 }

@@ -54,7 +54,7 @@ function jobTiles(jobs, isAdmin) {
       linkTo("jobs", { state: "active" }),
       isAdmin ? "Jobs running" : "Your jobs running",
       count(running),
-      active.length > running ? tally([["queued", active.length - running]]) : muted("None waits"),
+      active.length > running ? tally([["queued", active.length - running]]) : muted("None queued"),
     ),
     tile(
       linkTo("jobs", { state: "active" }),

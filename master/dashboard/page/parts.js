@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { count, sentence } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./dom.js").Children} Children */
 
 /** Each state has a shape as well as a colour. These are paths in a square of 16. */
 const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
@@ -29,10 +30,13 @@ export function sign(state) {
 /** @param {keyof SIGNS} state */
 export const badge = (state) => h("span.badge", { class: state }, sign(state), state);
 
-/** Users' text, which must not turn the writing around it. @param {?string} text */
+/**
+ * Users' text, which must not turn the writing around it.
+ * @param {?string} text
+ */
 export const named = (text) => h("bdi", null, text);
 
-/** @param {Children} children @typedef {import("./dom.js").Children} Children */
+/** @param {Children} children */
 export const muted = (...children) => h("span.muted", null, children);
 
 /** @param {string} text */
@@ -44,7 +48,11 @@ export function card(title, tools, ...body) {
   return h("section.card", { key: title, "aria-label": title }, header, h("div.body", null, body));
 }
 
-/** Says why there is nothing, and what to do. @param {string} title @param {Children} advice */
+/**
+ * Says why there is nothing, and what to do.
+ * @param {string} title
+ * @param {Children} advice
+ */
 export function empty(title, ...advice) {
   return h("div.empty", null, h("strong", null, title), h("p", null, advice));
 }
@@ -65,7 +73,11 @@ export function notice(kind, ...text) {
   return h("p.notice", { class: kind }, sign(kind), h("span", null, text));
 }
 
-/** Shares of a whole, by state. @param {[string, number][]} shares @param {number} whole */
+/**
+ * Shares of a whole, by state.
+ * @param {[string, number][]} shares
+ * @param {number} whole
+ */
 export function bar(shares, whole) {
   const present = shares.filter(([, value]) => value > 0);
   const label = present.map(([state, value]) => `${count(value)} ${state}`).join(", ") || "none";
@@ -75,7 +87,10 @@ export function bar(shares, whole) {
   return h("div.bar", { role: "img", title: label, "aria-label": label }, segments);
 }
 
-/** The same in words. @param {[keyof SIGNS, number][]} shares */
+/**
+ * The same in words.
+ * @param {[keyof SIGNS, number][]} shares
+ */
 export function tally(shares) {
   const items = shares
     .filter(([, value]) => value > 0)
@@ -83,7 +98,10 @@ export function tally(shares) {
   return h("div.tally", null, items);
 }
 
-/** One of several links is the current one. @param {[Child, string, boolean][]} options */
+/**
+ * One of several links is the current one.
+ * @param {[Child, string, boolean][]} options
+ */
 export function choices(options) {
   const links = options.map(([label, href, isCurrent]) =>
     h("a", { href, "aria-current": isCurrent && "true" }, label),
@@ -91,7 +109,11 @@ export function choices(options) {
   return h("span.choices", null, links);
 }
 
-/** A link that may lead nowhere now. @param {string} label @param {string | false} href */
+/**
+ * A link that may lead nowhere now.
+ * @param {string} label
+ * @param {string | false} href
+ */
 export const step = (label, href) =>
   h("a.button", { href, "aria-disabled": !href && "true" }, label);
 
@@ -115,7 +137,10 @@ export function table(items, rowProps, columns) {
   return h("div.scroller", null, h("table.list", null, head, h("tbody", null, rows)));
 }
 
-/** Leaves out those without a value. @param {[string, Child][]} pairs */
+/**
+ * Leaves out those without a value.
+ * @param {[string, Child][]} pairs
+ */
 export function facts(pairs) {
   const items = pairs
     .filter(([, value]) => value)

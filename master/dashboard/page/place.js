@@ -14,7 +14,10 @@ export const currentPath = () => parts().path;
 /** @param {string} name */
 export const parameter = (name) => parts().query.get(name);
 
-/** Null unless it is a whole number. @param {string} name */
+/**
+ * Null unless it is a whole number.
+ * @param {string} name
+ */
 export function numberParameter(name) {
   const text = parameter(name) ?? "";
   return /^\d{1,15}$/.test(text) ? Number(text) : null;
@@ -23,13 +26,19 @@ export function numberParameter(name) {
 /** @param {string} path @param {import("./api.js").Query} query */
 export const linkTo = (path, query = {}) => `#/${path}${queryText(query)}`;
 
-/** This page with some parameters changed. @param {import("./api.js").Query} changes */
+/**
+ * This page with some parameters changed.
+ * @param {import("./api.js").Query} changes
+ */
 export function linkWith(changes) {
   const { path, query } = parts();
   return linkTo(path, { ...Object.fromEntries(query), ...changes });
 }
 
-/** Goes there without a step in the history. @param {string} link */
+/**
+ * Goes there without a step in the history.
+ * @param {string} link
+ */
 export function replacePlace(link) {
   history.replaceState(null, "", link);
   redraw();

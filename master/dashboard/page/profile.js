@@ -14,6 +14,7 @@ import { linkWith, numberParameter, parameter } from "./place.js";
 /** @typedef {Decision & {id: string, atUs: number, slave?: string}} Mark */
 
 const LANES = 32;
+const VALUE_LIMIT = 28; // characters, until the decision is chosen
 const LEVELS = { ma: "the job", pa: "a slave", lpa: "a rank" };
 const ORIGIN = { compute_us: 0, wait_us: 0, iterations: 0 };
 
@@ -49,7 +50,11 @@ function marksOf({ ranks, decisions }) {
   }));
 }
 
-/** The outline of the share of computing, in a square of 100. @param {Point[]} history @param {number} spanUs */
+/**
+ * The outline of the share of computing, in a square of 100.
+ * @param {Point[]} history
+ * @param {number} spanUs
+ */
 function computePath(history, spanUs) {
   const steps = history.map((point, index) => {
     const before = history[index - 1] ?? ORIGIN;
@@ -59,7 +64,11 @@ function computePath(history, spanUs) {
   return `M0 100${steps.join("")}V100Z`;
 }
 
-/** The list of decisions is the way to these by keyboard. @param {Mark} mark @param {number} spanUs */
+/**
+ * The list of decisions is the way to these by keyboard.
+ * @param {Mark} mark
+ * @param {number} spanUs
+ */
 function pin(mark, spanUs) {
   const isChosen = mark.id === parameter("decision");
   const props = {
@@ -104,7 +113,10 @@ function lane(rank, marks, spanUs) {
   );
 }
 
-/** Four to eight round times. @param {number} spanUs */
+/**
+ * Four to eight round times.
+ * @param {number} spanUs
+ */
 function axis(spanUs) {
   const unit = spanUs > 4 * 3600e6 ? 3600e6 : spanUs > 4 * 60e6 ? 60e6 : 1;
   const power = unit * 10 ** Math.floor(Math.log10(spanUs / unit / 4));
@@ -201,6 +213,8 @@ function decisionRow(mark) {
     level
   ];
   const isChosen = id === parameter("decision");
+  const value = (/** @type {string} */ text) =>
+    named(isChosen || text.length <= VALUE_LIMIT ? text : `${text.slice(0, VALUE_LIMIT - 1)}…`);
   return h(
     "a.decision",
     {
@@ -213,7 +227,7 @@ function decisionRow(mark) {
     h(
       "div",
       null,
-      h("div", null, h("strong", null, named(name)), " ", named(from), " → ", named(to)),
+      h("div", null, h("strong", null, named(name)), " ", value(from), " → ", value(to)),
       h(
         "div.muted",
         null,

@@ -37,7 +37,10 @@ export function countByState(slaves) {
   return STATES.map((state) => [state, slaves.filter((slave) => slave.state === state).length]);
 }
 
-/** Of the slaves that take work. @param {Slave[]} slaves */
+/**
+ * Of the slaves that take work.
+ * @param {Slave[]} slaves
+ */
 export function slotsByState(slaves) {
   const working = slaves.filter(({ state }) => state === "busy" || state === "idle");
   const busy = sum(working, ({ used, slots }) => Math.min(used, slots));
@@ -81,7 +84,10 @@ function plaque(slave) {
   );
 }
 
-/** The table is the way to these by keyboard. @param {Slave} slave */
+/**
+ * The table is the way to these by keyboard.
+ * @param {Slave} slave
+ */
 function square({ name, state, used, slots }) {
   return h("a.square", {
     key: name,
@@ -111,7 +117,10 @@ export function slaveGrid(slaves) {
   ];
 }
 
-/** The viewer's own ranks there. @param {Slave} slave */
+/**
+ * The viewer's own ranks there.
+ * @param {Slave} slave
+ */
 function ranksOn(slave) {
   const jobs = watchJobs().value?.jobs.filter(({ state }) => state === "running") ?? [];
   const lines = jobs.flatMap((job) => {

@@ -34,10 +34,16 @@ async function loadPage(job, from, failed) {
   return failed && page.tasks.length >= job.tasks.failed ? { ...page, next: null } : page;
 }
 
-/** The master's causes continue "the task ...". @param {string} cause */
+/**
+ * The master's causes continue "the task ...".
+ * @param {string} cause
+ */
 export const causeText = (cause) => sentence(cause.replace(/^was /, ""));
 
-/** That is the default for a job that has failed in some tasks. @param {Job} job */
+/**
+ * That is the default for a job that has failed in some tasks.
+ * @param {Job} job
+ */
 function showsOnlyFailed(job) {
   const shown = parameter("show");
   return shown ? shown === "failed" : job.state === "failed" && job.failures.length > 0;

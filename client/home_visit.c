@@ -5,7 +5,6 @@
 
 #include "postoffice/card.h"
 #include "protocol/home.h"
-#include "protocol/texts.h"
 
 enum {
     KNOCK_MS = 1500,

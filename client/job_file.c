@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <sodium.h>
 #include <string.h>
 
+#include "base/base64.h"
 #include "base/prose.h"
 #include "client/job_file_needs.h"
 #include "client/settings.h"
@@ -81,10 +81,8 @@ static int read_text(struct dg_order *order, const struct dg_xml *element, const
         return 0;
     if (!is_same(encoding, "base64"))
         return dg_error_set(error, -EINVAL, "the only encoding is base64");
-    if (sodium_base642bin((unsigned char *)own, strlen(own), text, strlen(text), " \t\r\n", &size,
-                          NULL, sodium_base64_VARIANT_ORIGINAL) != 0)
+    if (!dg_base64_decode(own, &size))
         return dg_error_set(error, -EINVAL, "the text of <%s> is not base64", dg_xml_name(element));
-    own[size] = '\0';
     if (strlen(own) < size)
         return dg_error_set(error, -EINVAL, "<%s> cannot hold a NUL byte", dg_xml_name(element));
     return 0;

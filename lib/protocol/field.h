@@ -9,12 +9,6 @@
 /* Follows an attribute's name where its value is in base64. */
 #define DG_BASE64_SUFFIX "-base64"
 
-struct dg_any_list {
-    DG_ITEMS(char);
-};
-
-void dg_write_base64(struct dg_buffer *out, const char *bytes, size_t size);
-
 static inline const void *dg_field_address(const struct dg_field *field, const void *record)
 {
     return (const char *)record + field->offset;

@@ -1,4 +1,4 @@
-/* A schema describes a struct field by field, so that one excerpt of code reads and writes them
+/* A schema describes a struct field by field, so that one piece of code reads and writes them
  * all. An attribute, and a JSON key, is named like its member. */
 #ifndef DESKGRID_PROTOCOL_SCHEMA_H
 #define DESKGRID_PROTOCOL_SCHEMA_H
@@ -11,15 +11,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
-
-/* The members of a struct that is a list. */
-#define DG_ITEMS(type) \
-    type *items;       \
-    size_t count
-
-struct dg_texts {
-    DG_ITEMS(const char *);
-};
+#include "protocol/items.h"
 
 /* Part of a stream of any bytes. */
 struct dg_excerpt {

@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <limits.h>
-#include <sodium.h>
 #include <stdio.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "postoffice/xml_reader.h"
 #include "protocol/field.h"
@@ -21,12 +21,8 @@ static int read_bytes(const struct reading *reading, const char *text, bool is_b
         return dg_error_no_memory(reading->error);
     *out = copy;
     *size = strlen(text);
-    if (!is_base64)
-        return 0;
-    if (sodium_base642bin((unsigned char *)copy, *size, text, *size, " \t\r\n", size, NULL,
-                          sodium_base64_VARIANT_ORIGINAL) != 0)
+    if (is_base64 && !dg_base64_decode(copy, size))
         return dg_error_set(reading->error, -EINVAL, "must be base64");
-    copy[*size] = '\0';
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "protocol/field.h"
 
@@ -54,7 +55,7 @@ static void write_string(struct dg_buffer *out, const char *text)
 static void write_excerpt(struct dg_buffer *out, const struct dg_excerpt *excerpt)
 {
     dg_buffer_printf(out, "{\"offset\": %" PRIu64 ", \"base64\": \"", excerpt->offset);
-    dg_write_base64(out, excerpt->data, excerpt->size);
+    dg_base64_append(out, excerpt->data, excerpt->size);
     put(out, "\"}");
 }
 

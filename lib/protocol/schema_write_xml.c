@@ -1,6 +1,6 @@
 #include <limits.h>
-#include <sodium.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "protocol/field.h"
 
@@ -77,18 +77,6 @@ static void write_escaped(struct dg_buffer *out, const char *bytes, size_t size,
     dg_buffer_append(out, bytes + written, size - written);
 }
 
-void dg_write_base64(struct dg_buffer *out, const char *bytes, size_t size)
-{
-    const size_t room = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
-    char *end = dg_buffer_reserve(out, room);
-
-    if (!end)
-        return;
-    sodium_bin2base64(end, room, (const unsigned char *)bytes, size,
-                      sodium_base64_VARIANT_ORIGINAL);
-    dg_buffer_commit(out, room - 1);
-}
-
 static void write_text_attribute(struct dg_buffer *out, const char *name, const char *text)
 {
     const size_t size = strlen(text);
@@ -100,7 +88,7 @@ static void write_text_attribute(struct dg_buffer *out, const char *name, const 
         write_escaped(out, text, size, true);
     } else {
         put(out, DG_BASE64_SUFFIX "=\"");
-        dg_write_base64(out, text, size);
+        dg_base64_append(out, text, size);
     }
     put(out, "\"");
 }
@@ -137,7 +125,7 @@ static void write_text_element(struct dg_buffer *out, const char *name, struct d
         write_escaped(out, excerpt.data, excerpt.size, false);
     } else {
         put(out, " encoding=\"base64\">");
-        dg_write_base64(out, excerpt.data, excerpt.size);
+        dg_base64_append(out, excerpt.data, excerpt.size);
     }
     end_element(out, name);
 }

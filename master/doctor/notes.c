@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "protocol/texts.h"
-
 enum {
     NAMED_LIMIT = 8,
 };

@@ -66,7 +66,7 @@ const char *dg_job_warning(const struct dg_job *job, struct dg_arena *arena)
     char lacks[DG_REASON_SIZE];
     uint64_t room = 0;
 
-    for (size_t i = 0; i < pool->count; i++)
+    for (size_t i = 0; i < pool->count && room < DG_MAX(ranks, 1); i++)
         if (*pool->slaves[i]->name && dg_job_fits(job, pool->slaves[i]))
             room += dg_slave_room(pool->slaves[i], job->spec, (struct dg_portion){0});
     if (room >= DG_MAX(ranks, 1))

@@ -2,7 +2,6 @@
 #ifndef DESKGRID_SCHEDULER_WHY_H
 #define DESKGRID_SCHEDULER_WHY_H
 
-#include "protocol/texts.h"
 #include "scheduler/job.h"
 
 /* Counts the slaves that do not meet the job's needs, and says why: "2 slaves have too little
@@ -13,7 +12,7 @@ size_t dg_job_count_misfits(const struct dg_job *job, char *text, size_t size);
 const char *dg_job_warning(const struct dg_job *job, struct dg_arena *arena);
 
 /* Adds sentences about a job that is ready, the most telling first; none if nothing holds it up.
- * The list must have been built by dg_arena_extend. */
+ * The list must have been built by dg_texts_add. */
 void dg_job_explain(const struct dg_job *job, struct dg_arena *arena, struct dg_texts *reasons);
 
 #endif

@@ -1,6 +1,5 @@
 #include <errno.h>
 
-#include "protocol/field.h"
 #include "store/sql.h"
 
 const char *dg_column_text(sqlite3_stmt *row, int column)
@@ -37,16 +36,4 @@ int dg_read_number(sqlite3_stmt *row, void *number, struct dg_error *error)
     (void)error;
     *(uint64_t *)number = dg_column_number(row, 0);
     return 0;
-}
-
-void *dg_items_add(void *list, size_t item_size, struct dg_arena *arena)
-{
-    struct dg_any_list any;
-
-    memcpy(&any, list, sizeof any);
-    any.items = dg_arena_extend(arena, any.items, any.count++, item_size);
-    if (!any.items)
-        return NULL;
-    memcpy(list, &any, sizeof any);
-    return any.items + (any.count - 1) * item_size;
 }

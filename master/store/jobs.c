@@ -136,7 +136,7 @@ int dg_store_next_unended(struct dg_store *store, uint64_t *id, struct dg_error 
 static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
     const struct reading *reading = context;
-    struct dg_job_view *view = ADD_ITEM((struct dg_job_views *)reading->into, reading->arena);
+    struct dg_job_view *view = DG_ADD_ITEM((struct dg_job_views *)reading->into, reading->arena);
 
     return view ? read_view(row, view, reading->arena, error) : dg_error_no_memory(error);
 }
@@ -249,7 +249,8 @@ void dg_store_charge(struct dg_store *store, const char *user, const char *slave
 static int list_usage(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
     const struct reading *reading = context;
-    struct dg_usage_view *view = ADD_ITEM((struct dg_usage_views *)reading->into, reading->arena);
+    struct dg_usage_view *view =
+        DG_ADD_ITEM((struct dg_usage_views *)reading->into, reading->arena);
 
     if (!view)
         return dg_error_no_memory(error);

@@ -188,7 +188,7 @@ struct member_list {
 static int list_member(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
     const struct member_list *list = context;
-    struct dg_member_view *view = ADD_ITEM(list->views, list->arena);
+    struct dg_member_view *view = DG_ADD_ITEM(list->views, list->arena);
     struct dg_member member = {0};
 
     if (!view)

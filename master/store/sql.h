@@ -53,10 +53,6 @@ int dg_read_number(sqlite3_stmt *row, void *number, struct dg_error *error);
 /* A `row` that fills a struct dg_member from the columns id, role, name, slots and dedicated. */
 int dg_read_member(sqlite3_stmt *row, void *context, struct dg_error *error);
 
-/* Appends a zeroed item to a list of DG_ITEMS, and returns it; NULL when memory runs out. */
-void *dg_items_add(void *list, size_t item_size, struct dg_arena *arena);
-#define ADD_ITEM(list, arena) dg_items_add(list, sizeof *(list)->items, arena)
-
 /* Step N takes the schema from version N to N + 1. The list ends with NULL. */
 extern const char *const dg_migrations[];
 

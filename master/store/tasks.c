@@ -99,7 +99,7 @@ static int list_task(sqlite3_stmt *row, void *context, struct dg_error *error)
     if (is_full(page))
         return 1;
 
-    struct dg_task_view *view = ADD_ITEM(&page->reply->tasks, page->arena);
+    struct dg_task_view *view = DG_ADD_ITEM(&page->reply->tasks, page->arena);
     if (!view)
         return dg_error_no_memory(error);
     *view = (struct dg_task_view){
@@ -184,7 +184,7 @@ static int list_excerpt(sqlite3_stmt *row, void *context, struct dg_error *error
     const char *bytes = sqlite3_column_blob(row, 1);
     const size_t size = (size_t)sqlite3_column_bytes(row, 1);
     const size_t fresh = DG_MIN(size, reach - next->offset);
-    struct dg_log_view *view = ADD_ITEM(&page->reply->logs, page->arena);
+    struct dg_log_view *view = DG_ADD_ITEM(&page->reply->logs, page->arena);
     char *copy = dg_arena_array(page->arena, fresh, 1);
 
     if (!bytes || !view || !copy)

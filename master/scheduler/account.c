@@ -46,7 +46,7 @@ struct dg_account *dg_account_enter(struct dg_list *accounts, const char *user, 
     struct dg_account *account = find_or_add(accounts, user);
     double least = INFINITY;
 
-    if (!account)
+    if (!account || dg_queue_enrol(&account->queue) < 0)
         return NULL;
     DG_LIST_EACH (node, accounts) {
         struct dg_account *other = DG_OWNER(node, struct dg_account, node);
@@ -62,8 +62,12 @@ struct dg_account *dg_account_enter(struct dg_list *accounts, const char *user, 
 
 void dg_accounts_free(struct dg_list *accounts)
 {
-    DG_LIST_EACH (node, accounts)
-        free(DG_OWNER(node, struct dg_account, node));
+    DG_LIST_EACH (node, accounts) {
+        struct dg_account *account = DG_OWNER(node, struct dg_account, node);
+
+        dg_queue_free(&account->queue);
+        free(account);
+    }
     dg_list_init(accounts);
 }
 

@@ -4,15 +4,16 @@
 
 #include "base/list.h"
 #include "protocol/rules.h"
+#include "scheduler/queue.h"
 
 /* Lives as long as its list. */
 struct dg_account {
     struct dg_list node;
     char user[DG_NAME_LIMIT + 1];
-    struct dg_list jobs;    /* in the order in which they are served */
-    struct dg_list *cursor; /* during a review: the next of them */
-    unsigned slots;         /* held now */
-    double slot_seconds;    /* held lately, up to `since_ns` */
+    struct dg_list jobs;
+    struct dg_queue queue; /* those of them that are ready */
+    unsigned slots;        /* held now */
+    double slot_seconds;   /* held lately, up to `since_ns` */
     uint64_t since_ns;
 };
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "protocol/hash.h"
 #include "protocol/message.h"
 
 /* A slave of level 1 does not say what it is. */
@@ -85,6 +86,40 @@ enum dg_lack dg_slave_lack(const struct dg_pool_slave *slave, const struct dg_jo
     if (!has_all(slave, &needs->software, dg_slave_has_software, missing))
         return DG_LACKS_SOFTWARE;
     return has_all(slave, &needs->labels, has_label, missing) ? DG_LACKS_NOTHING : DG_LACKS_LABEL;
+}
+
+static uint64_t mix(uint64_t key, uint64_t value)
+{
+    key = (key ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return key ^ key >> 32;
+}
+
+static uint64_t mix_text(uint64_t key, const char *text)
+{
+    return mix(key, text ? dg_hash_key(text) : 1);
+}
+
+static uint64_t mix_texts(uint64_t key, const struct dg_texts *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        key = mix_text(key, texts->items[i]);
+    return mix(key, texts->count);
+}
+
+uint64_t dg_spec_needs_key(const struct dg_job_spec *spec, bool is_attached)
+{
+    const struct dg_needs *needs = &spec->needs;
+    const uint64_t numbers[] = {spec->mpi.ranks,        dg_spec_cores(spec),
+                                needs->memory,          needs->disk,
+                                needs->speed,           needs->kb_per_s,
+                                dg_spec_reserves(spec), is_attached && suits_level_one(spec)};
+    uint64_t key = mix_text(mix_text(0, needs->os), needs->arch);
+
+    for (size_t i = 0; i < DG_LENGTH(numbers); i++)
+        key = mix(key, numbers[i]);
+    for (size_t i = 0; i < spec->variants.count; i++)
+        key = mix_text(mix_text(key, spec->variants.items[i].os), spec->variants.items[i].arch);
+    return mix_texts(mix_texts(mix_texts(key, &needs->software), &needs->labels), &spec->hosts);
 }
 
 struct dg_portion dg_spec_resources(const struct dg_job_spec *spec, unsigned tasks)

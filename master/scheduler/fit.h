@@ -24,6 +24,9 @@ enum dg_lack {
 enum dg_lack dg_slave_lack(const struct dg_pool_slave *slave, const struct dg_job_spec *spec,
                            bool is_attached, const char **missing);
 
+/* Equal for two jobs if, and all but only if, they fit the same slaves equally often. */
+uint64_t dg_spec_needs_key(const struct dg_job_spec *spec, bool is_attached);
+
 /* What that many tasks take. */
 struct dg_portion dg_spec_resources(const struct dg_job_spec *spec, unsigned tasks);
 

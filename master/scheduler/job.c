@@ -25,26 +25,32 @@ const struct dg_schema dg_progress_schema = SCHEMA(dg_progress,
     SPARSE_NUMBER(dg_progress, faults));
 /* clang-format on */
 
-static bool goes_before(const struct dg_job *job, const struct dg_job *other)
+static void watch(struct dg_job *job)
 {
-    if (job->spec->priority != other->spec->priority)
-        return job->spec->priority > other->spec->priority;
-    return !job->gang == !other->gang ? job->id < other->id : job->gang != NULL;
+    if (job->gang && !dg_job_has_ended(job) && dg_list_is_empty(&job->watch))
+        dg_list_append(&job->scheduler->watched, &job->watch);
 }
 
-static void join_queue(struct dg_job *job)
+static void enlist(struct dg_job *job)
 {
-    struct dg_list *jobs = &job->account->jobs;
-    struct dg_list *before = jobs->previous;
+    dg_list_append(&job->account->jobs, &job->node);
+    if (job->is_ready)
+        dg_queue_join(&job->account->queue, job);
+    if (job->progress.attached)
+        watch(job);
+}
 
-    while (before != jobs && goes_before(job, DG_OWNER(before, struct dg_job, node)))
-        before = before->previous;
-    dg_list_append(before->next, &job->node);
+static void strike_off(struct dg_job *job)
+{
+    dg_list_remove(&job->node);
+    dg_list_remove(&job->watch);
+    dg_queue_leave(&job->account->queue, job);
 }
 
 int dg_job_open(struct dg_job *job, struct dg_scheduler *scheduler, const struct dg_job_view *saved)
 {
     dg_list_init(&job->node);
+    dg_list_init(&job->watch);
     job->scheduler = scheduler;
     job->opened_ns = scheduler->now_ns;
     job->account = dg_account_enter(&scheduler->accounts, saved->user, scheduler->now_ns);
@@ -57,7 +63,7 @@ int dg_job_open(struct dg_job *job, struct dg_scheduler *scheduler, const struct
 
     const int rc = job->spec->mpi.ranks > 0 ? dg_gang_open(job, saved) : dg_bag_open(job, saved);
     if (rc == 0 && !dg_job_has_ended(job))
-        join_queue(job);
+        enlist(job);
     return rc;
 }
 
@@ -72,13 +78,14 @@ static void drop_bars(struct dg_job *job)
 
 void dg_job_free(struct dg_job *job)
 {
-    if (!job->scheduler)
+    if (!job->account)
         return;
+    strike_off(job);
+    job->account->queue.members--;
     if (job->bag)
         dg_bag_free(job);
     if (job->gang)
         dg_gang_free(job);
-    dg_list_remove(&job->node);
     dg_shelf_free(&job->checkpoints);
     drop_bars(job);
 }
@@ -94,8 +101,10 @@ void dg_job_set_ready(struct dg_job *job)
     const struct dg_job *first = scheduler->first_gang;
 
     job->is_ready = scheduler->has_news = true;
+    if (!dg_job_has_ended(job))
+        dg_queue_join(&job->account->queue, job);
     if (first && !scheduler->is_placing && first->account == job->account &&
-        goes_before(job, first))
+        dg_job_goes_before(job, first))
         scheduler->first_gang = NULL;
 }
 
@@ -143,7 +152,7 @@ unsigned dg_job_retry(struct dg_job *job)
     if (has_ended) {
         job->state = DG_JOB_QUEUED;
         job->scheduler->queued_gangs += job->gang != NULL;
-        join_queue(job);
+        enlist(job);
     }
     job->scheduler->has_news = true;
     dg_job_changed(job);
@@ -198,10 +207,7 @@ void dg_job_changed(struct dg_job *job)
 void dg_job_end(struct dg_job *job, enum dg_job_state state)
 {
     job->state = state;
-    /* A review may be on its way through the account's jobs. */
-    if (job->account->cursor == &job->node)
-        job->account->cursor = job->node.next;
-    dg_list_remove(&job->node);
+    strike_off(job);
     if (state == DG_JOB_DONE)
         dg_shelf_drop_all(job, 0);
     dg_job_changed(job);
@@ -263,6 +269,7 @@ void dg_job_bar(struct dg_job *job, const struct dg_pool_slave *slave, const cha
         .is_unloadable = is_unloadable,
     };
     snprintf(bar->problem, sizeof bar->problem, "%s", problem);
+    watch(job);
     job->scheduler->has_news = true;
 }
 
@@ -270,10 +277,11 @@ const struct dg_bar *dg_job_loads_nowhere(const struct dg_job *job)
 {
     const struct dg_pool *pool = &job->scheduler->pool;
     const bool has_loaded = job->bag && job->bag->done > 0; /* perhaps on one that is asleep */
+    const unsigned wanted = DG_MAX(job->spec->mpi.ranks, 1);
     const struct dg_bar *found = NULL;
     uint64_t room = 0;
 
-    for (size_t i = 0; job->bars.count > 0 && i < pool->count; i++) {
+    for (size_t i = 0; job->bars.count > 0 && room < wanted && i < pool->count; i++) {
         const struct dg_pool_slave *slave = pool->slaves[i];
         const struct dg_bar *bar = dg_map_get(&job->bars, slave->id);
 
@@ -283,5 +291,5 @@ const struct dg_bar *dg_job_loads_nowhere(const struct dg_job *job)
                  dg_job_fits(job, slave))
             room += dg_slave_room(slave, job->spec, (struct dg_portion){0});
     }
-    return room < DG_MAX(job->spec->mpi.ranks, 1) ? found : NULL;
+    return room < wanted ? found : NULL;
 }

@@ -52,7 +52,7 @@ struct dg_job {
 
     struct dg_scheduler *scheduler;
     struct dg_account *account;
-    struct dg_list node;
+    struct dg_list node, watch; /* on its account's jobs; on the scheduler's `watched` */
     bool is_ready;
     uint64_t opened_ns;
     enum dg_job_state state;

@@ -100,11 +100,10 @@ static void add_rivals(struct round *round)
     unsigned searched = 0;
 
     DG_LIST_EACH (of_user, &round->job->scheduler->accounts) {
-        const struct dg_account *account = DG_OWNER(of_user, struct dg_account, node);
+        const struct dg_queue *queue = &DG_OWNER(of_user, struct dg_account, node)->queue;
 
-        for (const struct dg_list *node = account->cursor;
-             node != &account->jobs && searched++ < RIVALS_SEARCHED; node = node->next) {
-            const struct dg_job *job = DG_OWNER(node, struct dg_job, node);
+        for (size_t i = queue->cursor; i < queue->count && searched++ < RIVALS_SEARCHED; i++) {
+            const struct dg_job *job = queue->entries[i].job;
 
             if (job != round->job && job->bag && dg_bag_wants_seat(job))
                 add_requests(round, job);

@@ -29,6 +29,7 @@ void dg_scheduler_init(struct dg_scheduler *scheduler, const struct dg_effects *
     dg_pool_init(&scheduler->pool);
     dg_list_init(&scheduler->accounts);
     dg_list_init(&scheduler->gangs);
+    dg_list_init(&scheduler->watched);
     dg_list_init(&scheduler->hungry);
 }
 
@@ -59,16 +60,15 @@ static bool waits_for(const struct dg_job *job, const struct dg_pool_slave *slav
 }
 
 /* Whether one of the user's bags, before `end`, waits for the slave. */
-static bool has_rival(const struct dg_account *account, const struct dg_list *end,
-                      const struct dg_pool_slave *slave)
+static bool has_rival(const struct dg_queue *queue, size_t end, const struct dg_pool_slave *slave)
 {
     unsigned searched = 0;
 
-    for (const struct dg_list *node = account->jobs.next; node != end && searched < RIVALS_SEARCHED;
-         node = node->next) {
-        const struct dg_job *job = DG_OWNER(node, struct dg_job, node);
+    for (size_t i = 0; (i = dg_queue_skip_gangs(queue, i)) < end && searched < RIVALS_SEARCHED;
+         i++) {
+        const struct dg_job *job = queue->entries[i].job;
 
-        if (!job->bag || !dg_bag_wants_seat(job))
+        if (!dg_bag_wants_seat(job))
             continue;
         if (waits_for(job, slave))
             return true;
@@ -92,10 +92,11 @@ static bool is_entitled(const struct dg_stint *stint)
         dg_account_score(job->account, dg_spec_cores(job->spec), scheduler->now_ns);
     DG_LIST_EACH (node, &scheduler->accounts) {
         struct dg_account *account = DG_OWNER(node, struct dg_account, node);
+        const struct dg_queue *queue = &account->queue;
         const bool is_own = account == job->account;
 
         if ((is_own || dg_account_score(account, 0, scheduler->now_ns) < score) &&
-            has_rival(account, is_own ? &job->node : &account->jobs, stint->slave))
+            has_rival(queue, is_own ? dg_queue_find(queue, job) : queue->count, stint->slave))
             return false;
     }
     return true;
@@ -271,10 +272,7 @@ static struct dg_job *next_claimant(struct dg_scheduler *scheduler)
     DG_LIST_EACH (node, &scheduler->accounts) {
         struct dg_account *account = DG_OWNER(node, struct dg_account, node);
 
-        while (account->cursor != &account->jobs &&
-               !wants_slots(DG_OWNER(account->cursor, struct dg_job, node)))
-            account->cursor = account->cursor->next;
-        if (account->cursor == &account->jobs)
+        if (!dg_queue_seek(&account->queue, wants_slots))
             continue;
 
         const double score = dg_account_score(account, 0, scheduler->now_ns);
@@ -283,7 +281,26 @@ static struct dg_job *next_claimant(struct dg_scheduler *scheduler)
             best_score = score;
         }
     }
-    return best ? DG_OWNER(best->cursor, struct dg_job, node) : NULL;
+    return best ? best->queue.entries[best->queue.cursor].job : NULL;
+}
+
+/* Whether, after the job that it has just passed, the review can do nothing for any with the same
+ * needs. The open slaves only get fewer. */
+static bool are_needs_unmet(const struct review *review, const struct dg_job *job)
+{
+    if (job->gang)
+        return review->are_gangs_held_up ||
+               (job->bars.count == 0 && !review->scheduler->is_placing);
+    if (review->unserved_count < UNSERVED_RECALLED)
+        return false;
+    for (size_t i = 0; i < review->open_count; i++) {
+        const struct dg_pool_slave *slave = review->open[i].slave;
+
+        if (dg_job_fits(job, slave) &&
+            dg_slave_room(slave, job->spec, (struct dg_portion){.slots = slave->gang_slots}) > 0)
+            return false;
+    }
+    return true;
 }
 
 static bool has_more_to_do(const struct review *review)
@@ -296,11 +313,8 @@ static void hand_out(struct review *review)
 {
     struct dg_scheduler *scheduler = review->scheduler;
 
-    DG_LIST_EACH (node, &scheduler->accounts) {
-        struct dg_account *account = DG_OWNER(node, struct dg_account, node);
-
-        account->cursor = account->jobs.next;
-    }
+    DG_LIST_EACH (node, &scheduler->accounts)
+        dg_queue_rewind(&DG_OWNER(node, struct dg_account, node)->queue);
     if (!next_claimant(scheduler))
         return;
     list_open_slaves(review);
@@ -310,7 +324,7 @@ static void hand_out(struct review *review)
         if (job->gang)
             serve_gang(review, job);
         if (!dg_job_has_ended(job) && (job->gang || !serve_bag(review, job)))
-            job->account->cursor = job->node.next;
+            dg_queue_pass(&job->account->queue, are_needs_unmet(review, job));
     }
 }
 
@@ -324,16 +338,11 @@ static void reconsider(struct dg_scheduler *scheduler)
                 dg_stint_recall(stint);
         }
     }
-    DG_LIST_EACH (of_user, &scheduler->accounts) {
-        struct dg_list *jobs = &DG_OWNER(of_user, struct dg_account, node)->jobs;
+    DG_LIST_EACH (node, &scheduler->watched) {
+        struct dg_job *job = DG_OWNER(node, struct dg_job, watch);
 
-        for (struct dg_list *node = jobs->next; scheduler->queued_gangs > 0 && node != jobs;) {
-            struct dg_job *job = DG_OWNER(node, struct dg_job, node);
-
-            node = node->next;
-            if (job->gang && job->state == DG_JOB_QUEUED)
-                dg_gang_review_queued(job);
-        }
+        if (job->state == DG_JOB_QUEUED)
+            dg_gang_review_queued(job);
     }
 }
 

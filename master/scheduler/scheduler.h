@@ -55,6 +55,7 @@ struct dg_scheduler {
     struct dg_pool pool;
     struct dg_list accounts;
     struct dg_list gangs;      /* that are under way */
+    struct dg_list watched;    /* gangs that may have nothing to wait for */
     struct dg_list hungry;     /* stints to be fed in the next review */
     struct dg_job *first_gang; /* for which slots are being gathered, or which is being placed */
     unsigned queued_gangs;

@@ -37,7 +37,8 @@ static int fill_with_defaults(struct dg_hosts *hosts, size_t count, struct dg_er
 int dg_hosts_create(struct dg_hosts **out, size_t count, struct dg_error *error)
 {
     if (count > DG_MAX_HOSTS)
-        return dg_error_set(error, -EINVAL, "%zu hosts are more than the limit of %d", count,
+        return dg_error_set(error, -EINVAL,
+                            "%zu hosts are more than the limit of %d: leave some out", count,
                             DG_MAX_HOSTS);
 
     struct dg_hosts *hosts = calloc(1, sizeof *hosts);

@@ -1,11 +1,12 @@
 #include "placement/text.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <locale.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/prose.h"
 
 enum {
     EXCERPT_SIZE = 40,
@@ -14,42 +15,10 @@ enum {
 
 static const char space[] = " \t\f\v";
 
-static bool starts_with(const char *data, size_t size, const char *prefix)
-{
-    return size >= strlen(prefix) && memcmp(data, prefix, strlen(prefix)) == 0;
-}
-
-static int append_utf16(struct dg_buffer *out, const char *data, size_t size,
-                        struct dg_error *error)
-{
-    size_t room = 2 * size;
-    char *const start = dg_buffer_reserve(out, room);
-    char *end = start;
-
-    if (!start)
-        return dg_error_no_memory(error);
-
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    size_t result = SIZE_MAX;
-    if ((intptr_t)converter != -1) {
-        result = iconv(converter, (char **)&data, &size, &end, &room);
-        iconv_close(converter);
-    }
-    if (result == SIZE_MAX)
-        return dg_error_set(error, -EINVAL, "cannot read this UTF-16 text: save it as UTF-8");
-    dg_buffer_commit(out, (size_t)(end - start));
-    return 0;
-}
-
 static int decode(struct dg_buffer *out, const char *data, size_t size, struct dg_error *error)
 {
-    if (starts_with(data, size, "\xff\xfe") || starts_with(data, size, "\xfe\xff"))
-        return append_utf16(out, data, size, error);
-
-    const size_t mark = starts_with(data, size, "\xef\xbb\xbf") ? 3 : 0;
-    if (dg_buffer_append(out, mark ? data + mark : data, size - mark) < 0)
-        return dg_error_no_memory(error);
-    return 0;
+    return dg_buffer_append(out, data, size) < 0 ? dg_error_no_memory(error)
+                                                 : dg_prose_decode(out, error);
 }
 
 /* Text pasted from a web page or a word processor has these. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/buffer.h"
+#include "base/prose.h"
 #include "base/text.h"
 #include "minimpiexec/roster.h"
 #include "protocol/rules.h"
@@ -104,10 +104,13 @@ static int take_host(struct reading *reading, char *word)
 
     /* With a dash first, ssh would take it for an option. */
     if (size == 0 || size > NAME_LIMIT || word[size] != '\0' || *word == '-')
-        return dg_error_set(reading->error, -EINVAL, "\"%.80s\" is no host's name or address",
-                            word);
+        return dg_error_set(reading->error, -EINVAL,
+                            "\"%.80s\" is no host's name or address, which has up to %d letters, "
+                            "digits and .-_:@%%",
+                            word, NAME_LIMIT);
     if (roster->count == DG_ROSTER_LIMIT)
-        return dg_error_set(reading->error, -EINVAL, "there are more than %d hosts",
+        return dg_error_set(reading->error, -EINVAL,
+                            "there are more than %d hosts: name each once, with its slots",
                             DG_ROSTER_LIMIT);
 
     struct dg_roster_entry *entries =
@@ -194,13 +197,13 @@ int dg_roster_read(struct dg_roster *roster, const char *text, size_t size, stru
     struct reading reading = {.roster = roster, .arena = arena, .error = error};
     struct dg_buffer copy = {0};
     const size_t before = roster->count;
-    int rc = 0;
+    int rc = dg_buffer_append(&copy, text, size) < 0 ? dg_error_no_memory(error)
+                                                     : dg_prose_decode(&copy, error);
 
-    if (size > 0 && memchr(text, '\0', size))
-        return dg_error_set(error, -EINVAL, "this is not plain text: save it as UTF-8");
-    if (size > 0)
-        rc = dg_buffer_append(&copy, text, size) < 0 ? dg_error_no_memory(error)
-                                                     : take_lines(&reading, copy.data);
+    if (rc >= 0 && memchr(copy.data, '\0', copy.size))
+        rc = dg_error_set(error, -EINVAL, "this is not plain text: save it as UTF-8");
+    if (rc >= 0)
+        rc = take_lines(&reading, copy.data);
     dg_buffer_free(&copy);
     if (rc == 0 && roster->count == before)
         return dg_error_set(error, -EINVAL, "no host is named");

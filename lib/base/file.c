@@ -9,13 +9,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/units.h"
+
 enum {
     READ_SIZE = 16384,
 };
 
+static int refuse_size(const char *path, size_t limit, struct dg_error *error)
+{
+    return dg_error_set(error, -EFBIG,
+                        "%s is larger than the limit of %s: shorten it, or see if it is the right "
+                        "file",
+                        path, dg_size_text(limit).text);
+}
+
 static int read_all(int fd, const char *path, size_t limit, struct dg_buffer *out,
                     struct dg_error *error)
 {
+    struct stat status;
+
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size > limit)
+        return refuse_size(path, limit, error);
     for (size_t total = 0; total <= limit;) {
         char *end = dg_buffer_reserve(out, READ_SIZE);
         if (!end)
@@ -29,7 +43,7 @@ static int read_all(int fd, const char *path, size_t limit, struct dg_buffer *ou
         dg_buffer_commit(out, (size_t)size);
         total += (size_t)size;
     }
-    return dg_error_set(error, -EFBIG, "%s is larger than the limit of %zu bytes", path, limit);
+    return refuse_size(path, limit, error);
 }
 
 int dg_file_read(const char *path, size_t limit, struct dg_buffer *out, struct dg_error *error)

@@ -21,7 +21,7 @@ static int read_input(size_t limit, struct dg_buffer *text, struct dg_error *err
             return dg_error_errno(error, "cannot read the standard input");
         dg_buffer_commit(text, (size_t)DG_MAX(size, 0));
         if (text->size > limit)
-            return dg_error_set(error, -EFBIG, "the standard input has more than %zu MiB",
+            return dg_error_set(error, -EFBIG, "the standard input has more than %zu MiB: split it",
                                 limit / DG_MIB);
     }
     return 0;
@@ -93,8 +93,10 @@ int dg_prose_tidy_lines(struct dg_buffer *text, size_t *count, struct dg_error *
             return dg_error_set(error, -EINVAL, "line %zu has a NUL byte: save the file as UTF-8",
                                 number);
         if (size > DG_LINE_LIMIT)
-            return dg_error_set(error, -EINVAL, "line %zu has more than %d bytes", number,
-                                DG_LINE_LIMIT);
+            return dg_error_set(
+                error, -EINVAL,
+                "line %zu has more than %d bytes: put long data in a file, and its name here",
+                number, DG_LINE_LIMIT);
         if (strspn(line, " \t") < size) {
             memmove(text->data + kept, line, size);
             kept += size;

@@ -71,7 +71,7 @@ static const char *take_all(const char *text, struct dg_buffer *ranges, unsigned
         if (fault)
             return fault;
         if (ranges->size == DG_RANGE_LIMIT * sizeof range)
-            return "it has more than 100,000 ranges";
+            return "it has more than 100,000 ranges: split it, or use --lines";
         dg_buffer_append(ranges, &range, sizeof range);
     } while (take(&text, ','));
     if (take(&text, '%') && (!take_number(&text, at_once) || *at_once == 0))
@@ -112,7 +112,8 @@ static const char *untangle(struct dg_buffer *ranges)
         if (range.step == 1 || !overlaps)
             continue;
         if ((spread += size_of(range)) > DG_RANGE_LIMIT)
-            return "ranges with a step overlap others in more than 100,000 tasks";
+            return "ranges with a step overlap others in more than 100,000 tasks: name each task "
+                   "once";
         *at = (struct dg_range){range.first, range.first, 1};
         for (unsigned index = range.first + range.step; index <= range.last; index += range.step)
             dg_buffer_append(ranges, &(struct dg_range){index, index, 1}, sizeof range);
@@ -137,7 +138,7 @@ static const char *merge(struct dg_array *array, struct dg_buffer *ranges)
     for (size_t i = 0; i < array->range_count; i++)
         total += size_of(array->ranges[i]);
     array->count = (unsigned)total;
-    return total > DG_TASK_LIMIT ? "it has more than 100,000,000 tasks" : NULL;
+    return total > DG_TASK_LIMIT ? "it has more than 100,000,000 tasks: split it" : NULL;
 }
 
 int dg_array_parse(struct dg_array *array, const char *text, struct dg_error *error)

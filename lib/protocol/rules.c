@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/prose.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "protocol/array.h"
@@ -39,13 +40,26 @@ int dg_check_files(const struct dg_files *files, struct dg_error *error)
         const struct dg_file *file = &files->items[i];
 
         if (strlen(file->path) > DG_JOB_PATH_LIMIT)
-            return dg_error_set(error, -EINVAL, "the path %.100s... is longer than %d bytes",
-                                file->path, DG_JOB_PATH_LIMIT);
+            return dg_error_set(
+                error, -EINVAL,
+                "the path %.100s... is longer than %d bytes: pack its folder in an archive",
+                file->path, DG_JOB_PATH_LIMIT);
         if (!dg_path_is_confined(file->path))
             return dg_error_set(error, -EINVAL, "the path %s leaves the job's folder", file->path);
         if (file->hash && !dg_hash_is_valid(file->hash))
             return dg_error_set(error, -EINVAL, "%s has a malformed hash", file->path);
     }
+    return 0;
+}
+
+static int check_lengths(const struct dg_texts *words, const char *what, struct dg_error *error)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strlen(words->items[i]) > DG_LINE_LIMIT)
+            return dg_error_set(error, -EINVAL,
+                                "the %s \"%.20s...\" has more than %d bytes, which Linux passes to "
+                                "no program: send it as a file",
+                                what, words->items[i], DG_LINE_LIMIT);
     return 0;
 }
 
@@ -63,7 +77,7 @@ static int check_words(const struct dg_job_spec *spec, struct dg_error *error)
                                 "the output \"%s\" is not inside the job's folder: give a relative "
                                 "path without \"..\"",
                                 spec->outputs.items[i]);
-    return 0;
+    return check_lengths(&spec->environment, "variable", error);
 }
 
 static int check_program(const struct dg_command *command, const struct dg_files *files,
@@ -72,7 +86,9 @@ static int check_program(const struct dg_command *command, const struct dg_files
     if (!*command->program)
         return dg_error_set(error, -EINVAL, "the program's name is empty");
 
-    const int rc = dg_check_files(files, error);
+    int rc = command->library ? 0 : check_lengths(&command->arguments, "argument", error);
+    if (rc == 0)
+        rc = dg_check_files(files, error);
     return rc < 0 ? rc : dg_check_files(libraries, error);
 }
 

@@ -4,11 +4,11 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #define FAMILY "dg"
 #define PREFIX FAMILY "1-"
-#define WHITE_SPACE " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define ALPHABET "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 #define VARIANT sodium_base64_VARIANT_URLSAFE_NO_PADDING
 
 /* The bytes are: role, secret, card, checksum of the rest. */
@@ -84,13 +84,13 @@ int dg_token_parse(struct dg_token *token, const char *text, struct dg_error *er
 {
     char word[DG_TOKEN_TEXT_SIZE] = "";
 
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
+    /* Quotes, line breaks and invisible characters come with pasting. The checksum has the last
+     * word. */
     for (size_t size = 0; *text && size + 1 < sizeof word; text++)
-        if (!strchr(WHITE_SPACE, *text))
+        if (strchr(ALPHABET, *text))
             word[size++] = *text;
 
-    if (strncmp(word, PREFIX, strlen(PREFIX)) == 0) {
+    if (strncasecmp(word, PREFIX, strlen(PREFIX)) == 0) {
         if (decode(token, word + strlen(PREFIX)))
             return 0;
         return dg_error_set(error, -EINVAL,

@@ -1,6 +1,6 @@
 #include "store/sql.h"
 
-/* Released steps never change. docs/grid.md describes the outcome. */
+/* Released steps never change. docs/formats.md describes the outcome. */
 const char *const dg_migrations[] = {
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE members (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE,"

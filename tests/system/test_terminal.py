@@ -161,8 +161,8 @@ class EveryCommand(SharedPoolCase):
             self.try_out("revoke", "user", text)
             (self.pool.work / "table.csv").write_bytes(
                 os.fsencode(f"host,a{text},b\na{text},0,1\nb,1,0\n"))
-            self.pool.write("plan", "ranks 2\n0 1 1\n")
-            self.try_out("place", "--latency", "table.csv", "--plan", "plan")
+            self.pool.write("plan", "0 -> 1 2\n")
+            self.try_out("place", "--latency", "table.csv", "--plan", "plan", "--iterations", "9")
         for name in self.pool.daemons:
             self.assert_harmless(os.fsdecode((self.pool.root / f"{name}.log").read_bytes()), name)
 

@@ -11,7 +11,7 @@ enum {
     SLAVES_NAMED = 4, /* in a line about a job */
 };
 
-enum dg_colour dg_job_colour(enum dg_job_state state)
+static enum dg_colour colour_of(enum dg_job_state state)
 {
     static const enum dg_colour colours[] = {[DG_JOB_QUEUED] = DG_PLAIN,
                                              [DG_JOB_RUNNING] = DG_CYAN,
@@ -22,9 +22,19 @@ enum dg_colour dg_job_colour(enum dg_job_state state)
     return colours[state];
 }
 
-static void state_cell(struct dg_table *table, enum dg_job_state state)
+/* For people, `running` is told apart further. */
+static const char *state_name(const struct dg_job_view *job, enum dg_job_state state)
 {
-    dg_table_word(table, dg_job_colour(state), dg_job_state_names[state]);
+    if (state != DG_JOB_RUNNING || !job || !(job->cancelling || job->frozen))
+        return dg_job_state_names[state];
+    return job->cancelling ? "cancelling" : "frozen";
+}
+
+void dg_table_state(struct dg_table *table, const struct dg_job_view *job, enum dg_job_state state)
+{
+    const char *name = state_name(job, state);
+
+    dg_table_word(table, name == dg_job_state_names[state] ? colour_of(state) : DG_YELLOW, name);
 }
 
 /* "" for a time that has not come. */
@@ -72,7 +82,7 @@ void dg_write_jobs(struct dg_buffer *out, const struct dg_reply *reply)
         const struct dg_job_view *job = &reply->jobs.items[i];
 
         dg_table_cell(&table, "%" PRIu64, job->id);
-        state_cell(&table, job->state);
+        dg_table_state(&table, job, job->state);
         dg_table_cell(&table, "%s", job->user);
         dg_table_cell(&table, "%s", job->name);
         dg_table_cell(&table, "%u/%u", job->tasks.done, job->tasks.total);
@@ -116,14 +126,15 @@ static void write_connections(struct dg_buffer *out, const struct dg_rank_views 
     dg_table_write(&table, out);
 }
 
-static void write_ranks(struct dg_buffer *out, const struct dg_rank_views *ranks)
+static void write_ranks(struct dg_buffer *out, const struct dg_job_view *job)
 {
+    const struct dg_rank_views *ranks = &job->ranks;
     struct dg_table table = dg_table_of(">RANK,SLAVE,STATE");
 
     for (size_t i = 0; i < ranks->count; i++) {
         dg_table_cell(&table, "%u", ranks->items[i].rank);
         dg_table_word(&table, DG_PLAIN, ranks->items[i].slave);
-        state_cell(&table, ranks->items[i].state);
+        dg_table_state(&table, job, ranks->items[i].state);
     }
     dg_buffer_printf(out, "\n");
     dg_table_write(&table, out);
@@ -156,7 +167,8 @@ static void write_counts(struct dg_buffer *out, const struct dg_job_view *job)
                      dg_plural(tasks->total));
     for (size_t state = 0; state < DG_LENGTH(counts); state++) {
         if (counts[state] > 0) {
-            dg_buffer_printf(out, "%s%u %s", separator, counts[state], dg_job_state_names[state]);
+            dg_buffer_printf(out, "%s%u %s", separator, counts[state],
+                             state_name(job, (enum dg_job_state)state));
             separator = ", ";
         }
     }
@@ -186,7 +198,7 @@ void dg_write_status(struct dg_buffer *out, const struct dg_reply *reply)
     if (reply->jobs.count == 0)
         return;
     dg_write_line(out, "job %" PRIu64 " (%s) of %s: %s", job->id, job->name, job->user,
-                  dg_job_state_names[job->state]);
+                  state_name(job, job->state));
     write_counts(out, job);
     write_times(out, job);
     if (job->waiting)
@@ -196,7 +208,7 @@ void dg_write_status(struct dg_buffer *out, const struct dg_reply *reply)
     if (job->failures.count > 0)
         write_failures(out, &job->failures);
     if (job->ranks.count > 0) {
-        write_ranks(out, &job->ranks);
+        write_ranks(out, job);
         write_connections(out, &job->ranks);
     }
 }
@@ -215,7 +227,7 @@ struct dg_table dg_task_table(void)
 void dg_task_table_add(struct dg_table *table, const struct dg_task_view *task)
 {
     dg_table_cell(table, "%u", task->task);
-    state_cell(table, task->state);
+    dg_table_state(table, NULL, task->state);
     dg_table_cell(table, "%u", task->attempt);
     dg_table_word(table, DG_PLAIN, task->slave);
     dg_table_cell(table, "%s",

@@ -89,7 +89,7 @@ static void add_job(struct dg_table *table, const struct dg_top_scene *scene,
     const uint64_t left_s = rate > 0 ? (uint64_t)((job->tasks.total - ended) / rate) + 1 : 0;
 
     dg_table_cell(table, "%" PRIu64, job->id);
-    dg_table_word(table, dg_job_colour(job->state), dg_job_state_names[job->state]);
+    dg_table_state(table, job, job->state);
     dg_table_clipped(table, columns < WIDE ? "" : job->user, 16);
     dg_table_clipped(table, job->name, columns < WIDE ? 14 : 14 + DG_MIN(columns - WIDE, 50));
     dg_table_word(table, DG_PLAIN, columns < NARROW ? "" : bar_of(ended, job->tasks.total).text);

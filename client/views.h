@@ -24,7 +24,8 @@ void dg_write_status(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_reasons(struct dg_buffer *out, const struct dg_reply *reply);
 void dg_write_profile(struct dg_buffer *out, const struct dg_profile *profile);
 
-enum dg_colour dg_job_colour(enum dg_job_state state);
+/* The state of a job, or of a part of it; `job` may be NULL. */
+void dg_table_state(struct dg_table *table, const struct dg_job_view *job, enum dg_job_state state);
 /* From its start to its end, or to now; "" if it has not started. */
 struct dg_amount dg_run_time_text(const struct dg_job_view *job, uint64_t now_s);
 

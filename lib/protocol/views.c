@@ -55,6 +55,8 @@ const struct dg_schema dg_job_view_schema = SCHEMA(dg_job_view,
     SPARSE_NUMBER(dg_job_view, started_at),
     SPARSE_NUMBER(dg_job_view, ended_at),
     SPARSE_NUMBER(dg_job_view, cpu_ms),
+    FLAG(dg_job_view, frozen),
+    FLAG(dg_job_view, cancelling),
     RECORD(dg_job_view, tasks, "tasks", task_counts),
     RECORDS(dg_job_view, failures, "failure", failure_view),
     RECORDS(dg_job_view, ranks, "rank", dg_rank_view_schema));

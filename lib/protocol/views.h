@@ -78,7 +78,8 @@ struct dg_job_view {
     const char *reason;  /* why it failed or was cancelled */
     const char *waiting; /* what holds it up, if anything; only in the answer about one job */
     int priority;
-    unsigned attempt; /* of a gang */
+    unsigned attempt;        /* of a gang */
+    bool frozen, cancelling; /* while it is running; only a gang is frozen as a whole */
     uint64_t submitted_at, started_at, ended_at, cpu_ms;
     struct dg_task_counts tasks;
     struct dg_failure_views failures;

@@ -435,6 +435,7 @@ int dg_gang_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job
     for (unsigned i = 0; i < count; i++)
         counts[gang->ranks ? gang->ranks[i].state : job->state]++;
     view->attempt = gang->attempt;
+    view->frozen = job->state == DG_JOB_RUNNING && gang->thawed_ns == DG_NEVER;
     view->tasks = (struct dg_task_counts){count,
                                           counts[DG_JOB_QUEUED],
                                           counts[DG_JOB_RUNNING],

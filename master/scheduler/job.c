@@ -184,6 +184,7 @@ int dg_job_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job_
         .exit_status = job->exit_status,
         .reason = job->exit_status != 0 ? job->reason : NULL,
         .priority = job->spec->priority,
+        .cancelling = job->state == DG_JOB_RUNNING && job->progress.cancelled,
         .cpu_ms = job->cpu_us / 1000,
     };
     if (job->gang)

@@ -119,6 +119,23 @@ class Top(Case):
         self.assertRegex(top.finish(), "^deskgrid: cannot write")
 
 
+class States(Case):
+    def test_a_job_that_is_held_up_is_not_shown_as_running(self) -> None:
+        pool = self.new_pool("a", slots=1)
+        away = pool.write("away", "")
+        pool.start_daemon("b", BIN / "deskgrid-slave", "--name", "b", "--slots", "1", "--join",
+                          pool.invite("slave"), "--idle-command", f"test -e '{away}'")
+        job = pool.submit("-n", "2", "sleep", "600")
+        pool.wait_for({"a": "busy", "b": "busy"})
+        away.unlink()
+        pool.wait_for({"b": "owned"})
+        self.assertRegex(pool.output("status", job), r"(?s)2 ranks: 2 frozen.* a +frozen")
+        pool.kill("b")
+        pool.output("cancel", job)
+        self.assertIn("cancelling", pool.output("jobs"))
+        self.assertEqual(pool.listing("status", job)["state"], "running")
+
+
 class EveryCommand(SharedPoolCase):
     def commands(self) -> list[str]:
         listing = self.pool.output("--help").partition("Options:")[0]

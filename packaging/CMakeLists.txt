@@ -1,5 +1,6 @@
 # What `cmake --install` puts below the prefix. Each part finds the others by a relative path, so
 # the layout is fixed, and the prefix can be moved. docs/install.md describes it.
+# install(DIRECTORY) resets the mode of a folder that exists, so it is used only for deskgrid's own.
 
 set(programs deskgrid deskgrid-master deskgrid-slave deskgrid-checkpoint minimpiexec)
 if(TARGET deskgrid-slave-static)
@@ -8,15 +9,11 @@ endif()
 add_custom_target(installables ALL)
 add_dependencies(installables ${programs} minimpi)
 
-# Links and small generated files are laid out in this folder as they will be below the prefix.
-set(tree ${CMAKE_CURRENT_BINARY_DIR}/tree)
-file(REMOVE_RECURSE ${tree})
-install(DIRECTORY ${tree}/ DESTINATION .)
-
 function(dg_install_link path target)
-    get_filename_component(folder ${tree}/${path} DIRECTORY)
-    file(MAKE_DIRECTORY ${folder})
-    file(CREATE_LINK ${target} ${tree}/${path} SYMBOLIC)
+    get_filename_component(folder ${path} DIRECTORY)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/${folder})
+    file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/links/${path} SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/links/${path} DESTINATION ${folder})
 endfunction()
 
 install(TARGETS ${programs} DESTINATION bin)
@@ -37,7 +34,8 @@ endforeach()
 
 install(DIRECTORY ../examples DESTINATION share/deskgrid FILES_MATCHING PATTERN *.c)
 install(DIRECTORY config DESTINATION share/deskgrid)
-install(DIRECTORY batch DESTINATION share/deskgrid OPTIONAL USE_SOURCE_PERMISSIONS)
+install(FILES batch/htcondor.sub DESTINATION share/deskgrid/batch)
+install(PROGRAMS batch/slurm.sh DESTINATION share/deskgrid/batch)
 install(FILES ../README.md ../LICENSE ../NOTICES.md DESTINATION share/doc/deskgrid)
 install(DIRECTORY ../docs DESTINATION share/doc/deskgrid)
 dg_install_link(share/doc/deskgrid/examples ../../deskgrid/examples)
@@ -49,7 +47,10 @@ foreach(program ${programs})
     endif()
 endforeach()
 
-install(DIRECTORY systemd/system systemd/user DESTINATION lib/systemd)
+foreach(manager system user)
+    install(FILES systemd/${manager}/deskgrid-master.service
+        systemd/${manager}/deskgrid-slave.service DESTINATION lib/systemd/${manager})
+endforeach()
 install(FILES systemd/accounts.conf DESTINATION lib/sysusers.d RENAME deskgrid.conf)
 install(SCRIPT systemd/point_to_prefix.cmake)
 

@@ -30,13 +30,14 @@ add_dependencies(installables merged-archive)
 install(FILES ${archive} DESTINATION lib)
 
 include(CMakePackageConfigHelpers)
-configure_file(libraries/deskgrid-config.cmake.in ${tree}/lib/cmake/deskgrid/deskgrid-config.cmake
-    @ONLY)
-write_basic_package_version_file(${tree}/lib/cmake/deskgrid/deskgrid-config-version.cmake
-    COMPATIBILITY SameMajorVersion)
+set(config ${CMAKE_CURRENT_BINARY_DIR}/deskgrid-config)
+configure_file(libraries/deskgrid-config.cmake.in ${config}.cmake @ONLY)
+write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${config}.cmake ${config}-version.cmake DESTINATION lib/cmake/deskgrid)
 
 function(dg_add_pkg_config module what cflags libs)
-    configure_file(libraries/module.pc.in ${tree}/lib/pkgconfig/${module}.pc @ONLY)
+    configure_file(libraries/module.pc.in ${module}.pc @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${module}.pc DESTINATION lib/pkgconfig)
 endfunction()
 
 set(layer_libs [[-L${libdir} -ldeskgrid -Wl,--exclude-libs,libdeskgrid.a -pthread -ldl -lm]])

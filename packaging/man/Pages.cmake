@@ -15,4 +15,6 @@ add_custom_command(OUTPUT ${pages}/deskgrid.1 VERBATIM
     DEPENDS ${files} ${sources})
 add_custom_target(man-pages DEPENDS ${pages}/deskgrid.1)
 add_dependencies(installables man-pages)
-install(DIRECTORY ${pages} DESTINATION share/man)
+install(CODE "
+    file(GLOB pages \"${pages}/*\")
+    file(INSTALL \${pages} DESTINATION \"\${CMAKE_INSTALL_PREFIX}/share/man/man1\" TYPE FILE)")

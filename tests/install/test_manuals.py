@@ -9,6 +9,7 @@ from pathlib import Path
 from common import InScratchFolder, install, output
 from harness import Pool
 
+SHARED_FOLDERS = (".", "include", "lib/pkgconfig", "lib/systemd/user", "share", "share/man/man1")
 COMPLETE = """source "$1"; COMP_LINE=$2 COMP_POINT=${#2}; shift 2
 COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _deskgrid "$1" "${COMP_WORDS[-1]#=}"
 printf '%s\\n' "${COMPREPLY[@]}" """
@@ -21,7 +22,14 @@ class Manuals(InScratchFolder):
     def setUpClass(cls) -> None:
         super().setUpClass()
         cls.prefix = cls.folder / "100% a grid"
+        for name in SHARED_FOLDERS:
+            (cls.prefix / name).mkdir(parents=True, exist_ok=True)
+            (cls.prefix / name).chmod(0o770)
         install(cls.prefix)
+
+    def test_folders_that_were_there_keep_their_modes(self) -> None:
+        modes = {(self.prefix / name).stat().st_mode & 0o777 for name in SHARED_FOLDERS}
+        self.assertEqual(modes, {0o770})
 
     def commands(self) -> list[str]:
         return re.findall(r"^  (\w\S*)", output(self.prefix / "bin/deskgrid", "--help"), re.M)

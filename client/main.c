@@ -50,12 +50,31 @@ static const struct command commands[] = {
 
 /* What other systems call them. */
 static const char *const synonyms[][2] = {
-    {"kill", "cancel"},  {"stop", "cancel"},     {"rm", "remove"},     {"delete", "remove"},
-    {"list", "jobs"},    {"ls", "jobs"},         {"ps", "jobs"},       {"queue", "jobs"},
-    {"get", "fetch"},    {"hosts", "slaves"},    {"nodes", "slaves"},  {"workers", "slaves"},
-    {"check", "doctor"}, {"diagnose", "doctor"}, {"health", "doctor"}, {"watch", "top"},
-    {"monitor", "top"},  {"exec", "run"},        {"output", "logs"},   {"ping", "latency"},
-    {"start", "up"},     {"init", "up"},         {"shutdown", "down"},
+    {"kill", "cancel"},
+    {"stop", "cancel"},
+    {"rm", "remove"},
+    {"delete", "remove"},
+    {"list", "jobs"},
+    {"ls", "jobs"},
+    {"ps", "jobs"},
+    {"queue", "jobs"},
+    {"get", "fetch"},
+    {"hosts", "slaves"},
+    {"nodes", "slaves"},
+    {"workers", "slaves"},
+    {"check", "doctor"},
+    {"diagnose", "doctor"},
+    {"health", "doctor"},
+    {"watch", "top"},
+    {"monitor", "top"},
+    {"exec", "run"},
+    {"output", "logs"},
+    {"ping", "latency"},
+    {"backup", "deskgrid-master backup"},
+    {"restore", "deskgrid-master restore"},
+    {"start", "up"},
+    {"init", "up"},
+    {"shutdown", "down"},
 };
 
 static void describe(struct dg_buffer *about)

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -102,6 +103,16 @@ static int open_draft(struct backup *backup, struct dg_error *error)
     return rc;
 }
 
+static void sync_folder_of(char *path)
+{
+    const int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+}
+
 static int write_through_draft(struct backup *backup, struct dg_error *error)
 {
     int rc = open_draft(backup, error);
@@ -114,7 +125,7 @@ static int write_through_draft(struct backup *backup, struct dg_error *error)
     if (rc < 0)
         unlink(backup->draft);
     else
-        syncfs(fileno(backup->archive.file));
+        sync_folder_of(backup->draft);
     fclose(backup->archive.file);
     return rc;
 }

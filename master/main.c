@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/places.h"
 #include "base/signals.h"
+#include "base/text.h"
 #include "dashboard/dashboard.h"
 #include "master/advertise.h"
 #include "master/backup.h"
@@ -15,11 +16,13 @@
 #include "protocol/cache.h"
 #include "protocol/home.h"
 
-#define SYNOPSIS "--state DIR [OPTION]...\n       deskgrid-master backup FILE | restore FILE"
+#define SYNOPSIS "--state DIR [OPTION]...\n       deskgrid-master backup FILE | restore FILE | stop"
 #define ABOUT                                                                                      \
     "Runs a deskgrid pool. The first start makes the keys, and DIR/admin: a home for 'deskgrid'\n" \
-    "that is already logged in. Backup copies a master's state, also while it runs, and restore\n" \
-    "puts that into a new folder; without --state, both are for the pool of 'deskgrid up'."
+    "that is already logged in. Backup copies a master's state, also while it runs; restore "      \
+    "puts\n"                                                                                       \
+    "that into a new folder; and stop ends one that was started with --background. Without\n"      \
+    "--state, these three are for the master of 'deskgrid up'."
 
 struct settings {
     struct dg_master_options options;
@@ -78,18 +81,28 @@ static int start(struct settings *settings, const struct dg_usage *usage)
 
 static int obey(const char *state, const struct dg_usage *usage, char **words)
 {
-    const bool is_backup = strcmp(words[0], "backup") == 0;
+    enum {
+        BACKUP,
+        RESTORE,
+        STOP
+    };
+    const int verb = dg_text_find((const char *[]){"backup", "restore", "stop", NULL}, words[0]);
     char of_up[PATH_MAX];
     struct dg_error error;
 
-    if (!is_backup && strcmp(words[0], "restore") != 0)
-        return dg_usage_error(usage, "\"%.80s\" is no command: choose backup or restore", words[0]);
-    if (!words[1] || words[2])
-        return dg_usage_error(usage, "say '%s FILE'", words[0]);
-    if ((!state && dg_state_path(of_up, "pool/master", &error) < 0) ||
-        (is_backup ? dg_backup : dg_restore)(state ? state : of_up, words[1], &error) < 0)
+    if (verb < 0)
+        return dg_usage_error(usage, "\"%.80s\" is no command: choose backup, restore or stop",
+                              words[0]);
+    if (verb == STOP ? words[1] != NULL : !words[1] || words[2])
+        return dg_usage_error(usage, "say '%s%s'", words[0], verb == STOP ? "" : " FILE");
+    if (!state && dg_state_path(of_up, "pool/master", &error) < 0)
         return dg_log_error(&error);
-    return DG_EXIT_SUCCESS;
+    state = state ? state : of_up;
+    if (verb == STOP)
+        return dg_daemon_obey_stop(state);
+    return (verb == BACKUP ? dg_backup : dg_restore)(state, words[1], &error) < 0
+               ? dg_log_error(&error)
+               : DG_EXIT_SUCCESS;
 }
 
 static int parse_advertised(void *context, const char *text, struct dg_error *error)

@@ -214,17 +214,6 @@ static int check_settings(struct dg_slave_settings *settings, const struct dg_us
     return DG_OPTIONS_GO_ON;
 }
 
-static int stop(const char *state)
-{
-    struct dg_error error;
-    const int rc = dg_daemon_stop(state, &error);
-
-    if (rc < 0)
-        return dg_log_error(&error);
-    dg_log(rc > 0 ? "the slave in %s has ended" : "no slave runs in the background in %s", state);
-    return DG_EXIT_SUCCESS;
-}
-
 static int act_on(struct dg_slave_settings *settings, const struct dg_usage *usage, char **words)
 {
     const bool is_stop = *words && strcmp(*words, "stop") == 0;
@@ -241,7 +230,7 @@ static int act_on(struct dg_slave_settings *settings, const struct dg_usage *usa
         return dg_usage_error(usage, "\"%.80s\" is one word too many", words[1]);
     if (choose_state(settings, &error) < 0)
         return dg_log_error(&error);
-    return is_stop ? stop(settings->options.state) : check_settings(settings, usage);
+    return is_stop ? dg_daemon_obey_stop(settings->options.state) : check_settings(settings, usage);
 }
 
 static int read_words(struct dg_slave_settings *settings, char **words)

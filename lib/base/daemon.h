@@ -32,4 +32,7 @@ pid_t dg_daemon_find(const char *state, struct dg_error *error);
 /* Waits for its end, and returns 1; or 0 if there was none. */
 int dg_daemon_stop(const char *state, struct dg_error *error);
 
+/* The same as a command, which logs the outcome and returns the exit status. */
+int dg_daemon_obey_stop(const char *state);
+
 #endif

@@ -20,6 +20,7 @@
 
 enum {
     ANNOUNCE_FD = 3,
+    PID_FILE_FD, /* the first that is opened after all others are closed */
 };
 
 struct record {
@@ -36,6 +37,17 @@ struct dg_option dg_background_option(bool *flag)
                               .flag = flag, .is_typed_only = true};
 }
 
+static bool has_open(pid_t pid, int pid_file_fd)
+{
+    char link[64];
+    struct stat theirs;
+    struct stat ours;
+
+    snprintf(link, sizeof link, "/proc/%d/fd/%d", pid, PID_FILE_FD);
+    return stat(link, &theirs) == 0 && fstat(pid_file_fd, &ours) == 0 &&
+           theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+}
+
 static int read_holder(int fd, const char *path, struct record *record, struct dg_error *error)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -49,15 +61,8 @@ static int read_holder(int fd, const char *path, struct record *record, struct d
     _Static_assert(DG_SETUP_SIZE == 96, "the format below has the size in it");
     sscanf(text, HEADING " %*s %79s %31s %95s", host, record->release, record->setup);
 
-    /* Over NFS the number may be another machine's, so the process must show the file as its own.
-     */
-    char own[64];
-    struct stat theirs;
-    struct stat ours;
-    snprintf(own, sizeof own, "/proc/%d/fd/%d", lock.l_pid, ANNOUNCE_FD + 1);
-    if (lock.l_pid <= 0 ||
-        (strcmp(host, dg_host_name().text) != 0 &&
-         (stat(own, &theirs) < 0 || fstat(fd, &ours) < 0 || theirs.st_ino != ours.st_ino)))
+    /* Over NFS the number may be another machine's; but this one may also have been renamed. */
+    if (lock.l_pid <= 0 || (strcmp(host, dg_host_name().text) != 0 && !has_open(lock.l_pid, fd)))
         return dg_error_set(error, -EREMOTE, "%s belongs to a process on %s: do this there", path,
                             *host ? host : "another machine");
     record->pid = lock.l_pid;
@@ -118,6 +123,17 @@ int dg_daemon_stop(const char *state, struct dg_error *error)
     return has_let_go(state, pid, KILLING_NS)
                ? 1
                : dg_error_set(error, -ETIMEDOUT, "process %d does not end, even when killed", pid);
+}
+
+int dg_daemon_obey_stop(const char *state)
+{
+    struct dg_error error;
+    const int rc = dg_daemon_stop(state, &error);
+
+    if (rc < 0)
+        return dg_log_error(&error);
+    dg_log(rc > 0 ? "the one in %s has ended" : "none runs in the background in %s", state);
+    return DG_EXIT_SUCCESS;
 }
 
 /* The descriptor stays open, and so the lock held, until the process ends. */

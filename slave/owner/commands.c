@@ -67,8 +67,8 @@ static int read_order(struct order *order, const struct dg_usage *usage, char **
     uint64_t ms = 0;
 
     if (verb < 0)
-        return dg_usage_error(usage, "\"%.80s\" is no command: choose status, pause or resume",
-                              words[0]);
+        return dg_usage_error(
+            usage, "\"%.80s\" is no command: choose status, pause, resume or stop", words[0]);
     if (surplus)
         return dg_usage_error(usage, "\"%.80s\" is one word too many", surplus);
     if (length && dg_parse_duration(length, &ms, &error) < 0)

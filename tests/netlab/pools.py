@@ -61,7 +61,8 @@ def master_moves(trial: Trial) -> None:
     token = type_on(trial, 1, "deskgrid", "invite", "user", "bo")
     type_on(trial, 3, "env", f"DESKGRID_HOME={trial.lab.folder}/bo", "DESKGRID_DISCOVERY=off",
             "deskgrid", "login", token)
-    type_on(trial, 1, "deskgrid", "down")
+    wait_until(lambda: type_on(trial, 3, "deskgrid", "slaves").count("idle") == 2, "host 2 is there")
+    type_on(trial, 3, "deskgrid", "run", "-n", 2, "true")
     type_on(trial, 1, "deskgrid", "up", "--listen", "10.77.0.101:7500")
     expect_pool_to_work(trial, "10.77.0.101:7500")
     hails = trial.packets_counted(1)

@@ -140,17 +140,19 @@ static int point_to_library(struct dg_launch_request *request, struct dg_error *
     const struct dg_texts *settings = &request->order.spec.environment;
     const char *folder =
         dg_program_lost_mpi_folder(request->order.spec.command.program, &request->arena);
-    const char *others = getenv("LD_LIBRARY_PATH") ? getenv("LD_LIBRARY_PATH") : "";
+    const char *others = getenv("LD_LIBRARY_PATH");
 
     if (!folder)
         return 0;
     for (size_t i = 0; i < settings->count; i++)
         if (strncmp(settings->items[i], LIBRARY_SETTING, strlen(LIBRARY_SETTING)) == 0)
             others = settings->items[i] + strlen(LIBRARY_SETTING);
-    return dg_launch_request_export(request,
-                                    dg_arena_printf(&request->arena, LIBRARY_SETTING "%s%s%s",
-                                                    others, *others ? ":" : "", folder),
-                                    error);
+
+    const char *setting =
+        others && *others
+            ? dg_arena_printf(&request->arena, LIBRARY_SETTING "%s:%s", others, folder)
+            : dg_arena_printf(&request->arena, LIBRARY_SETTING "%s", folder);
+    return dg_launch_request_export(request, setting, error);
 }
 
 /* Whether the variable describes this machine or this login, and would be wrong on another. */

@@ -69,7 +69,7 @@ class Package(unittest.TestCase):
             for step in "--install deskgrid_*.deb", "--remove deskgrid":
                 as_root(f"dpkg --no-triggers {step}; grep -x 'slots = 1' /etc/deskgrid/slave.conf")
             self.assertIn("keeping /var/lib/deskgrid-master", as_root("dpkg --no-triggers --purge deskgrid"))
-            left = as_root("ls -d /{etc,usr/bin,usr/lib,usr/share,var/lib}/deskgrid* /var/lib/*grid*/* || true")
+            left = as_root("ls -d /{etc,usr/*,var/lib}/deskgrid* /var/lib/deskgrid*/* || true")
             self.assertEqual(left.split(), ["/var/lib/deskgrid-master", "/var/lib/deskgrid-master/key"])
 
     def test_lintian_misses_only_an_address_for_the_maintainer(self) -> None:

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from common import PROBLEM, SOURCES, InMovedPrefix, checksum_in, output
-from harness import BUILD, Pool, Word, wait_until
+from harness import BUILD, Word, wait_until
 
 CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
 GETENT = '#include <stdio.h>\nint main(void) { puts("127.0.0.1 STREAM boss.test"); }'

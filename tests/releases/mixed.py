@@ -57,8 +57,8 @@ class Releases(Case):
 
     def test_an_old_master_is_named_as_the_one_to_upgrade(self) -> None:
         pool = self.mixed_pool(OLD)
-        for command in "dashboard", "doctor":
-            self.assert_one_line(pool.deskgrid(command), 1, "too old.*upgrade deskgrid-master")
+        self.assert_one_line(pool.deskgrid("dashboard"), 1, "too old.*upgrade deskgrid-master")
+        self.assertRegex(pool.deskgrid("doctor").stdout, "The master .* has an old version")
         pool.start_slave("guest", "--join", pool.invite("slave"), "--leave-when-idle", "1")
         self.assertEqual(finish(pool.daemons.pop("guest")).returncode, 0)
         self.assertRegex(pool.log("guest"), "master is too old.*upgrade")

@@ -85,7 +85,7 @@ class Owners(Case):
 
     def test_wrong_usage_names_the_cause(self) -> None:
         for words, pattern in [
-            (["stop"], "choose status, pause or resume"),
+            (["halt"], "choose status, pause, resume or stop"),
             (["status"], "not the --state folder"),
             (["pause", "soon"], "soon"),
             (["resume", "2h"], "one word too many"),

@@ -15,6 +15,7 @@
 #include "protocol/home.h"
 
 enum {
+    FIXED_WORDS = 6,
     WORD_LIMIT = 24,
 };
 
@@ -123,12 +124,9 @@ int dg_local_part_start(const struct dg_local_part *part, const char *const *wor
                                          part->state, "--config",     part->config};
     const pid_t before = dg_daemon_find(part->state, NULL);
     struct dg_buffer said = {0};
-    size_t count = 0;
 
-    while (arguments[count])
-        count++;
-    while (*words && count + 1 < WORD_LIMIT)
-        arguments[count++] = *words++;
+    for (size_t count = FIXED_WORDS; *words && count + 1 < WORD_LIMIT; count++)
+        arguments[count] = *words++;
     find_program(program, part->role);
 
     const int status = run(arguments, &said, error);

@@ -106,7 +106,7 @@ static int fill(struct dg_archive *archive, const char *state, int lock_fd, stru
     const uint64_t now_at = (uint64_t)time(NULL);
     const uint64_t age_s = now_at - DG_MIN(archive->made_at, now_at);
     char marker[PATH_MAX];
-    uint64_t next_job;
+    uint64_t next_job = 0;
     int rc;
 
     if ((rc = dg_path_join(marker, state, MARKER, error)) < 0 ||

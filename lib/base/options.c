@@ -122,7 +122,7 @@ static const struct dg_option *find_negated_flag(const struct dg_usage *usage, c
 {
     if (!usage->choices || strncmp(word, "--no-", strlen("--no-")) != 0)
         return NULL;
-    for (const struct dg_option *option = usage->options; option->name; option++)
+    for (const struct dg_option *option = usage->options; option && option->name; option++)
         if (option->flag && strcmp(option->name + strlen("--"), word + strlen("--no-")) == 0)
             return option;
     return NULL;

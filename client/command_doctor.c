@@ -112,7 +112,8 @@ static void write_coverage(struct dg_buffer *out, const struct dg_diagnosis *dia
         diagnosis->tried_pairs, diagnosis->pairs, dg_plural(diagnosis->pairs),
         dg_duration_text(diagnosis->took_ms).text);
     if (diagnosis->tried_pairs < diagnosis->pairs)
-        dg_buffer_printf(out, "The other pairs were not tried; --time gives them longer.\n");
+        dg_buffer_printf(out,
+                         "The other pairs were too slow to judge, or would need more --time.\n");
 }
 
 static void write_report(struct dg_buffer *out, const struct dg_diagnosis *diagnosis)

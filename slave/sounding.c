@@ -1,15 +1,16 @@
 #include "slave/sounding.h"
 
 #define MEETING_LIMIT_NS (5 * DG_SECOND)
-#define NUDGE_NS (50 * DG_MS)      /* between pings, while none is answered */
+#define NUDGE_NS (50 * DG_MS)      /* between pings, when there is no hurry */
 #define SETTLING_NS (1500 * DG_MS) /* for a route, beside some round trips */
 
 enum {
     PINGS_PER_TICK = 4,
+    NUDGE_DOUBLINGS = 3,
     /* Beyond those that are on their way: few enough for the smallest socket buffer, so that an end
      * that is kept from running loses none. */
     WAITING_PINGS = 16,
-    SETTLING_ROUND_TRIPS = 8,
+    SETTLING_ROUND_TRIPS = 6,
     /* A link gives a size up after three probes, each of which takes up to two fillers. */
     ENOUGH_FILLERS = 40,
     TELLING_FILLERS = 16,
@@ -31,23 +32,42 @@ static bool seeks_mtu(const struct dg_sounding *sounding)
            sounding->fillers < ENOUGH_FILLERS;
 }
 
-static bool may_send(const struct dg_sounding *sounding, uint64_t now_ns)
+/* A machine that is overloaded is slow to find its best route, and may leave it for a while. So the
+ * wait goes by the mean round trip, and not by the least. */
+static bool is_detour_certain(const struct dg_sounding *sounding)
+{
+    const uint64_t mean_rtt_ns = sounding->summed_rtt_ns / DG_MAX(sounding->answered, 1);
+
+    return !sounding->has_been_udp && sounding->answered >= WAITING_PINGS &&
+           sounding->heard_ns >=
+               sounding->met_ns + SETTLING_NS + SETTLING_ROUND_TRIPS * mean_rtt_ns;
+}
+
+static bool is_stalled(const struct dg_sounding *sounding)
 {
     const uint64_t on_their_way = sounding->least_rtt_ns / DG_SOUNDING_TICK_NS * PINGS_PER_TICK;
 
-    if (sounding->sent_ns == 0 || now_ns >= sounding->sent_ns + NUDGE_NS)
-        return true;
-    if (sounding->met_ns == 0 || sounding->sent - sounding->highest >= on_their_way + WAITING_PINGS)
-        return false;
-    /* Pings beyond those that were wanted only carry news, so one in a tick will do. */
-    return now_ns > sounding->sent_ns ||
-           (sounding->sent < sounding->wanted && sounding->sent % PINGS_PER_TICK != 0);
+    return sounding->met_ns == 0 ||
+           sounding->sent - sounding->highest >= on_their_way + WAITING_PINGS;
+}
+
+/* An end that is slow to answer gets ever fewer pings, lest they bury it. */
+static bool may_send(const struct dg_sounding *sounding, uint64_t now_ns)
+{
+    const uint64_t quiet_ns = now_ns - DG_MAX(sounding->sent_ns, sounding->heard_ns);
+
+    if (is_stalled(sounding))
+        return quiet_ns >= NUDGE_NS << DG_MIN(sounding->nudges, NUDGE_DOUBLINGS);
+    if (sounding->sent >= sounding->wanted) /* further pings only carry news */
+        return now_ns > sounding->sent_ns + (seeks_mtu(sounding) ? 0 : NUDGE_NS);
+    return now_ns > sounding->sent_ns || sounding->sent % PINGS_PER_TICK != 0;
 }
 
 bool dg_sounding_next(struct dg_sounding *sounding, uint64_t now_ns, struct dg_ping *ping)
 {
     if (!may_send(sounding, now_ns))
         return false;
+    sounding->nudges += is_stalled(sounding);
     sounding->sent_ns = now_ns;
     sounding->sent += sounding->met_ns > 0;
     *ping = (struct dg_ping){sounding->sent, now_ns,
@@ -77,9 +97,13 @@ void dg_sounding_hear(struct dg_sounding *sounding, const struct dg_pong *pong,
     }
     sounding->own = own;
     sounding->far = pong->end;
+    sounding->heard_ns = now_ns;
+    sounding->nudges = 0;
+    sounding->has_been_udp |= dg_route_is_udp(worse_route(sounding));
     if (pong->number > sounding->highest) {
         sounding->highest = pong->number;
         sounding->answered++;
+        sounding->summed_rtt_ns += rtt_ns;
     }
 }
 
@@ -93,8 +117,7 @@ bool dg_sounding_is_over(const struct dg_sounding *sounding, uint64_t now_ns)
         return true;
     if (dg_route_is_udp(worse_route(sounding)))
         return sounding->highest >= sounding->wanted && !seeks_mtu(sounding);
-    return sounding->highest >= WAITING_PINGS &&
-           now_ns >= sounding->met_ns + SETTLING_NS + SETTLING_ROUND_TRIPS * sounding->least_rtt_ns;
+    return is_detour_certain(sounding);
 }
 
 struct dg_link_facts dg_sounding_result(const struct dg_sounding *sounding)
@@ -109,6 +132,7 @@ struct dg_link_facts dg_sounding_result(const struct dg_sounding *sounding)
         .route = worse_route(sounding),
         .mtu = knows_mtu ? least_mtu(sounding) : 0,
         .rtt_us = (unsigned)(sounding->least_rtt_ns / DG_US),
+        .unsettled = worse_route(sounding) >= DG_ROUTE_TCP && !is_detour_certain(sounding),
         .packets = 2 * sounding->highest,
         .lost = (unsigned)DG_MIN(sounding->highest - sounding->answered,
                                  lost_now - DG_MIN(lost_now, sounding->lost_before)),

@@ -14,12 +14,14 @@ struct dg_sounding {
     unsigned wanted; /* pings */
     uint64_t start_ns;
 
-    uint64_t met_ns, sent_ns; /* the first pong, and the last ping */
+    uint64_t met_ns, heard_ns, sent_ns; /* the first pong, the last pong, and the last ping */
+    unsigned nudges;                    /* pings into a silence, since the last pong */
     unsigned sent, answered, highest;
     unsigned fillers, last_filler; /* how many there were, and the ping that the last went with */
     struct dg_link_end own, far;
-    uint64_t lost_before; /* by both ends, at the first pong */
-    uint64_t least_rtt_ns;
+    uint64_t lost_before;                 /* by both ends, at the first pong */
+    uint64_t least_rtt_ns, summed_rtt_ns; /* the latter of those `answered` */
+    bool has_been_udp;
     int64_t ahead_us; /* this end's clock, at the quickest pong */
 };
 

@@ -62,7 +62,8 @@ static const struct dg_schema link_facts = SCHEMA(dg_link_facts,
     SPARSE_NUMBER(dg_link_facts, mtu),
     NUMBER(dg_link_facts, rtt_us),
     NUMBER(dg_link_facts, packets),
-    NUMBER(dg_link_facts, lost));
+    NUMBER(dg_link_facts, lost),
+    FLAG(dg_link_facts, unsettled));
 
 static const struct dg_schema vitals = SCHEMA(dg_vitals,
     NUMBER(dg_vitals, free_disk),

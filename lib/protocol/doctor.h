@@ -56,6 +56,7 @@ struct dg_link_facts {
     enum dg_route route;
     unsigned mtu; /* 0 if unknown */
     unsigned rtt_us, packets, lost;
+    bool unsettled; /* the route is no UDP, but might have become that in more time */
 };
 
 /* What a machine knows of itself. */

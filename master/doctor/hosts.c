@@ -83,7 +83,8 @@ static const struct rule {
      "systemctl status deskgrid-slave"},
     {DG_SILENT_SLAVE, DG_PROBLEM, is_silent, NULL, "No answer came from ",
      ", which the master still takes for connected.",
-     "The machine may have just gone, or be asleep or swapping. Look at it, and try again.",
+     "The machine may have just gone, or be asleep; or it or the master is overloaded. Look at it, "
+     "and try again.",
      "systemctl status deskgrid-slave"},
     {DG_LOW_DISK, DG_PROBLEM, lacks_disk, free_disk, "The disk is nearly full on ",
      ". Programs, inputs, logs and outputs are kept there.",
@@ -111,8 +112,8 @@ static const struct rule {
     {DG_SMALL_BUFFERS, DG_WARNING, lacks_buffers, buffer_size, "Socket buffers are small on ",
      ". That is Linux's default, and drops packets when many send to one at once.",
      "Allow 4 MiB there. New jobs get that at once, and the master when it is restarted.",
-     "printf 'net.core.%smem_max=4194304\\n' r w | sudo tee /etc/sysctl.d/60-deskgrid.conf\n"
-     "sudo sysctl -p /etc/sysctl.d/60-deskgrid.conf"},
+     "sudo sysctl net.core.rmem_max=4194304 net.core.wmem_max=4194304\n"
+     "sysctl net.core.rmem_max net.core.wmem_max | sudo tee /etc/sysctl.d/60-deskgrid.conf"},
 };
 
 static void apply(struct dg_notes *notes, const struct rule *rule)

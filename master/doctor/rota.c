@@ -16,7 +16,7 @@ enum {
     /* What a host takes at once, where a short trial counts 1. */
     LONG_LOAD = 2,
     SLAVE_LOAD_LIMIT = 12,
-    MASTER_LOAD_LIMIT = 32,
+    MASTER_LOAD_LIMIT = 64,
 };
 
 struct dg_rota_seat {
@@ -157,7 +157,7 @@ static void note_checkup(struct dg_host_facts *host, const struct dg_tried *trie
 {
     host->standing = DG_HOST_EXAMINED;
     host->vitals = tried->vitals;
-    host->reaches_master_by_udp = dg_route_is_udp(tried->link.route);
+    host->reaches_master_by_udp = dg_route_is_udp(tried->link.route) || tried->link.unsettled;
     host->ahead_ms = (int64_t)DG_MIN(tried->ahead_ms, LONGEST_SKEW_MS) -
                      (int64_t)DG_MIN(tried->behind_ms, LONGEST_SKEW_MS);
     host->clock_doubt_ms = tried->link.rtt_us / 2 / 1000;
@@ -174,8 +174,9 @@ bool dg_rota_record(struct dg_rota *rota, unsigned leader, unsigned follower,
             return true;
         if (follower == DG_MASTER_HOST)
             note_checkup(&rota->facts.hosts[leader], tried);
-        rota->facts.links[rota->facts.link_count++] =
-            (struct dg_tried_link){{follower, leader}, tried->link};
+        if (!tried->link.unsettled)
+            rota->facts.links[rota->facts.link_count++] =
+                (struct dg_tried_link){{follower, leader}, tried->link};
         return true;
     }
     return false;

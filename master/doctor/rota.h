@@ -38,7 +38,7 @@ bool dg_rota_init(struct dg_rota *rota, struct dg_host_facts *hosts, size_t host
 /* A trial to begin now, or NULL. */
 const struct dg_appointment *dg_rota_next(struct dg_rota *rota, uint64_t now_ns);
 
-/* Takes a leader's report. False if none was awaited. */
+/* Takes a leader's report. False if none was awaited. An unsettled link counts as not tried. */
 bool dg_rota_record(struct dg_rota *rota, unsigned leader, unsigned follower,
                     const struct dg_tried *tried);
 

@@ -12,7 +12,7 @@
     for (struct dg_tried_link * (link) = facts.links; (link) < facts.links + facts.link_count; \
          (link)++)
 
-static const struct dg_link_facts sound = {DG_ROUTE_UDP, 1500, 200, 1200, 0};
+static const struct dg_link_facts sound = {DG_ROUTE_UDP, 1500, 200, .packets = 1200};
 static struct dg_arena arena;
 static struct dg_facts facts;
 static struct dg_diagnosis diagnosis;
@@ -287,7 +287,7 @@ static void when_time_runs_out_all_have_had_partners(void **state)
         link->facts.route = touches(link, 77) ? DG_ROUTE_TCP : DG_ROUTE_UDP;
     }
     for (unsigned i = 1; i <= 500; i++)
-        assert_in_range(partners[i], 20, 40);
+        assert_in_range(partners[i], 30, 50); /* 4 s of 256 pairs in 100 ms make 41 each */
     assert_string_equal(diagnose(), "!blocked-udp:s77");
     assert_true(diagnosis.tried_pairs < diagnosis.pairs);
 }

@@ -85,8 +85,12 @@ static void a_detour_or_a_silence_is_waited_out(void **state)
     assert_in_range(sound(&sounding, (struct way){5 * DG_MS, .end = {.route = DG_ROUTE_RELAY}}),
                     1500 * DG_MS, 1600 * DG_MS);
     assert_int_equal(dg_sounding_result(&sounding).route, DG_ROUTE_RELAY);
+    assert_false(dg_sounding_result(&sounding).unsettled);
+    sound(&sounding, (struct way){2 * DG_SECOND, .end = {.route = DG_ROUTE_TCP}});
+    assert_true(dg_sounding_result(&sounding).unsettled);
     assert_int_equal(sound(&sounding, (struct way){.rtt_ns = 60 * DG_SECOND}), 5 * DG_SECOND);
     assert_int_equal(dg_sounding_result(&sounding).route, DG_ROUTE_NONE);
+    assert_in_range(sounding.nudges, 10, 15);
 }
 
 int main(void)

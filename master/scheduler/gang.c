@@ -42,6 +42,7 @@ static void forget_attempt(struct dg_job *job)
         dg_arena_free(&gang->shares[i].arena);
     }
     dg_arena_free(&gang->arena);
+    dg_map_free(&gang->sought);
     dg_list_remove(&gang->node);
     *gang =
         (struct dg_gang){.job = job, .attempt = gang->attempt, .user_signal = gang->user_signal};
@@ -338,6 +339,7 @@ void dg_gang_start(struct dg_job *job, struct dg_pool_slave *const *slave_of,
         dg_job_fail(job, 1, "the master is out of memory");
         return;
     }
+    dg_map_free(&gang->sought);
     for (unsigned i = 0; i < job->spec->mpi.ranks; i++)
         seat_rank(job, i, slave_of[i]);
     if (!still_fits(job)) {

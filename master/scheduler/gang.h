@@ -53,6 +53,8 @@ struct dg_gang {
     enum dg_subnet_refusal refusal;
     unsigned time_outs;
     uint64_t put_off_until_ns;
+    bool looks_ahead;     /* its next search takes in the busy slaves too */
+    struct dg_map sought; /* the slaves that such a search has found, by id: it waits for those */
 
     /* Of the last attempt: */
     struct dg_arena arena;
@@ -94,6 +96,8 @@ void dg_gang_review_queued(struct dg_job *job);
 
 /* Lets other jobs pass it for a while: the longer, the more time its search has taken. */
 void dg_gang_put_off(struct dg_job *job, enum dg_subnet_refusal refusal, uint64_t search_ns);
+/* A search that has looked ahead has found these slaves. */
+void dg_gang_seek(struct dg_job *job, struct dg_pool_slave *const *slave_of);
 /* NULL for DG_NOT_REFUSED. */
 const char *dg_refusal_text(enum dg_subnet_refusal refusal);
 

@@ -238,7 +238,8 @@ bool dg_job_may_use(const struct dg_job *job, const struct dg_pool_slave *slave)
 {
     const uint64_t now_ns = job->scheduler->now_ns;
 
-    if (!dg_slave_takes_work(slave, now_ns))
+    if (!dg_slave_takes_work(slave, now_ns) ||
+        (job->gang && job->gang->sought.count > 0 && !dg_map_get(&job->gang->sought, slave->id)))
         return false;
 
     const struct dg_bar *bar = dg_map_get(&job->bars, slave->id);

@@ -184,14 +184,48 @@ static bool serve_bag(struct review *review, struct dg_job *job)
     return false;
 }
 
+static void place(struct dg_job *job, const struct dg_opening *openings, size_t count)
+{
+    struct dg_scheduler *scheduler = job->scheduler;
+    struct dg_error error;
+
+    scheduler->first_gang = job;
+    scheduler->is_placing = scheduler->effects->place(job, openings, count, &error) == 0;
+    if (!scheduler->is_placing)
+        dg_job_fail(job, 1, "its ranks cannot be placed: %s", error.text);
+}
+
+/* In a busy pool, the slaves that suit a reservation would never happen to be free together. So
+ * this searches as if no work were there, to learn which to gather. */
+static bool try_to_look_ahead(struct dg_job *job)
+{
+    const struct dg_pool *pool = &job->scheduler->pool;
+    struct dg_buffer openings = {0};
+    uint64_t room = 0;
+
+    for (size_t i = 0; i < pool->count; i++) {
+        const struct dg_opening opening = {
+            pool->slaves[i],
+            dg_slave_room_for_ranks(pool->slaves[i], job->spec, (struct dg_portion){0})};
+
+        if (opening.room > 0 && dg_job_may_use(job, opening.slave) &&
+            dg_buffer_append(&openings, &opening, sizeof opening) == 0)
+            room += opening.room;
+    }
+    if (room >= job->spec->mpi.ranks)
+        place(job, (void *)openings.data, openings.size / sizeof(struct dg_opening));
+    dg_buffer_free(&openings);
+    return room >= job->spec->mpi.ranks;
+}
+
 /* Has the gang placed if the open slaves suffice. */
 static bool try_to_place(struct review *review, struct dg_job *job)
 {
-    struct dg_scheduler *scheduler = review->scheduler;
-    struct dg_error error;
     uint64_t room = 0;
     size_t count = 0;
 
+    if (job->gang->looks_ahead)
+        return try_to_look_ahead(job);
     for (size_t i = 0; i < review->open_count; i++) {
         struct dg_opening opening = review->open[i];
 
@@ -204,10 +238,7 @@ static bool try_to_place(struct review *review, struct dg_job *job)
     }
     if (room < job->spec->mpi.ranks)
         return false;
-    scheduler->first_gang = job;
-    scheduler->is_placing = scheduler->effects->place(job, review->open, count, &error) == 0;
-    if (!scheduler->is_placing)
-        dg_job_fail(job, 1, "its ranks cannot be placed: %s", error.text);
+    place(job, review->open, count);
     return true;
 }
 
@@ -257,6 +288,8 @@ static void serve_gang(struct review *review, struct dg_job *job)
         gang->room_epoch = scheduler->epoch;
         scheduler->first_gang = gang->room.after_all >= ranks ? job : NULL;
         gang->is_gathering = gang->room.after_bags >= ranks;
+        if (!scheduler->first_gang) /* what it has sought is out of reach */
+            dg_map_free(&gang->sought);
     }
     review->are_gangs_held_up = scheduler->first_gang != NULL;
     if (scheduler->first_gang && (scheduler->is_placing || gang->is_gathering))
@@ -384,6 +417,10 @@ void dg_scheduler_placed(struct dg_scheduler *scheduler, struct dg_job *job,
 {
     scheduler->is_placing = false;
     scheduler->has_news |= slave_of != NULL;
-    if (job && slave_of && job->state == DG_JOB_QUEUED)
+    if (!job || !slave_of || job->state != DG_JOB_QUEUED)
+        return;
+    if (job->gang->looks_ahead)
+        dg_gang_seek(job, slave_of);
+    else
         dg_gang_start(job, slave_of, relay_pass);
 }

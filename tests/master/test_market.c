@@ -144,6 +144,41 @@ static void a_gang_without_a_sub_network_lets_others_pass_and_says_why(void **st
     assert_int_equal(state_of(2), DG_JOB_RUNNING);
 }
 
+static unsigned staggered(unsigned slave, struct dg_result *result)
+{
+    (void)result;
+    return 170 + 61 * slave;
+}
+
+/* Only the first two slaves are linked well enough, and they are seldom free. */
+static int place_on_first_two(struct dg_job *job, const struct dg_opening *openings, size_t count,
+                              struct dg_error *error)
+{
+    sim_place(job, openings, count, error);
+    world.refuses = world.slave_of[0]->id != 1 || world.slave_of[1]->id != 2;
+    return 0;
+}
+
+static void a_gang_has_the_busy_slaves_of_its_sub_network_gathered(void **state)
+{
+    static struct dg_effects effects;
+
+    (void)state;
+    begin_world(4, 1);
+    effects = *world.scheduler.effects;
+    effects.place = place_on_first_two;
+    world.scheduler.effects = &effects;
+    world.play = staggered;
+    submit(1, "bob", (struct dg_job_spec){.array = {.tasks = "1-300"}, .needs = {.memory = 8}});
+    for (unsigned id = 3; id <= 4; id++)
+        world.slaves[id].known->machine.memory = 1;
+    step(3);
+    submit(2, "ann", (struct dg_job_spec){.mpi = {2}, .needs = {.kb_per_s = 1}});
+    step(8 * STEPS_PER_SECOND); /* the tasks that run, and one behind each */
+    assert_int_equal(state_of(2), DG_JOB_RUNNING);
+    assert_in_range(counts(1).done, 2, 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +189,7 @@ int main(void)
         world_test(users_share_the_slots_under_every_policy),
         world_test(tasks_share_a_bandwidth_and_a_job_that_waits_too_long_expires),
         world_test(a_gang_without_a_sub_network_lets_others_pass_and_says_why),
+        world_test(a_gang_has_the_busy_slaves_of_its_sub_network_gathered),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -53,6 +53,7 @@ struct world {
     struct disk written, committed;
     uint64_t steps;
     struct dg_job *placed;
+    bool refuses; /* that job has found no sub-network */
     struct dg_pool_slave *slave_of[TASKS];
     /* How long an attempt takes, and how it ends. By default: `task_steps`, and well. */
     unsigned (*play)(unsigned slave, struct dg_result *result);
@@ -376,7 +377,10 @@ static inline void commit(void)
     world.scheduler.now_ns += STEP_NS;
     dg_scheduler_review(&world.scheduler);
     if (world.placed)
-        dg_scheduler_placed(&world.scheduler, world.placed, world.slave_of, "pass");
+        dg_scheduler_placed(&world.scheduler, world.placed, world.refuses ? NULL : world.slave_of,
+                            "pass");
+    if (world.placed && world.refuses)
+        dg_gang_put_off(world.placed, DG_NO_SUBNET, 0);
     world.placed = NULL;
     for (uint64_t id = 1; id < JOBS; id++) {
         struct dg_job_view *view = &world.written.jobs[id].view;

@@ -1,5 +1,19 @@
 #include "slave/echo.h"
 
+#include "base/clock.h"
+
+#define STALL_NS (250 * DG_MS)
+
+/* One end may have stood still, so a leap counts only if the next round trip bears it out. */
+static void take_sample(struct dg_echo *echo, uint64_t rtt_ns)
+{
+    const uint64_t known_ns = DG_MAX(dg_echo_mean_ns(echo), echo->outlier_ns);
+
+    echo->outlier_ns = rtt_ns > 2 * known_ns + STALL_NS ? rtt_ns : 0;
+    if (echo->outlier_ns == 0)
+        echo->samples_ns[echo->taken++ % DG_ECHO_SAMPLES] = rtt_ns;
+}
+
 struct dg_probe dg_echo_lead(struct dg_echo *echo, bool warm_up, uint64_t now_ns)
 {
     echo->round++;
@@ -20,7 +34,7 @@ bool dg_echo_hear(struct dg_echo *echo, const struct dg_probe *probe, uint64_t a
         const uint64_t away_ns = arrival_ns - DG_MIN(arrival_ns, echo->sent_ns);
 
         if (!probe->warm_up && probe->held_ns < away_ns)
-            echo->samples_ns[echo->taken++ % DG_ECHO_SAMPLES] = away_ns - probe->held_ns;
+            take_sample(echo, away_ns - probe->held_ns);
         echo->awaited_step = 0;
     } else {
         return false;

@@ -21,6 +21,7 @@ struct dg_echo {
     uint64_t taken; /* ever */
     uint64_t round, sent_ns;
     unsigned awaited_step;
+    uint64_t outlier_ns; /* the last round trip, if it was left out */
 };
 
 /* Begins a round, and gives up the one before. A warm-up round gives no samples. */

@@ -129,12 +129,11 @@ void dg_ledger_acknowledge(struct dg_ledger *ledger, uint64_t now_ns, const stru
     ledger->delivered += delivery->bytes;
     ledger->delivered_ns = now_ns;
     if (newest->number >= ledger->next_after_acked) {
-        dg_rtt_add(rtt, now_ns, now_ns - newest->sent_ns, ack->delay_ns);
+        delivery->has_sample = dg_rtt_add(rtt, now_ns, now_ns - newest->sent_ns, ack->delay_ns);
         if (ack->ranges[0].start > ledger->next_after_acked)
             note_overtaken(ledger, ledger->next_after_acked,
                            DG_MIN(ack->ranges[0].start, newest->number), rtt->latest_ns);
         ledger->next_after_acked = newest->number + 1;
-        delivery->has_sample = true;
         delivery->newest = *newest;
         delivery->rate = sample_rate(ledger, now_ns, newest);
     }

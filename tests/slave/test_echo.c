@@ -52,11 +52,27 @@ static void a_late_or_doubled_answer_gives_no_sample(void **state)
     assert_int_equal(dg_echo_mean_ns(&leader), 10);
 }
 
+static void a_stall_gives_no_sample_but_a_slow_link_does(void **state)
+{
+    static const uint64_t rtts_ms[] = {9000, 2, 2, 700, 2};
+    struct dg_echo ends[2] = {0};
+
+    (void)state;
+    for (size_t i = 0; i < DG_LENGTH(rtts_ms); i++)
+        play_round(&ends[0], &ends[1], rtts_ms[i] * DG_MS, false);
+    assert_int_equal(dg_echo_mean_ns(&ends[0]), 2 * DG_MS);
+    assert_int_equal(dg_echo_mean_ns(&ends[1]), 2 * DG_MS);
+    for (int i = 0; i < 8; i++)
+        play_round(&ends[0], &ends[1], 900 * DG_MS, false);
+    assert_int_equal(dg_echo_mean_ns(&ends[0]), 900 * DG_MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_ends_learn_the_mean_of_the_last_five),
         cmocka_unit_test(a_late_or_doubled_answer_gives_no_sample),
+        cmocka_unit_test(a_stall_gives_no_sample_but_a_slow_link_does),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -220,6 +220,24 @@ static void the_least_rtt_expires_and_timeouts_stop_growing(void **state)
     assert_int_equal(dg_rtt_timeout_ns(&rtt, 1000), rtt.smoothed_ns + 100 * DG_MS);
 }
 
+static void a_stall_leaves_the_rtt_alone_but_a_slower_path_does_not(void **state)
+{
+    struct dg_rtt rtt;
+
+    (void)state;
+    dg_rtt_init(&rtt, 0);
+    dg_rtt_add(&rtt, DG_SECOND, DG_MS, 0);
+    for (uint64_t left_ms = 8000; left_ms > 0; left_ms -= 100) /* the ACKs that have queued up */
+        assert_false(dg_rtt_add(&rtt, 10 * DG_SECOND, left_ms * DG_MS, 0));
+    assert_true(dg_rtt_add(&rtt, 11 * DG_SECOND, DG_MS, 0));
+    assert_int_equal(rtt.smoothed_ns, DG_MS);
+
+    assert_false(dg_rtt_add(&rtt, 20 * DG_SECOND, 2 * DG_SECOND, 0));
+    for (uint64_t now_ns = 22 * DG_SECOND; now_ns < 60 * DG_SECOND; now_ns += DG_SECOND)
+        assert_true(dg_rtt_add(&rtt, now_ns, 2 * DG_SECOND, 0));
+    assert_in_range(rtt.smoothed_ns, 1900 * DG_MS, 2 * DG_SECOND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +247,7 @@ int main(void)
         seeded_test(lanes_rebuild_a_stream_from_overlapping_parts),
         cmocka_unit_test(the_pacer_keeps_its_rate_and_its_bursts_although_woken_late),
         cmocka_unit_test(the_least_rtt_expires_and_timeouts_stop_growing),
+        cmocka_unit_test(a_stall_leaves_the_rtt_alone_but_a_slower_path_does_not),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

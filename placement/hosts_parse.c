@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "placement/cells.h"
 #include "placement/hosts.h"
@@ -63,7 +64,7 @@ static int read_row(struct table *table, size_t from)
     struct dg_hosts *hosts = table->hosts;
     char **cells = table->cells + table->named;
 
-    if (table->named && strcmp(dg_cell_to_name(table->cells[0]), hosts->names[from]) != 0)
+    if (table->named && strcasecmp(dg_cell_to_name(table->cells[0]), hosts->names[from]) != 0)
         return dg_error_set(table->error, -EINVAL,
                             "expected the row of host '%s', as in the header, but found '%s'",
                             dg_text_excerpt(hosts->names[from]), dg_text_excerpt(table->cells[0]));
@@ -183,7 +184,7 @@ static int copy_bandwidths(struct dg_hosts *hosts, const struct dg_hosts *table,
         return dg_error_set(error, -EINVAL, "it has %zu hosts, but the latency table has %zu",
                             table->count, hosts->count);
     for (size_t host = 0; host < hosts->count; host++)
-        if (strcmp(table->names[host], hosts->names[host]) != 0)
+        if (strcasecmp(table->names[host], hosts->names[host]) != 0)
             return dg_error_set(error, -EINVAL,
                                 "it has host '%.40s' where the latency table has '%.40s': list the "
                                 "same hosts in the same order",

@@ -33,6 +33,8 @@ static bool take_count(char **at, size_t *count)
     if (**at < '0' || **at > '9')
         return false;
     *count = strtoul(*at, at, 10);
+    if (strncmp(*at, ".0", 2) == 0) /* as from a data frame of floats */
+        *at += 2;
     if (**at && !strchr(" \t-", **at))
         return false;
     *at += strspn(*at, " \t");

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/prose.h"
+#include "base/text.h"
 
 enum {
     EXCERPT_SIZE = 40,
@@ -153,8 +154,8 @@ const char *dg_text_excerpt(char *word)
 {
     if (strlen(word) > EXCERPT_SIZE + 3)
         memcpy(word + EXCERPT_SIZE, "...", sizeof "...");
-    for (char *at = word; *at; at++)
-        if (*at < ' ' || *at > '~')
-            *at = *at == '\t' ? ' ' : '?';
+    for (char *tab = word; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    dg_text_make_printable(word);
     return word;
 }

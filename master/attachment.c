@@ -95,6 +95,16 @@ static int resume(struct dg_live_job *live, struct dg_session *session, struct d
     return 0;
 }
 
+static bool has_attached(const struct dg_session *session, uint64_t id)
+{
+    const uint64_t *ids = (const void *)session->runs.data;
+
+    for (size_t i = 0; i < session->runs.size / sizeof *ids; i++)
+        if (ids[i] == id)
+            return true;
+    return false;
+}
+
 int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *error)
 {
     struct dg_live_job *live = dg_map_get(&session->master->jobs, id);
@@ -108,7 +118,7 @@ int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *
     if (!record.progress.attached)
         return dg_error_set(error, -EINVAL, "job %" PRIu64 " was submitted: use 'deskgrid wait'",
                             id);
-    if (dg_buffer_append(&session->runs, &id, sizeof id) < 0)
+    if (!has_attached(session, id) && dg_buffer_append(&session->runs, &id, sizeof id) < 0)
         return dg_error_no_memory(error);
     dg_session_send(session, &(struct dg_message){.type = DG_MSG_ACCEPTED, .job = id});
     if (live)
@@ -153,13 +163,9 @@ bool dg_run_has_client(const struct dg_master *master, uint64_t id, const struct
 {
     size_t cursor = 0;
 
-    for (const struct dg_session *session; (session = dg_map_next(&master->sessions, &cursor));) {
-        const uint64_t *ids = (const void *)session->runs.data;
-
-        for (size_t i = 0; session != but && i < session->runs.size / sizeof *ids; i++)
-            if (ids[i] == id)
-                return true;
-    }
+    for (const struct dg_session *session; (session = dg_map_next(&master->sessions, &cursor));)
+        if (session != but && has_attached(session, id))
+            return true;
     return false;
 }
 

@@ -5,12 +5,16 @@
 
 #include "master/internal.h"
 #include "protocol/hash.h"
+#include "protocol/weight.h"
 
 #define RETRY_NS (2 * DG_SECOND)
+/* A slave pauses a job that has 64 MiB of reports unconfirmed, so this is that of several. */
+#define WEIGHT_LIMIT (256 * DG_MIB)
 
 struct report {
     struct dg_list node;
     struct dg_message message;
+    size_t weight;
 };
 
 struct dg_delivery {
@@ -54,6 +58,7 @@ static void free_reports(struct dg_delivery *delivery, struct dg_list *reports, 
             dg_pins_remove(&delivery->live->checkpoint_files, &report->message.checkpoint.files);
         if (accepts)
             dg_report_accept(delivery->session, &report->message, problem);
+        delivery->session->report_weight -= report->weight;
         dg_arena_free(&report->message.arena);
         free(report);
     }
@@ -249,12 +254,20 @@ int dg_on_delivery(struct dg_session *session, struct dg_message *message, struc
     if (delivery && delivery->report_count > 2 * (size_t)DG_UNIT_LIMIT)
         return dg_error_set(error, -EPROTO, "the slave has sent more reports than it has work");
 
+    const size_t weight =
+        sizeof(struct report) + dg_record_weight(dg_message_schema(message->type), message);
+    if (session->report_weight + weight > WEIGHT_LIMIT) {
+        dg_session_hang_up(session, "has more reports waiting than the master keeps");
+        return 0;
+    }
+
     struct report *report = malloc(sizeof *report);
     if (!report || (!delivery && !(delivery = add_delivery(session, dg_live(job))))) {
         free(report);
         return dg_error_no_memory(error);
     }
-    report->message = *message;
+    *report = (struct report){.message = *message, .weight = weight};
+    session->report_weight += weight;
     report->message.arena = dg_arena_take(&message->arena);
     if (message->type == DG_MSG_CHECKPOINT)
         dg_pins_add(&delivery->live->checkpoint_files, &message->checkpoint.files);

@@ -10,8 +10,14 @@
 #include "master/internal.h"
 #include "scheduler/why.h"
 
+/* These are for each user. */
+#define WEIGHT_LIMIT (512 * DG_MIB)
 enum {
     JOB_LIMIT = 50000,
+    INTAKE_LIMIT = 512,
+};
+
+enum {
     TICKET_LIMIT = 64,
 };
 
@@ -249,6 +255,27 @@ static int find_earlier(struct dg_session *session, const char *ticket, uint64_t
     return dg_store_find_ticket(session->master->store, ticket, session->member.name, id, error);
 }
 
+static int check_share(const struct dg_session *session, struct dg_error *error)
+{
+    const struct dg_master *master = session->master;
+    const struct dg_account *account =
+        dg_account_find(&master->scheduler.accounts, session->member.name);
+    size_t intakes = 0;
+
+    DG_LIST_EACH (node, &master->intakes)
+        intakes += DG_OWNER(node, struct dg_intake, node)->live->job.account == account;
+    if (intakes >= INTAKE_LIMIT)
+        return dg_error_set(error, -EAGAIN,
+                            "you are sending the files of %d jobs already: try again later",
+                            INTAKE_LIMIT);
+    if (account && (account->job_count >= JOB_LIMIT || account->job_weight >= WEIGHT_LIMIT))
+        return dg_error_set(error, -EAGAIN,
+                            "your unended jobs have reached the limit of %d, or of %zu MiB of "
+                            "descriptions: try again later, or use an array",
+                            JOB_LIMIT, WEIGHT_LIMIT / DG_MIB);
+    return 0;
+}
+
 static int check(const struct dg_session *session, struct dg_message *message,
                  struct dg_error *error)
 {
@@ -263,10 +290,8 @@ static int check(const struct dg_session *session, struct dg_message *message,
                                  error);
     if (rc == -ENOENT)
         return dg_error_wrap(error, -EINVAL, "it cannot run after another");
-    if (rc == 0 && session->master->jobs.count >= JOB_LIMIT)
-        return dg_error_set(
-            error, -EAGAIN,
-            "the master has %d unended jobs already: try again later, or use an array", JOB_LIMIT);
+    if (rc == 0)
+        rc = check_share(session, error);
     return rc < 0 ? rc : dg_store_check_room(session->master->store, error);
 }
 

@@ -66,6 +66,7 @@ struct dg_live_job {
     struct dg_master *master;
     struct dg_job_spec spec;
     struct dg_arena arena;
+    size_t weight;      /* that its user's account is charged with */
     const char *ticket; /* until a restart */
     uint64_t submitted_at, started_at, ended_at;
     bool is_recorded;
@@ -99,7 +100,7 @@ struct dg_session {
 
     struct dg_pool_slave *slave; /* once it has been welcomed */
     struct dg_list deliveries;
-
+    size_t report_weight;  /* of those */
     struct dg_buffer runs; /* the ids of the jobs that it is the client of */
     uint64_t readable_job; /* the last whose files it was allowed */
     struct dg_list waiting;
@@ -145,6 +146,8 @@ int dg_session_reply(struct dg_session *session, struct dg_reply reply, struct d
 void dg_session_refuse(struct dg_session *session, const struct dg_error *error);
 /* Sends the error, and drops the connection. -EEXIST is for one that its slave has replaced. */
 void dg_session_dismiss(struct dg_session *session, const struct dg_error *error);
+/* Drops the connection without a word, so that a slave dials again. */
+void dg_session_hang_up(struct dg_session *session, const char *cause);
 /* NULL for the admin, who sees everyone's jobs. */
 const char *dg_session_user(const struct dg_session *session);
 /* Answers a member who has no connection, by the same rules. Only for a request that changes
@@ -155,6 +158,11 @@ void dg_sessions_free(struct dg_master *master);
 
 /* members.c */
 dg_request dg_on_login, dg_on_invite, dg_on_members, dg_on_revoke;
+/* Has the office know the members, and lets anyone dial it from then on. */
+int dg_master_open_doors(struct dg_master *master, struct dg_error *error);
+/* As dg_store_enrol, and tells the office. */
+int dg_master_enrol(struct dg_master *master, const char *key, const char *secret,
+                    struct dg_member *member, struct dg_error *error);
 int dg_session_check_token(const struct dg_session *session, const char *secret, enum dg_role role,
                            struct dg_member *member, struct dg_error *error);
 

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "master/internal.h"
 #include "master/traffic.h"
+#include "protocol/weight.h"
 #include "scheduler/bag.h"
 
 enum {
@@ -37,11 +38,18 @@ struct dg_live_job *dg_live_open(struct dg_master *master, const struct dg_job_r
         dg_live_free(live);
         return NULL;
     }
+    live->weight = sizeof *live + dg_record_weight(&dg_job_spec_schema, spec);
+    live->job.account->job_weight += live->weight;
+    live->job.account->job_count++;
     return live;
 }
 
 void dg_live_free(struct dg_live_job *live)
 {
+    if (live->weight > 0) {
+        live->job.account->job_weight -= live->weight;
+        live->job.account->job_count--;
+    }
     dg_intake_free(live);
     dg_deliveries_drop_of_job(live);
     dg_map_remove(&live->master->jobs, live->job.id);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -29,6 +30,15 @@ void dg_master_log_drops(struct dg_master *master)
            drops.refused_handshakes, drops.malformed_letters);
 }
 
+/* A member on TCP takes a descriptor, and so does each file that is on its way. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static int open_state(struct dg_master *master, const struct dg_master_options *options,
                       struct dg_error *error)
 {
@@ -39,6 +49,7 @@ static int open_state(struct dg_master *master, const struct dg_master_options *
         (rc = dg_store_open(&master->store, state, dg_jobs_save_changed, master, error)) < 0 ||
         !state)
         return rc;
+    raise_descriptor_limit();
     if ((rc = dg_cache_open(&master->cache, state, options->cache_mib * DG_MIB, error)) < 0 ||
         (rc = dg_vault_open(&master->vault, master->loop, state, error)) < 0 ||
         (rc = dg_store_load_slaves(master->store, &master->scheduler.pool, error)) < 0)
@@ -74,7 +85,6 @@ static int open_office(struct dg_master *master, const struct dg_master_options 
     const struct dg_office_options office = {
         .key_file = options->state ? key_file : NULL,
         .listen = listen,
-        .accept_guests = true,
         .patience_ms =
             options->state || options->spans_hosts ? DG_POOL_PATIENCE_MS : DG_PRIVATE_PATIENCE_MS,
     };
@@ -157,6 +167,7 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
                      !master->is_private);
     if ((rc = open_state(master, options, error)) < 0 ||
         (rc = open_office(master, options, error)) < 0 ||
+        (rc = dg_master_open_doors(master, error)) < 0 ||
         (rc = dg_advertise(master->advertised, options->advertise,
                            dg_office_port(master->courier.office), error)) < 0 ||
         (options->state && (rc = make_admin_home(master, options->state, error)) < 0)) {

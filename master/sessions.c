@@ -156,6 +156,12 @@ void dg_session_dismiss(struct dg_session *session, const struct dg_error *error
     release(session, is_replaced ? "has connected anew" : "was dismissed", is_replaced);
 }
 
+void dg_session_hang_up(struct dg_session *session, const char *cause)
+{
+    dg_timer_start(session->master->loop, &session->dismissal, 0, drop, session);
+    release(session, cause, true);
+}
+
 const char *dg_session_user(const struct dg_session *session)
 {
     return session->member.role == DG_ROLE_ADMIN ? NULL : session->member.name;

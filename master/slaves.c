@@ -131,7 +131,7 @@ static int enrol_slave(struct dg_session *session, const struct dg_hello *hello,
     if ((rc = check_card(session, hello->card, error)) < 0 ||
         (rc = choose_name(session, hello, member.name, error)) < 0)
         return rc;
-    rc = dg_store_enrol(session->master->store, session->key, secret, &member, error);
+    rc = dg_master_enrol(session->master, session->key, secret, &member, error);
     if (rc == 0)
         session->member = member;
     return rc;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define RETRY_NS (5 * DG_MS)
-#define BACKLOG_LIMIT (256 * DG_MIB)
+#define BACKLOG_LIMIT (256 * DG_MIB) /* for all peers together */
 
 enum {
     LETTERS_PER_TURN = 64,
@@ -27,6 +27,33 @@ struct backlog {
     int failure; /* a message was lost, so the connection must end */
 };
 
+static void remove_parcel(struct dg_courier *courier, struct backlog *backlog, struct dg_list *node)
+{
+    struct parcel *parcel = DG_OWNER(node, struct parcel, node);
+
+    backlog->size -= sizeof *parcel + parcel->size;
+    courier->backlog_size -= sizeof *parcel + parcel->size;
+    dg_list_remove(node);
+    free(parcel);
+}
+
+static void give_up(struct dg_courier *courier, struct backlog *backlog)
+{
+    DG_LIST_EACH (node, &backlog->parcels)
+        remove_parcel(courier, backlog, node);
+    backlog->failure = -ENOMEM;
+}
+
+static void give_up_the_largest(struct dg_courier *courier)
+{
+    struct backlog *largest = DG_OWNER(courier->backlogs.next, struct backlog, node);
+
+    DG_LIST_EACH (node, &courier->backlogs)
+        if (DG_OWNER(node, struct backlog, node)->size > largest->size)
+            largest = DG_OWNER(node, struct backlog, node);
+    give_up(courier, largest);
+}
+
 static void drop_backlogs(struct dg_courier *courier, dg_peer peer)
 {
     DG_LIST_EACH (node, &courier->backlogs) {
@@ -34,8 +61,7 @@ static void drop_backlogs(struct dg_courier *courier, dg_peer peer)
 
         if (peer != DG_ANYONE && backlog->peer != peer)
             continue;
-        DG_LIST_EACH (parcel, &backlog->parcels)
-            free(DG_OWNER(parcel, struct parcel, node));
+        give_up(courier, backlog);
         dg_list_remove(node);
         free(backlog);
     }
@@ -54,9 +80,7 @@ static void send_backlog(struct dg_courier *courier, struct backlog *backlog)
         if (rc == -EAGAIN)
             return;
         backlog->failure = rc == -ENOMEM ? rc : 0;
-        backlog->size -= parcel->size;
-        dg_list_remove(node);
-        free(parcel);
+        remove_parcel(courier, backlog, node);
     }
 }
 
@@ -113,16 +137,19 @@ static void postpone(struct dg_courier *courier, dg_peer peer, unsigned lane, en
     if (!dg_timer_is_started(&courier->retry))
         dg_timer_start(courier->loop, &courier->retry, RETRY_NS, on_retry, courier);
 
-    const bool fits = !bytes->failed && backlog->size < BACKLOG_LIMIT;
+    const bool fits = !bytes->failed && !backlog->failure;
     struct parcel *parcel = fits ? malloc(sizeof *parcel + bytes->size) : NULL;
     if (!parcel) {
-        backlog->failure = -ENOMEM;
+        give_up(courier, backlog);
         return;
     }
     *parcel = (struct parcel){.format = format, .size = bytes->size};
     memcpy(parcel->data, bytes->data, bytes->size);
     dg_list_append(&backlog->parcels, &parcel->node);
-    backlog->size += bytes->size;
+    backlog->size += sizeof *parcel + bytes->size;
+    courier->backlog_size += sizeof *parcel + bytes->size;
+    while (courier->backlog_size > BACKLOG_LIMIT)
+        give_up_the_largest(courier);
 }
 
 struct address {
@@ -230,7 +257,8 @@ static void on_mail(void *context)
             deliver(courier, peer, letter);
             dg_letter_free(letter);
         } else {
-            drop_backlogs(courier, peer);
+            /* The letter may be all that is lost, and then the peer must learn of it too. */
+            (rc == -ENOMEM ? dg_courier_forget : drop_backlogs)(courier, peer);
             courier->handler->gone(courier->context, peer, rc);
         }
     }

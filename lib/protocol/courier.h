@@ -25,6 +25,7 @@ struct dg_courier {
     void *context;
     struct dg_watch watch;
     struct dg_list backlogs;
+    size_t backlog_size;
     struct dg_timer retry;
 };
 
@@ -34,7 +35,8 @@ int dg_courier_open(struct dg_courier *courier, struct dg_loop *loop,
                     struct dg_error *error);
 
 /* Keeps what the office has no room for, and sends it later. Senders of bulk data bound that with
- * windows of their own. Returns -EMSGSIZE, with nothing sent, or 0. */
+ * windows of their own; beyond 256 MiB, the peer that is furthest behind is dropped. Returns
+ * -EMSGSIZE, with nothing sent, or 0. */
 int dg_courier_send(struct dg_courier *courier, dg_peer to, const struct dg_message *message);
 
 /* Messages that are to be sent later, in order. Start from {0}. */

@@ -23,7 +23,7 @@ static void catch_up(struct dg_account *account, uint64_t now_ns)
     account->since_ns = now_ns;
 }
 
-static struct dg_account *find_or_add(struct dg_list *accounts, const char *user)
+struct dg_account *dg_account_find(const struct dg_list *accounts, const char *user)
 {
     DG_LIST_EACH (node, accounts) {
         struct dg_account *account = DG_OWNER(node, struct dg_account, node);
@@ -31,8 +31,16 @@ static struct dg_account *find_or_add(struct dg_list *accounts, const char *user
         if (strcmp(account->user, user) == 0)
             return account;
     }
+    return NULL;
+}
 
-    struct dg_account *account = calloc(1, sizeof *account);
+static struct dg_account *find_or_add(struct dg_list *accounts, const char *user)
+{
+    struct dg_account *account = dg_account_find(accounts, user);
+
+    if (account)
+        return account;
+    account = calloc(1, sizeof *account);
     if (!account)
         return NULL;
     snprintf(account->user, sizeof account->user, "%s", user);

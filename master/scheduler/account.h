@@ -11,12 +11,15 @@ struct dg_account {
     struct dg_list node;
     char user[DG_NAME_LIMIT + 1];
     struct dg_list jobs;
-    struct dg_queue queue; /* those of them that are ready */
-    unsigned slots;        /* held now */
-    double slot_seconds;   /* held lately, up to `since_ns` */
+    struct dg_queue queue;        /* those of them that are ready */
+    unsigned slots;               /* held now */
+    double slot_seconds;          /* held lately, up to `since_ns` */
+    size_t job_count, job_weight; /* the master's tally of them, and of their memory */
     uint64_t since_ns;
 };
 
+/* NULL if the user has had no job. */
+struct dg_account *dg_account_find(const struct dg_list *accounts, const char *user);
 /* Finds or adds it, for a job that has come. Having been away earns a user no credit over those
  * who are running. NULL when memory runs out. */
 struct dg_account *dg_account_enter(struct dg_list *accounts, const char *user, uint64_t now_ns);

@@ -88,8 +88,9 @@ static struct dg_pool_finding find_no_master(const char *card_text, struct dg_ar
         dg_texts_add(&finding.commands, arena,
                      dg_arena_printf(arena, "sudo ufw allow %u", card.addresses[0].port));
     } else if (knock == REFUSED) {
-        dg_texts_add(&finding.commands, arena, "deskgrid up");
-        dg_texts_add(&finding.commands, arena, "sudo systemctl start deskgrid-master  # instead");
+        dg_texts_add(&finding.commands, arena, "deskgrid up  # if that made the pool");
+        dg_texts_add(&finding.commands, arena,
+                     "sudo systemctl start deskgrid-master  # if it is a service");
     }
     return finding;
 }

@@ -89,8 +89,8 @@ static const struct rule {
     {DG_LOW_DISK, DG_PROBLEM, lacks_disk, free_disk, "The disk is nearly full on ",
      ". Programs, inputs, logs and outputs are kept there.",
      "Make room where the --state folder is, or move that to a larger disk. The master gets room "
-     "back when ended jobs are removed.",
-     "df -h\ndeskgrid remove --older-than 7d"},
+     "back from 'deskgrid remove --older-than 7d', which deletes those jobs' results.",
+     "df -h"},
     {DG_WEAK_SANDBOX, DG_PROBLEM, has_no_sandbox, NULL, "There is no sandbox on ",
      ". Tasks can read and change all that the slave's account can.",
      "Start the slave without --no-sandbox, on Linux 5.13 or later. Otherwise run it under an "

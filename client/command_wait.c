@@ -1,7 +1,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -10,6 +9,7 @@
 #include "client/ask.h"
 #include "client/commands.h"
 #include "client/progress.h"
+#include "client/screen.h"
 #include "client/table.h"
 #include "client/terminal.h"
 
@@ -21,7 +21,6 @@ enum {
     REDRAW_MS = 200,
     CAUSES_TOLD = 8,
     TASKS_NAMED = 12,
-    USUAL_WIDTH = 80,
 };
 
 struct waiting {
@@ -41,11 +40,9 @@ static void draw_bar(struct waiting *waiting, struct dg_progress *progress,
                      const struct dg_job_view *job)
 {
     struct dg_buffer line = {0};
-    struct winsize size = {0};
 
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     dg_buffer_printf(&line, "\r");
-    dg_progress_write(progress, job, dg_now_ns(), size.ws_col ? size.ws_col : USUAL_WIDTH, &line);
+    dg_progress_write(progress, job, dg_now_ns(), dg_screen_size(STDERR_FILENO).columns, &line);
     dg_buffer_printf(&line, "\033[K");
     dg_write_all(STDERR_FILENO, line.data, line.size);
     dg_buffer_free(&line);

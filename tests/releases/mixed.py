@@ -63,6 +63,13 @@ class Releases(Case):
         self.assertEqual(finish(pool.daemons.pop("guest")).returncode, 0)
         self.assertRegex(pool.log("guest"), "master is too old.*upgrade")
 
+    def test_the_doctor_names_an_old_slave_and_leaves_it_working(self) -> None:
+        pool = self.mixed_pool(BIN)
+        job = pool.start_waiting_job()
+        self.assertIn("An old version of deskgrid runs on old (", pool.deskgrid("doctor").stdout)
+        pool.mark("go")
+        self.assertEqual(pool.finish(job), "1\n1\n")
+
     def test_work_outlives_an_upgrade_and_the_old_master_refuses_the_new_state(self) -> None:
         pool = self.mixed_pool(OLD)
         job = pool.start_waiting_job()

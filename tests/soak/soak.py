@@ -109,6 +109,7 @@ class Soak:
         while not all(lane.done() for lane in self.lanes):
             self.watch(0.5)
         summary = self.summary()
+        self.say("all jobs have ended; the pool clears up")
         wait_until("all slaves are idle", self.grid.is_idle)
         self.expect_no_jobs()
         self.vitals.expect_tidy()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grid import CACHE_MIB, DAEMONS, Grid
 from lab import Failure
-from schedule import HOSTS, MASTER, SLAVES, name_of
+from schedule import HOSTS, name_of
 from trial import expect
 
 # The master clears up after its last life a minute after its start.
@@ -20,6 +20,8 @@ LONG_LIFE_S = 480
 GROWTH_LIMIT_KIB = 512
 MEMORY_LIMIT_KIB = 48 * 1024
 DATABASE_LIMIT_MIB = 16
+# A TCP connection that was tried or used stays for a while, and the busiest peer has a UDP socket.
+ROUTES = Counter(tcp=len(HOSTS), socket=1)
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,11 @@ class Sample:
 
 def descriptors_of(pid: int) -> Counter[str]:
     """By the file's path, or by its kind."""
-    return Counter(re.sub(r":\[\d+]", "", os.readlink(link))
-                   for link in Path(f"/proc/{pid}/fd").iterdir())
+    targets = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    streams = {f"socket:[{row.split()[9]}]" for table in Path(f"/proc/{pid}/net").glob("tcp*")
+               for row in table.read_text().splitlines()}
+    return Counter("tcp" if target in streams else re.sub(r":\[\d+]", "", target)
+                   for target in targets)
 
 
 def memory_kib_of(pid: int) -> int:
@@ -86,9 +91,7 @@ class Vitals:
         for pattern, limit_mib in ("cache-1/*", CACHE_MIB), ("master.db*", DATABASE_LIMIT_MIB):
             if (size := sum(path.stat().st_size for path in state.glob(pattern))) > limit_mib << 20:
                 found.append(f"{size} bytes in {pattern}")
-        # A peer that has fallen back to TCP keeps its connection, and the busiest has a UDP socket.
-        routes = Counter(socket=1 + (len(SLAVES) if host == MASTER else 1))
-        surplus = self._descriptors(host) - self._first_descriptors[host] - routes
+        surplus = self._descriptors(host) - self._first_descriptors[host] - ROUTES
         found += [f"{number} descriptors too many of {name}" for name, number in surplus.items()]
         return found
 

@@ -107,11 +107,16 @@ static void on_accepted(struct launch *launch, uint64_t job)
         snprintf(launch->title, sizeof launch->title, "job %" PRIu64, job);
 }
 
-static void on_waiting(const struct launch *launch)
+static void on_waiting(struct launch *launch, const char *need)
 {
     const struct dg_job_spec *spec = &launch->order->spec;
     const unsigned slots = spec->mpi.ranks * dg_spec_cores(spec);
 
+    if (need) {
+        dg_console_make_room(&launch->console);
+        dg_log("%s is waiting for %s", launch->title, need);
+        return;
+    }
     dg_log("%s is waiting for %s%u free slot%s%s", launch->title,
            spec->after.count > 0 ? "the jobs before it, and " : "", slots, dg_plural(slots),
            dg_spec_reserves(spec) ? " in a sub-network that meets its needs" : "");
@@ -228,7 +233,7 @@ static void hear(void *context, struct dg_message *message)
                        launch->console.master);
         break;
     case DG_MSG_WAITING:
-        on_waiting(launch);
+        on_waiting(launch, message->waiting.need);
         break;
     case DG_MSG_STARTED:
         on_started(launch, message);

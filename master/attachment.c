@@ -143,6 +143,16 @@ int dg_on_client_message(struct dg_session *session, struct dg_message *message,
     return 0;
 }
 
+static bool is_removed(const struct dg_master *master, uint64_t id)
+{
+    struct dg_job_record record;
+    struct dg_arena arena = {0};
+    const int rc = dg_store_load_job(master->store, id, &arena, &record, NULL);
+
+    dg_arena_free(&arena);
+    return rc == -ENOENT;
+}
+
 void dg_session_leave_runs(struct dg_session *session, bool may_return)
 {
     struct dg_master *master = session->master;
@@ -153,10 +163,21 @@ void dg_session_leave_runs(struct dg_session *session, bool may_return)
 
         if (live && live->client == session->peer)
             (may_return ? dg_live_await_client : dg_live_abandon)(live);
-        else if (!live && !may_return && !dg_run_has_client(master, ids[i], session))
+        else if (!live && (!may_return || is_removed(master, ids[i])) &&
+                 !dg_run_has_client(master, ids[i], session))
             dg_vault_remove(&master->vault, ids[i]);
     }
     dg_buffer_free(&session->runs);
+}
+
+bool dg_session_is_client_of(const struct dg_session *session, uint64_t id)
+{
+    const uint64_t *ids = (const void *)session->runs.data;
+
+    for (size_t i = 0; i < session->runs.size / sizeof *ids; i++)
+        if (ids[i] == id)
+            return true;
+    return false;
 }
 
 bool dg_run_has_client(const struct dg_master *master, uint64_t id, const struct dg_session *but)
@@ -164,7 +185,7 @@ bool dg_run_has_client(const struct dg_master *master, uint64_t id, const struct
     size_t cursor = 0;
 
     for (const struct dg_session *session; (session = dg_map_next(&master->sessions, &cursor));)
-        if (session != but && has_attached(session, id))
+        if (session != but && dg_session_is_client_of(session, id))
             return true;
     return false;
 }

@@ -84,14 +84,27 @@ static void free_delivery(struct dg_delivery *delivery, const char *problem)
 
 static void begin_batch(void *context);
 
-/* Results wait for the disk. A checkpoint's task, and whoever ends a job or waits for it, should
- * not. */
+/* Results wait for the disk. A checkpoint's task, and whoever ends a job, should not. */
 static bool can_wait(const struct dg_delivery *delivery)
 {
     const struct dg_progress *progress = &delivery->live->job.progress;
     const struct report *first = DG_OWNER(delivery->batch.next, struct report, node);
 
-    return !progress->attached && !progress->cancelled && first->message.type != DG_MSG_CHECKPOINT;
+    return !progress->cancelled && first->message.type != DG_MSG_CHECKPOINT;
+}
+
+static void wait_for_room(struct dg_delivery *delivery)
+{
+    struct dg_live_job *live = delivery->live;
+
+    if (!live->knows_of_full_disk)
+        dg_live_tell_client(&live->job,
+                            &(struct dg_message){.type = DG_MSG_WAITING,
+                                                 .job = live->job.id,
+                                                 .waiting = {"room for its outputs on the master's "
+                                                             "disk, which is full"}});
+    live->knows_of_full_disk = true;
+    dg_timer_start(live->master->loop, &delivery->retry, RETRY_NS, begin_batch, delivery);
 }
 
 static void end_batch(void *context)
@@ -101,8 +114,7 @@ static void end_batch(void *context)
 
     dg_master_stir(delivery->live->master);
     if ((error->code == -ENOSPC || error->code == -EDQUOT) && can_wait(delivery)) {
-        dg_timer_start(delivery->live->master->loop, &delivery->retry, RETRY_NS, begin_batch,
-                       delivery);
+        wait_for_room(delivery);
         return;
     }
     free_reports(delivery, &delivery->batch, true, error->code ? error->text : NULL);

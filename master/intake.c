@@ -90,6 +90,8 @@ static void conclude(void *context)
 
     dg_master_stir(master);
     dg_intake_free(live);
+    if (error.code == -ENOSPC || error.code == -EDQUOT)
+        dg_error_wrap(&error, error.code, "the master's disk is full");
     live->job.progress.staged = error.code == 0;
     if (live->is_recorded && error.code < 0) {
         dg_job_fail(&live->job, 1, "%s", error.text);

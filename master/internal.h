@@ -75,12 +75,13 @@ struct dg_live_job {
     dg_peer client;                  /* of a job that is `run`, while it is there */
     uint64_t awaits_client_until_ns; /* or 0 */
     struct dg_mailbag for_client;    /* meanwhile */
+    bool knows_of_full_disk;         /* the client has been told */
 
     struct dg_master_agent *agent; /* or NULL */
     struct dg_intake *intake;
     struct dg_list deliveries;
     struct dg_pins checkpoint_files;
-    unsigned unsound_inputs;
+    struct dg_audit *audit; /* or NULL */
 };
 
 struct dg_dry_run {
@@ -241,6 +242,7 @@ void dg_tell_end(struct dg_master *master, dg_peer client, uint64_t id);
 void dg_live_await_client(struct dg_live_job *live);
 void dg_live_abandon(struct dg_live_job *live);
 void dg_session_leave_runs(struct dg_session *session, bool may_return);
+bool dg_session_is_client_of(const struct dg_session *session, uint64_t id);
 /* Whether a session other than `but` has attached to the job, and may want its outputs. */
 bool dg_run_has_client(const struct dg_master *master, uint64_t id, const struct dg_session *but);
 void dg_runs_tick(struct dg_master *master);
@@ -274,6 +276,11 @@ void dg_master_agent_free(struct dg_master_agent *agent);
 dg_request dg_on_doctor, dg_on_ping, dg_on_tried;
 /* Accepts NULL. */
 void dg_examination_free(struct dg_examination *exam);
+
+/* audit.c */
+/* Checks the job's copy of the file with that valid hash, and fails the job if it is unsound. */
+void dg_audit_begin(struct dg_live_job *live, const char *hash);
+void dg_audit_free(struct dg_live_job *live);
 
 /* files.c */
 dg_request dg_on_fetch, dg_on_chunk, dg_on_mismatch;

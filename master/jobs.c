@@ -51,6 +51,7 @@ void dg_live_free(struct dg_live_job *live)
         live->job.account->job_count--;
     }
     dg_intake_free(live);
+    dg_audit_free(live);
     dg_deliveries_drop_of_job(live);
     dg_map_remove(&live->master->jobs, live->job.id);
     dg_list_remove(&live->change);

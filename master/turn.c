@@ -192,7 +192,7 @@ static void clear_rubbish(void *context)
         return;
     if (dg_store_clear_rubbish(master->store, &job, NULL) > 0)
         dg_master_tidy(master);
-    if (job != 0)
+    if (job != 0 && !dg_run_has_client(master, job, NULL)) /* then its files go when that leaves */
         dg_vault_remove(&master->vault, job);
 }
 

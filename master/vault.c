@@ -126,6 +126,16 @@ bool dg_vault_has(struct dg_drawer drawer, const struct dg_file *file)
            (uint64_t)status.st_size == file->size;
 }
 
+bool dg_vault_find(const struct dg_vault *vault, uint64_t job, const char *hash,
+                   char path[PATH_MAX])
+{
+    for (int is_checkpoint = 0; is_checkpoint < 2; is_checkpoint++)
+        if (dg_vault_path((struct dg_drawer){vault, job, is_checkpoint}, hash, path, NULL) == 0 &&
+            access(path, F_OK) == 0)
+            return true;
+    return false;
+}
+
 int dg_vault_make(struct dg_drawer drawer, struct dg_error *error)
 {
     char path[PATH_MAX];
@@ -235,6 +245,13 @@ void dg_pins_remove(struct dg_pins *pins, const struct dg_files *files)
         if (pin && pin->count > 0 && --pin->count == 0)
             pins->has_loose = true;
     }
+}
+
+bool dg_pins_hold(const struct dg_pins *pins, const char *hash)
+{
+    const struct pin *pin = dg_map_get(&pins->files, dg_hash_key(hash));
+
+    return pin && pin->count > 0;
 }
 
 void dg_pins_collect(struct dg_pins *pins, struct dg_drawer drawer)

@@ -39,6 +39,9 @@ bool dg_vault_is_held(const struct dg_vault *vault);
 int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],
                   struct dg_error *error);
 bool dg_vault_has(struct dg_drawer drawer, const struct dg_file *file);
+/* Looks in both of the job's drawers. */
+bool dg_vault_find(const struct dg_vault *vault, uint64_t job, const char *hash,
+                   char path[PATH_MAX]);
 
 /* These are slow, and safe on any thread. */
 int dg_vault_make(struct dg_drawer drawer, struct dg_error *error);
@@ -65,6 +68,7 @@ struct dg_pins {
 /* After a failure, for lack of memory, the files may be removed too early. */
 int dg_pins_add(struct dg_pins *pins, const struct dg_files *files);
 void dg_pins_remove(struct dg_pins *pins, const struct dg_files *files);
+bool dg_pins_hold(const struct dg_pins *pins, const char *hash);
 /* Removes the files that nothing uses. Call it only once that is on disk. */
 void dg_pins_collect(struct dg_pins *pins, struct dg_drawer drawer);
 void dg_pins_free(struct dg_pins *pins);

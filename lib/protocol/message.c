@@ -97,7 +97,7 @@ static const struct {
     [DG_MSG_RUN] = {"run", &dg_run_schema, CONTROL_LANE},
     [DG_MSG_ATTACH] = {"attach", &empty, CONTROL_LANE},
     [DG_MSG_ACCEPTED] = {"accepted", &empty, OUTPUT_LANE},
-    [DG_MSG_WAITING] = {"waiting", &empty, OUTPUT_LANE},
+    [DG_MSG_WAITING] = {"waiting", &dg_waiting_schema, OUTPUT_LANE},
     [DG_MSG_STARTED] = {"started", &dg_started_schema, OUTPUT_LANE},
     [DG_MSG_FAILING] = {"failing", &dg_ended_schema, OUTPUT_LANE},
     [DG_MSG_RESTARTING] = {"restarting", &dg_ended_schema, OUTPUT_LANE},

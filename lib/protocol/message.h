@@ -167,6 +167,7 @@ struct dg_message {
         struct dg_reply reply;
         struct dg_refusal error;
         struct dg_run run, submit, dry_run, brief;
+        struct dg_waiting waiting;
         struct dg_started started;
         struct dg_ended failing, restarting, ended;
         struct dg_signalling signal;

@@ -24,6 +24,9 @@ const struct dg_schema dg_receipt_schema = SCHEMA(dg_receipt,
     FLAG(dg_receipt, is_stderr),
     SPARSE_NUMBER(dg_receipt, end));
 
+const struct dg_schema dg_waiting_schema = SCHEMA(dg_waiting,
+    OPTIONAL_TEXT(dg_waiting, need));
+
 const struct dg_schema dg_skipped_schema = SCHEMA(dg_skipped,
     TEXT(dg_skipped, problem));
 

@@ -32,6 +32,10 @@ struct dg_receipt {
     uint64_t end;
 };
 
+struct dg_waiting {
+    const char *need; /* continues "it is waiting for"; NULL for slots */
+};
+
 struct dg_skipped {
     const char *problem; /* names an output that cannot be brought back */
 };
@@ -188,10 +192,10 @@ struct dg_connections {
 };
 
 extern const struct dg_schema dg_flow_schema, dg_signalling_schema, dg_input_schema,
-    dg_output_schema, dg_receipt_schema, dg_skipped_schema, dg_checkpoint_schema, dg_unit_schema,
-    dg_grant_schema, dg_recall_schema, dg_results_schema, dg_stored_schema, dg_launch_schema,
-    dg_hold_schema, dg_stop_schema, dg_exited_schema, dg_finished_schema, dg_address_card_schema,
-    dg_cards_schema, dg_aborted_schema, dg_silence_schema, dg_connections_schema,
-    dg_finalizing_schema;
+    dg_output_schema, dg_receipt_schema, dg_waiting_schema, dg_skipped_schema, dg_checkpoint_schema,
+    dg_unit_schema, dg_grant_schema, dg_recall_schema, dg_results_schema, dg_stored_schema,
+    dg_launch_schema, dg_hold_schema, dg_stop_schema, dg_exited_schema, dg_finished_schema,
+    dg_address_card_schema, dg_cards_schema, dg_aborted_schema, dg_silence_schema,
+    dg_connections_schema, dg_finalizing_schema;
 
 #endif

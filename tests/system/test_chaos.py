@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from harness import BIN, PATIENCE_S, Case, Pool, Word, wait_until
+from harness import BIN, PATIENCE_S, Case, Pool, Word, finish, wait_until
 
 TASKS, KILLS, SEED = map(int, os.environ.get("DESKGRID_CHAOS", "200 8 1").split())
 SLAVES = ("a", "b", "c")
@@ -189,6 +189,22 @@ class FullDisk(Case):
         job = str(pool.listing("jobs")[-1]["id"])
         pool.output("wait", job)
         self.assertEqual(len(pool.output("logs", job)), 9_000_000)
+
+    def test_the_outputs_of_a_run_wait_for_room_at_the_master(self) -> None:
+        pool, gate = self.new_pool("a"), Gate(self)
+        pool.stop("master")
+        ballast = self.start_on_small_disk(pool, "master", BIN / "deskgrid-master")
+        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+        run = pool.start_run("--output", "out", "bash", "-c",
+                             f"{gate.command[2]}; head -c 9000000 /dev/zero >out")
+        gate.admit(1)
+        self.fill(ballast)
+        gate.release()
+        assert run.stderr
+        self.assertIn("waiting for room", next(line for line in run.stderr if "slot" not in line))
+        ballast.unlink()
+        self.assertEqual(finish(run).returncode, 0)
+        self.assertEqual((pool.work / "out").stat().st_size, 9_000_000)
 
     def start_small_slave(self, pool: Pool) -> Path:
         options = ("--dedicated", "--name", "small", "--slots", "1", "--join", pool.invite("slave"))

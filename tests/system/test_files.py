@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import signal
 import unittest
 
-from harness import BIN, BUILD, RANK, SharedPoolCase, finish, read_lines, wait_until
+from harness import BIN, BUILD, RANK, SharedPoolCase, finish, pids_in, read_lines, wait_until
 
 
 class Files(SharedPoolCase):
@@ -78,6 +79,31 @@ class Files(SharedPoolCase):
         pool.start_slave("x")
         self.assertEqual((len(copies), pool.output("run", "--input", "in", "cat", "in")),
                          (2, "sound"))
+
+    def test_a_job_fails_if_the_masters_own_copy_is_damaged(self) -> None:
+        pool = self.new_pool()
+        pool.write("in", "sound")
+        job = pool.submit("--input", "in", "cat", "in")
+        copy, = (path for path in pool.root.glob("master/jobs-1/*/*") if path.stat().st_size == 5)
+        copy.chmod(0o600)
+        copy.write_text("wrong")
+        pool.start_slave("x", "--join", pool.invite("slave"))
+        self.assertIn("damaged at the master", pool.deskgrid("wait", job).stderr)
+        pool.output("run", "--input", "in", "grep", "sound", "in")
+
+    def test_a_run_gets_its_outputs_although_its_job_is_removed(self) -> None:
+        script = "trap 'echo kept >o; exit 0' USR1; echo pid $$; sleep 600 & wait"
+        run = self.pool.start_run("--output", "o", "sh", "-c", script)
+        pid, = pids_in(read_lines(run, 1))
+        run.send_signal(signal.SIGSTOP)
+        os.kill(pid, signal.SIGUSR1)
+        job = str(self.pool.last_job()["id"])
+        self.pool.output("wait", job)
+        self.pool.output("remove", "--ended")
+        self.pool.complete("true")  # by now the master has cleared up
+        run.send_signal(signal.SIGCONT)
+        self.assertEqual((finish(run).returncode, self.files()), (0, {"o": "kept\n"}))
+        wait_until(lambda: not (self.pool.root / "master/jobs-1" / job).exists(), "its files go")
 
     def test_outputs_are_not_collected_for_a_client_that_has_gone(self) -> None:
         script = "head -c 1234 /dev/zero >o; echo; exec sleep 600"

@@ -102,7 +102,7 @@ class Files(SharedPoolCase):
         self.pool.output("remove", "--ended")
         self.pool.complete("true")  # by now the master has cleared up
         run.send_signal(signal.SIGCONT)
-        self.assertEqual((finish(run).returncode, self.files()), (0, {"o": "kept\n"}))
+        self.assertEqual((finish(run).returncode, self.files()), (0, {"o": "kept"}))
         wait_until(lambda: not (self.pool.root / "master/jobs-1" / job).exists(), "its files go")
 
     def test_outputs_are_not_collected_for_a_client_that_has_gone(self) -> None:

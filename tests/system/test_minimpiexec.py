@@ -1,6 +1,7 @@
 """minimpiexec: a private pool on one machine, or on hosts that a stand-in for ssh feigns."""
 
 import os
+import shlex
 import signal
 import unittest
 from typing import Any
@@ -110,7 +111,8 @@ class Hosts(Case):
             f"0 b b {rest} typed", f"1 b b {rest}", f"2 here localhost {rest}", f"3 a a {rest}",
             f"4 b b {rest}"], ""))
         calls = sorted((self.place.root / "calls").read_text().splitlines())
-        self.assertEqual(calls, [f"{host} exec '{MINIMPIEXEC}' --envoy" for host in "ab"])
+        self.assertEqual([shlex.split(call) for call in calls],
+                         [[host, "exec", str(MINIMPIEXEC), "--envoy"] for host in "ab"])
 
     def test_mpi_programs_run_and_fail_as_on_one_machine(self) -> None:
         self.assertEqual(finish(self.start("-hosts", "a,b,c", "-n", "5", RANK)).returncode, 0)

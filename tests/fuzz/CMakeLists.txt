@@ -30,6 +30,7 @@ dg_add_fuzzer(messages dg_agent)
 dg_add_fuzzer(master dg_master dg_town)
 dg_add_fuzzer(requests dg_client)
 dg_add_fuzzer(placement dg_minimpiexec)
+dg_add_fuzzer(upkeep dg_master)
 dg_add_fuzzer(small dg_client dg_slave)
 
 if(DESKGRID_FUZZ)

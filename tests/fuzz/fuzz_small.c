@@ -1,11 +1,12 @@
 /* The small parsers. The first byte picks one from `parsers`. */
 #include <fcntl.h>
 
+#include "base/base64.h"
 #include "base/binary.h"
+#include "base/prose.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "client/library_index.h"
-#include "client/prose.h"
 #include "fuzz.h"
 #include "owner/control.h"
 #include "owner/presence.h"
@@ -114,8 +115,22 @@ static void read_library_index(const char *bytes, size_t size)
         require(strlen(path) <= size);
 }
 
+static void read_base64(const char *bytes, size_t size)
+{
+    struct dg_buffer text = {0};
+
+    dg_buffer_append(&text, bytes, size);
+    dg_base64_decode(text.data, &text.size);
+    text.size = 0;
+    dg_base64_append(&text, bytes, size);
+    require(dg_base64_decode(text.data, &text.size) && text.size == size);
+    require(memcmp(text.data, bytes, size) == 0);
+    dg_buffer_free(&text);
+}
+
 static void (*const parsers[16])(const char *bytes, size_t size) = {
-    read_units, read_array, read_owners_wishes, read_lines, read_program, read_library_index,
+    read_units,   read_array,         read_owners_wishes, read_lines,
+    read_program, read_library_index, read_base64,
 };
 
 void fuzz(struct dg_reader *input)

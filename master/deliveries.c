@@ -128,6 +128,8 @@ static void end_batch(void *context)
 static void sync_files(struct dg_delivery *delivery, struct dg_drawer drawer,
                        const struct dg_files *files)
 {
+    if (dg_vault_sync_many(drawer, files))
+        return;
     for (size_t i = 0; i < files->count; i++) {
         const char *hash = files->items[i].hash;
 

@@ -115,12 +115,14 @@ static int store_list(const struct dg_intake *intake, struct dg_drawer drawer,
     const char *cache = dg_cache_folder(intake->live->master->cache);
     int rc = 0;
 
-    for (size_t i = 0; i < files->count && rc == 0; i++) {
-        const char *hash = files->items[i].hash;
-
-        if (hash && (rc = dg_vault_adopt(drawer, cache, hash, error)) == 0 && intake->is_durable)
-            rc = dg_vault_sync(drawer, hash, error);
-    }
+    for (size_t i = 0; i < files->count && rc == 0; i++)
+        if (files->items[i].hash)
+            rc = dg_vault_adopt(drawer, cache, files->items[i].hash, error);
+    if (rc < 0 || !intake->is_durable || dg_vault_sync_many(drawer, files))
+        return rc;
+    for (size_t i = 0; i < files->count && rc == 0; i++)
+        if (files->items[i].hash)
+            rc = dg_vault_sync(drawer, files->items[i].hash, error);
     return rc;
 }
 

@@ -48,7 +48,7 @@ struct dg_master {
 
     struct dg_map jobs; /* the live ones, by id */
     uint64_t last_job;
-    struct dg_list unsaved, saved, blocked, intakes;
+    struct dg_list unsaved, saved, intakes;
     bool has_forsaken_runs;
     struct dg_mailbag outbox; /* to go after the next commit */
 
@@ -70,7 +70,9 @@ struct dg_live_job {
     const char *ticket; /* until a restart */
     uint64_t submitted_at, started_at, ended_at;
     bool is_recorded;
-    struct dg_list change, blocking; /* on the master's lists */
+    struct dg_list change;    /* on the master's lists */
+    struct dg_tie *ties;      /* one for each job that it is to run after */
+    struct dg_list followers; /* the ties of those that wait for it */
 
     dg_peer client;                  /* of a job that is `run`, while it is there */
     uint64_t awaits_client_until_ns; /* or 0 */

@@ -14,6 +14,38 @@ enum {
     RECORDS_AT_ONCE = 8192,
 };
 
+struct dg_tie {
+    struct dg_list node;
+    struct dg_live_job *follower;
+};
+
+static int make_ties(struct dg_live_job *live)
+{
+    live->ties = dg_arena_array(&live->arena, live->spec.after.count, sizeof *live->ties);
+    for (size_t i = 0; live->ties && i < live->spec.after.count; i++) {
+        live->ties[i].follower = live;
+        dg_list_init(&live->ties[i].node);
+    }
+    return live->ties ? 0 : -ENOMEM;
+}
+
+static void stop_waiting(struct dg_live_job *live)
+{
+    for (size_t i = 0; live->ties && i < live->spec.after.count; i++)
+        dg_list_remove(&live->ties[i].node);
+}
+
+static void start_waiting(struct dg_live_job *live)
+{
+    for (size_t i = 0; i < live->spec.after.count; i++) {
+        struct dg_live_job *earlier =
+            dg_map_get(&live->master->jobs, live->spec.after.items[i].job);
+
+        if (earlier)
+            dg_list_append(&earlier->followers, &live->ties[i].node);
+    }
+}
+
 struct dg_live_job *dg_live_open(struct dg_master *master, const struct dg_job_record *record,
                                  const struct dg_job_spec *spec, struct dg_arena *arena)
 {
@@ -31,9 +63,9 @@ struct dg_live_job *dg_live_open(struct dg_master *master, const struct dg_job_r
         .started_at = view->started_at,
     };
     dg_list_init(&live->change);
-    dg_list_init(&live->blocking);
+    dg_list_init(&live->followers);
     dg_list_init(&live->deliveries);
-    if (dg_job_open(&live->job, &master->scheduler, view) < 0 ||
+    if (make_ties(live) < 0 || dg_job_open(&live->job, &master->scheduler, view) < 0 ||
         dg_map_put(&master->jobs, view->id, live) < 0) {
         dg_live_free(live);
         return NULL;
@@ -55,7 +87,9 @@ void dg_live_free(struct dg_live_job *live)
     dg_deliveries_drop_of_job(live);
     dg_map_remove(&live->master->jobs, live->job.id);
     dg_list_remove(&live->change);
-    dg_list_remove(&live->blocking);
+    stop_waiting(live);
+    while (dg_list_pop(&live->followers))
+        continue;
     dg_mailbag_free(&live->for_client);
     dg_pins_free(&live->checkpoint_files);
     dg_master_agent_free(live->agent);
@@ -194,35 +228,15 @@ static void cancel_after_failure(struct dg_live_job *live)
 
 void dg_live_release(struct dg_live_job *live)
 {
-    dg_list_remove(&live->blocking);
+    stop_waiting(live);
     if (live->job.state == DG_JOB_QUEUED)
         cancel_after_failure(live);
     if (!live->job.progress.staged || dg_job_has_ended(&live->job))
         return;
     if (live->job.state == DG_JOB_QUEUED && dg_live_blocker(live) != 0)
-        dg_list_append(&live->master->blocked, &live->blocking);
+        start_waiting(live);
     else
         dg_job_set_ready(&live->job);
-}
-
-static void release_followers(struct dg_master *master, uint64_t id)
-{
-    struct dg_list followers;
-
-    dg_list_init(&followers);
-    DG_LIST_EACH (node, &master->blocked) {
-        const struct dg_dependencies *after =
-            &DG_OWNER(node, struct dg_live_job, blocking)->spec.after;
-
-        for (size_t i = 0; i < after->count; i++) {
-            if (after->items[i].job == id) {
-                dg_list_remove(node);
-                dg_list_append(&followers, node);
-            }
-        }
-    }
-    for (struct dg_list *node; (node = dg_list_pop(&followers));)
-        dg_live_release(DG_OWNER(node, struct dg_live_job, blocking));
 }
 
 static void load_queued_tasks(struct dg_live_job *live)
@@ -256,14 +270,20 @@ void dg_live_finish(struct dg_live_job *live)
     struct dg_master *master = live->master;
     const uint64_t id = live->job.id;
     const bool is_forsaken = live->job.progress.attached && live->client == DG_ANYONE;
+    struct dg_list followers;
+    struct dg_list *node;
 
+    dg_list_init(&followers);
+    while ((node = dg_list_pop(&live->followers)))
+        dg_list_append(&followers, node);
     if (live->client != DG_ANYONE)
         dg_tell_end(master, live->client, id);
     dg_live_free(live);
     if (is_forsaken)
         dg_vault_remove(&master->vault, id);
     dg_waiters_answer(master, id);
-    release_followers(master, id);
+    while ((node = dg_list_pop(&followers)))
+        dg_live_release(DG_OWNER(node, struct dg_tie, node)->follower);
 }
 
 int dg_jobs_restore(struct dg_master *master, struct dg_error *error)
@@ -290,8 +310,10 @@ int dg_jobs_restore(struct dg_master *master, struct dg_error *error)
 void dg_jobs_free(struct dg_master *master)
 {
     DG_LIST_EACH (of_user, &master->scheduler.accounts) {
-        DG_LIST_EACH (node, &DG_OWNER(of_user, struct dg_account, node)->jobs)
-            dg_live_free(dg_live(DG_OWNER(node, struct dg_job, node)));
+        const struct dg_list *jobs = &DG_OWNER(of_user, struct dg_account, node)->jobs;
+
+        while (!dg_list_is_empty(jobs)) /* newest first, so that little moves up in the queue */
+            dg_live_free(dg_live(DG_OWNER(jobs->previous, struct dg_job, node)));
     }
     for (size_t cursor = 0; master->jobs.count > 0; cursor = 0)
         dg_live_free(dg_map_next(&master->jobs, &cursor));

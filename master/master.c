@@ -157,7 +157,6 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
     dg_list_init(&master->waiters);
     dg_list_init(&master->unsaved);
     dg_list_init(&master->saved);
-    dg_list_init(&master->blocked);
     dg_list_init(&master->intakes);
     dg_scheduler_init(&master->scheduler, &dg_master_effects, master);
     master->scheduler.now_ns = dg_now_ns();

@@ -17,6 +17,10 @@
 #define CHECKPOINTS "/checkpoints"
 #define GONE ".gone"
 
+enum {
+    MANY_FILES = 256, /* each fsync waits for the disk, which makes seconds of so many */
+};
+
 static int sync_path(const char *path, struct dg_error *error)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -169,6 +173,17 @@ int dg_vault_sync(struct dg_drawer drawer, const char *hash, struct dg_error *er
         return sync_path(drawer.vault->folder, error);
     drawer.is_checkpoint = false;
     return dg_vault_sync(drawer, NULL, error);
+}
+
+bool dg_vault_sync_many(struct dg_drawer drawer, const struct dg_files *files)
+{
+    const int fd =
+        files->count >= MANY_FILES ? open(drawer.vault->folder, O_RDONLY | O_CLOEXEC) : -1;
+    const bool is_synced = fd >= 0 && syncfs(fd) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    return is_synced;
 }
 
 void dg_vault_discard(struct dg_drawer drawer, const char *hash)

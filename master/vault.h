@@ -50,6 +50,9 @@ int dg_vault_adopt(struct dg_drawer drawer, const char *from, const char *hash,
                    struct dg_error *error);
 /* Makes the file durable or, for NULL, the folder's list of files. */
 int dg_vault_sync(struct dg_drawer drawer, const char *hash, struct dg_error *error);
+/* If the files are many, makes all that is on their disk durable in one go. Returns whether it has;
+ * if not, sync each. */
+bool dg_vault_sync_many(struct dg_drawer drawer, const struct dg_files *files);
 void dg_vault_discard(struct dg_drawer drawer, const char *hash);
 
 /* The job's folder is gone at once, and its space is freed in the background. */

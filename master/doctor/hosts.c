@@ -194,6 +194,11 @@ static const char *release_of(struct dg_notes *notes, const struct dg_host_facts
                            host->standing == DG_HOST_TOO_OLD ? ", too old to be examined" : "");
 }
 
+static bool is_older(const struct dg_host_facts *one, const struct dg_host_facts *other)
+{
+    return strverscmp(one->release ? one->release : "", other->release ? other->release : "") < 0;
+}
+
 static void check_versions(struct dg_notes *notes)
 {
     const struct dg_host_facts *hosts = notes->facts->hosts;
@@ -201,13 +206,11 @@ static void check_versions(struct dg_notes *notes)
     size_t count = 0;
 
     for (size_t i = 0; i < notes->facts->host_count; i++)
-        if (!is_lost(&hosts[i]) && hosts[i].release &&
-            strverscmp(hosts[i].release, newest->release) > 0)
+        if (!is_lost(&hosts[i]) && is_older(newest, &hosts[i]))
             newest = &hosts[i];
     for (size_t i = 0; i < notes->facts->host_count; i++)
-        count += notes->marks[i] =
-            !is_lost(&hosts[i]) && (hosts[i].standing == DG_HOST_TOO_OLD || !hosts[i].release ||
-                                    strverscmp(hosts[i].release, newest->release) < 0);
+        count += notes->marks[i] = !is_lost(&hosts[i]) && (hosts[i].standing == DG_HOST_TOO_OLD ||
+                                                           is_older(&hosts[i], newest));
     if (count == 0)
         return;
 

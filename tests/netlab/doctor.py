@@ -103,8 +103,8 @@ def no_route(trial: Trial) -> None:
 
 
 def nat(trial: Trial) -> None:
-    for arguments in [3], [4], [5, "random"]:
-        trial.lab.netlab("nat", *arguments)
+    for arguments in "3", "4", "5 random":
+        trial.lab.netlab("nat", *arguments.split())
     Ward(trial).expect("warning nat h3 h4", "problem nat-relayed h5")
 
 

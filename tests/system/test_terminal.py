@@ -159,15 +159,16 @@ class EveryCommand(SharedPoolCase):
     def test_no_text_of_a_job_steers_the_terminal(self) -> None:
         for text in SUBTLE, HOSTILE:
             script = self.pool.write(f"s{text}", '#!/bin/sh\necho "$1" | tee "f$1" >&2\nexit 3\n', 0o755)
-            jobs = [self.pool.submit("--name", text, "--output", "f*", "--retries", "0", *words)
-                    for words in (["--array", "1-2", script, text], ["-n", "2", script, text],
-                                  [text], ["--output", text, "true"])]
+            orders: list[list[Word]] = [["--array", "1-2", script, text], ["-n", "2", script, text],
+                                        [text], ["--output", text, "true"]]
+            jobs = [self.pool.submit("--name", text, "--output", "f*", "--retries", "0", *order)
+                    for order in orders]
             for job in jobs:
                 self.assertIn("?", self.try_out("wait", job) + self.try_out("status", job))
                 self.try_out("fetch", job, "--to", f"/dev/null/{text}")
                 for command in "status", "tasks", "why", "tune":
-                    for form in [], ["--json"], ["--xml"]:
-                        self.try_out(command, job, *form)
+                    for form in "", "--json", "--xml":
+                        self.try_out(command, job, *form.split())
                 self.try_out("xml", stdin=f'<logs job="{job}" is_stderr="true"/>')
             waiter = self.pool.submit("--software", text.replace("/", ""), "true")
             self.assertIn("?", self.try_out("why", waiter))

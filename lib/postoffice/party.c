@@ -14,7 +14,7 @@
 
 /* Each lane that is open can be made to hold early packets. */
 enum {
-    MEMBER_LANES = DG_FIRST_LOSSY_LANE,
+    MEMBER_LANES = DG_FIRST_LOSSY_LANE + 1, /* loss can be counted only where nothing is resent */
     OUTSIDER_LANES = 1,
 };
 
@@ -142,7 +142,7 @@ bool dg_party_is_behind(const struct dg_contact *contact)
     if (!contact->party || contact->party->count == 1 || dg_is_outsider(contact))
         return false;
     DG_LIST_EACH (node, &contact->party->contacts)
-        for (unsigned lane = 0; lane < MEMBER_LANES; lane++)
+        for (unsigned lane = 0; lane < DG_FIRST_LOSSY_LANE; lane++)
             backlog += dg_packer_backlog(&contact_of(node)->line->packer, lane);
     return backlog > BACKLOG_LIMIT;
 }

@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import sys
 from pathlib import Path
 
 from harness import BUILD, read_lines
@@ -38,11 +39,16 @@ def main() -> None:
         token = pool.invite("slave", "--uses", options.slaves)
         print(token, file=crowd.stdin, flush=True)
         read_lines(crowd, 1)
+        print(f"{options.slaves} slaves are in; running the job", file=sys.stderr)
         job = pool.submit("--array", f"1-{options.tasks}", "sleep", "0")
         pool.start(BUILD / "bin/deskgrid", "wait", job).wait()
         visitor = Visitor(pool).log_in()
         print("| Request | Answer | CPU |\n|---|---|---|")
-        about_job = [f"status?job={job}", f"tasks?job={job}&limit=50", f"tasks?job={job}&failed=true"]
+        about_job = [
+            f"status?job={job}",
+            f"tasks?job={job}&limit=50",
+            f"tasks?job={job}&failed=true",
+        ]
         for question in "slaves", "heat-map", "jobs?limit=100", *about_job:
             measure(visitor, f"/api/v1/{question}")
         measure(visitor, "/metrics")

@@ -29,7 +29,9 @@ FLAGS = [
 class Browser:
     def __init__(self) -> None:
         self.profile = tempfile.mkdtemp(prefix="deskgrid-browser-")
-        self.driver = subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True)
+        self.driver = subprocess.Popen(
+            ["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True
+        )
         self.session = "/session"
         try:
             assert self.driver.stdout
@@ -51,7 +53,9 @@ class Browser:
     def command(self, path: str, method: str = "POST", **body: Any) -> Any:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE_S)
         try:
-            connection.request(method, self.session + path, json.dumps(body) if method == "POST" else None)
+            connection.request(
+                method, self.session + path, json.dumps(body) if method == "POST" else None
+            )
             response = connection.getresponse()
             value = json.load(response)["value"]
             assert response.status == 200, value
@@ -98,8 +102,12 @@ class Browser:
         """The addresses that pages have asked for since the last call."""
         log = self.command("/se/log", type="performance")
         events = (json.loads(entry["message"])["message"] for entry in log)
-        sent = (event["params"] for event in events if event["method"] == "Network.requestWillBeSent")
-        return [params["request"]["url"] for params in sent if params["documentURL"].startswith("http")]
+        sent = (
+            event["params"] for event in events if event["method"] == "Network.requestWillBeSent"
+        )
+        return [
+            params["request"]["url"] for params in sent if params["documentURL"].startswith("http")
+        ]
 
     def take_complaints(self) -> list[str]:
         """Exceptions and breaches of the page's policy since the last call."""

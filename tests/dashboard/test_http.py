@@ -85,8 +85,12 @@ class Routes(Case):
 
     def test_the_answers_are_those_of_the_commands(self) -> None:
         job = self.pool.complete("--array", "1-3", "true")
-        self.assertEqual(self.admin.ask(f"status?job={job}")["jobs"], [self.pool.listing("status", job)])
-        self.assertEqual(self.admin.ask(f"tasks?job={job}")["tasks"], self.pool.listing("tasks", job))
+        self.assertEqual(
+            self.admin.ask(f"status?job={job}")["jobs"], [self.pool.listing("status", job)]
+        )
+        self.assertEqual(
+            self.admin.ask(f"tasks?job={job}")["tasks"], self.pool.listing("tasks", job)
+        )
 
     def test_a_short_list_of_jobs_keeps_those_that_have_not_ended(self) -> None:
         waiting = self.pool.submit("--cores", "99", "true")
@@ -100,14 +104,18 @@ class Routes(Case):
         self.pool.deskgrid("wait", job)
         pages = [self.admin.ask(f"tasks?job={job}&failed=true&span=5&from={at}") for at in (0, 6)]
         self.assertEqual([[task["task"] for task in page["tasks"]] for page in pages], [[], [8]])
-        self.assertEqual([(page["more"], page["next"]["task"]) for page in pages], [(True, 6), (False, 0)])
+        self.assertEqual(
+            [(page["more"], page["next"]["task"]) for page in pages], [(True, 6), (False, 0)]
+        )
 
     def test_a_large_binary_log_comes_in_pages_or_as_a_tail(self) -> None:
         content = bytes(range(256)) * 8192
         (self.pool.work / "bytes").write_bytes(content)
         job = self.pool.complete("--input", "bytes", "--array", "5", "cat", "bytes")
         query = f"job={job}&task=5"
-        self.assertEqual(self.admin.read_log(f"{query}&tail=300"), (len(content) - 300, content[-300:]))
+        self.assertEqual(
+            self.admin.read_log(f"{query}&tail=300"), (len(content) - 300, content[-300:])
+        )
         offset, page = self.admin.read_log(f"{query}&task_attempt=1&offset=7")
         self.assertEqual((offset, page), (7, content[7 : 7 + len(page)]))
         self.assertLess(len(page), len(content) // 2)
@@ -175,7 +183,7 @@ class Ports(Case):
     def test_a_picked_port_and_the_sessions_outlast_a_restart(self) -> None:
         pool = self.pool
         port, admin = pool.port, Visitor(pool).log_in()
-        for options in ["--http", "127.0.0.1:0"], []:
+        for options in ("--http", "127.0.0.1:0"), ():
             pool.restart_master(*options)
             self.assertEqual(pool.port, port)
             self.assertEqual(admin.ask("session")["user"], "admin")

@@ -63,7 +63,9 @@ class Page(Case):
         browser = self.browser
         home = self.pool.add_user("<u>ann")
         script = 'echo "$0"; echo "$0" >&2; exit $(($1 % 2 + 1))'
-        job = self.pool.submit("--name", HTML, "--array", "1-3", "sh", "-c", script, HTML, "{task}", home=home)
+        job = self.pool.submit(
+            "--name", HTML, "--array", "1-3", "sh", "-c", script, HTML, "{task}", home=home
+        )
         gang = self.pool.complete("--name", HTML, "-n", "4", "true", home=home)
         self.pool.deskgrid("wait", job, home=home)
         self.log_in("<u>ann", home)
@@ -82,7 +84,9 @@ class Page(Case):
             self.assertEqual(browser.count("main img, main b, body u, body script"), 0)
         self.assertIsNone(browser.run("return window.hit"))
         failures = browser.text("[aria-label='Failures by cause'] tr")
-        self.assertRegex(failures, r"\n2Exited with status 2.*task 1\n1Exited with status 1.*task 2")
+        self.assertRegex(
+            failures, r"\n2Exited with status 2.*task 1\n1Exited with status 1.*task 2"
+        )
 
     def test_each_user_sees_only_their_own(self) -> None:
         browser = self.browser
@@ -120,10 +124,16 @@ class Page(Case):
 
         self.wait_for_line_beyond(100)
         self.wait_for_line_beyond(self.last_line())
-        self.assertLess(browser.run(f"return {LOG}.scrollHeight - {LOG}.scrollTop - {LOG}.clientHeight"), 2)
-        browser.run(f"{LOG}.scrollTop = 50; const text = {LOG}.firstChild; getSelection().setBaseAndExtent(text, 2, text, 5)")
+        self.assertLess(
+            browser.run(f"return {LOG}.scrollHeight - {LOG}.scrollTop - {LOG}.clientHeight"), 2
+        )
+        browser.run(
+            f"{LOG}.scrollTop = 50; const text = {LOG}.firstChild; getSelection().setBaseAndExtent(text, 2, text, 5)"
+        )
         self.wait_for_line_beyond(self.last_line())
-        self.assertEqual(browser.run(f"return [{LOG}.scrollTop, String(getSelection())]"), [50, "2\n3"])
+        self.assertEqual(
+            browser.run(f"return [{LOG}.scrollTop, String(getSelection())]"), [50, "2\n3"]
+        )
         browser.click("Follow")
         browser.wait_for("Following")
 
@@ -159,7 +169,9 @@ class Page(Case):
         job = self.pool.submit("-n", "3", JACOBI, "--size", "64", "--iterations", "100000000")
         wait_until(lambda: len(self.pool.listing("tune", job)["ranks"]) == 3, "all ranks report")
         self.pool.output("tune", job, "rows=40,12,12")
-        wait_until(lambda: "40,12,12" in str(self.pool.listing("tune", job)["decisions"]), "it is pinned")
+        wait_until(
+            lambda: "40,12,12" in str(self.pool.listing("tune", job)["decisions"]), "it is pinned"
+        )
         self.pool.output("cancel", job)
         self.pool.deskgrid("wait", job)
         decisions = self.pool.listing("tune", job)["decisions"]
@@ -182,7 +194,9 @@ class Page(Case):
         browser.wait_for("132 of 132", ".tile")
         light = browser.run("return getComputedStyle(document.body).backgroundColor")
         browser.emulate(360, "dark")
-        self.assertNotEqual(browser.run("return getComputedStyle(document.body).backgroundColor"), light)
+        self.assertNotEqual(
+            browser.run("return getComputedStyle(document.body).backgroundColor"), light
+        )
         for place, text in ("", "All jobs"), ("slaves", "1–100 of 132"), ("network", "arrow keys"):
             browser.go(place)
             browser.wait_for(text)

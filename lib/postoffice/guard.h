@@ -1,7 +1,7 @@
 /* For an office that is open to the world, as a master's is. It sorts its guests into parties: one
  * for each member's key, one for those with a pass for its relay, and one for strangers. Each party
  * has limits of its own and takes turns with the others, so that none can crowd another out.
- * docs/security.md lists the limits.
+ * docs/limits.md lists the limits.
  *
  * A guarded office delivers each peer's letters in order, but not the oldest of all first. */
 #ifndef DESKGRID_POSTOFFICE_GUARD_H

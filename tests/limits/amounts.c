@@ -1,0 +1,87 @@
+/* Asks a library for so much of something: amounts KIND COUNT */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <deskgrid/agent.h>
+#include <deskgrid/matchmaking.h>
+#include <deskgrid/reservation.h>
+
+enum {
+    ROOM = 1000,
+};
+
+static char names[ROOM][8];
+static const char *list[ROOM + 1];
+
+static int find_vertices(size_t count)
+{
+    struct dg_subnet *net = NULL;
+    struct dg_error error = {0};
+    size_t *host_of = calloc(count, sizeof *host_of);
+    int rc = dg_subnet_create(&net, count, &error);
+
+    if (rc == 0)
+        rc = dg_subnet_find(net, net, NULL, host_of, &error);
+    if (rc < 0)
+        fprintf(stderr, "%s\n", error.text);
+    dg_subnet_free(net);
+    free(host_of);
+    return rc < 0 ? 2 : 0;
+}
+
+static int match_offers(size_t count)
+{
+    struct dg_resources *offers = calloc(count, sizeof *offers); /* all expired */
+    const struct dg_match_round round = {.offers = offers, .offer_count = count};
+    struct dg_error error = {.text = "out of memory"};
+    const int rc = offers ? dg_match(&round, NULL, &error) : -1;
+
+    if (rc < 0)
+        fprintf(stderr, "%s\n", error.text);
+    free(offers);
+    return rc < 0 ? 2 : 0;
+}
+
+static void declare(struct dg_agent *agent, const char *kind, int64_t count)
+{
+    char name[ROOM + 1] = "";
+
+    for (int i = 0; i < count && i < ROOM; i++) {
+        snprintf(names[i], sizeof names[i], "n%d", i);
+        list[i] = names[i];
+        name[i] = 'x';
+        if (strcmp(kind, "tunables") == 0)
+            dg_agent_number(agent, names[i], DG_LPA, 0, 1, 0);
+        if (strcmp(kind, "partitions") == 0)
+            dg_agent_partition(agent, names[i], 1, 1, 1);
+        if (strcmp(kind, "metrics") == 0)
+            dg_agent_metric(agent, names[i], 1);
+    }
+    if (strcmp(kind, "variants") == 0)
+        dg_agent_choice(agent, "choice", DG_LPA, list);
+    if (strcmp(kind, "name") == 0)
+        dg_agent_metric(agent, name, 1);
+    if (strcmp(kind, "number") == 0)
+        dg_agent_number(agent, "number", DG_LPA, (int)-count, (int)count, 0);
+    if (strcmp(kind, "items") == 0)
+        dg_agent_partition(agent, "items", count, 1, 1);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 3;
+
+    const int64_t count = strtoll(argv[2], NULL, 10);
+    if (strcmp(argv[1], "vertices") == 0)
+        return find_vertices((size_t)count);
+    if (strcmp(argv[1], "offers") == 0)
+        return match_offers((size_t)count);
+    MPI_Init(NULL, NULL);
+
+    struct dg_agent *agent = dg_agent_open(MPI_COMM_WORLD, DG_ALL_AGENTS, 1);
+    declare(agent, argv[1], count);
+    dg_agent_close(agent);
+    return MPI_Finalize();
+}

@@ -1,0 +1,73 @@
+"""Trials of a pool's members, its queue and its listings."""
+
+import xml.etree.ElementTree as tree
+
+from trials import (BIN, BUILD, CappedPool, Result, Word, bound, expect, expect_equal, file_bound,
+                    trial)
+
+MISFITS = ('<job><command program="true"/><needs><label>absent</label></needs></job>\n'
+           '<job><command program="true"/><mpi ranks="3"/></job>\n')
+
+
+def slave_starts(pool: CappedPool, *words: Word) -> Result:
+    slave = BIN / "deskgrid-slave"
+    state = pool.work / "state"
+    result = pool.call(slave, "--state", state, "--join", pool.invite("slave"), "--background",
+                       "--dedicated", *words)
+    if result.returncode == 0:
+        expect(pool.call(slave, "stop", "--state", state), 0)
+    return result
+
+
+def master_starts(pool: CappedPool, advertised: str) -> Result:
+    """It is refused before --version is reached, or not at all. So no address is ever dialled."""
+    return pool.call(BIN / "deskgrid-master", "--advertise", advertised, "--version")
+
+
+def names_of(size: int) -> str:
+    return ",".join("a" * len(range(part, size - 1, 2)) for part in range(2))
+
+
+def submit_many(pool: CappedPool, count: int) -> Result:
+    return pool.call(BUILD / "tests/limits/submit-many", stdin=MISFITS * (count // 2))
+
+
+bound("Slots of a slave", lambda pool, n: slave_starts(pool, "--slots", str(n)), "1 to {n}")
+bound("Name of a slave", lambda pool, n: slave_starts(pool, "--name", "x" * n), "1 to {n} bytes")
+bound("Name of a user", lambda pool, n: pool.deskgrid("invite", "user", "x" * n), "1 to {n} bytes")
+bound("A label of a slave", lambda pool, n: slave_starts(pool, "--label", "x" * n),
+      "at most {n} bytes")
+bound("Labels of a slave, and paths that it allows",
+      lambda pool, n: slave_starts(pool, *(f"--label=l{i}" for i in range(n))), "at most {n} of")
+bound("--processes of a slave", lambda pool, n: slave_starts(pool, "--processes", str(n)),
+      "1 to {n}")
+bound("--idle-after of a slave", lambda pool, n: slave_starts(pool, "--idle-after", f"{n}d"),
+      "at most {n} days")
+bound("--leave-when-idle of a slave",
+      lambda pool, n: slave_starts(pool, "--leave-when-idle", f"{n}d"), "at most {n} days")
+bound("Uses of a token", lambda pool, n: pool.deskgrid("invite", "slave", "--uses", str(n)),
+      "1 to {n}")
+bound("Addresses in --advertise",
+      lambda pool, n: master_starts(pool, ",".join(f"127.0.0.{i + 1}" for i in range(n))),
+      "at most {n} addresses", far=5)
+bound("Text of --advertise", lambda pool, n: master_starts(pool, names_of(n)), "at most {n} bytes")
+file_bound("A config file", lambda pool, path: slave_starts(pool, "--config", path), "slave.conf",
+           "slots = 1\n")
+
+
+@trial("Jobs of one user, queued or running", heavy=True)
+def full_queue(pool: CappedPool, limit: int) -> None:
+    expect(submit_many(pool, limit), 0)
+    expect(submit_many(pool, limit), 1, f"limit of {limit},.*use an array")
+    pool.output("cancel", "1")
+    pool.complete("true")
+    pool.complete("-n", "2", "true")
+
+
+@trial("Jobs in jobs", heavy=True)
+def long_listing(pool: CappedPool, limit: int) -> None:
+    for more in limit, 2000:
+        expect(submit_many(pool, more), 0)
+        listed = [int(job.attrib["id"]) for job in tree.fromstring(pool.output("jobs", "--xml"))]
+        expect_equal(listed, list(range(listed[-1] - limit + 1, listed[-1] + 1)))
+    expect_equal(listed[-1], limit + 2000)

@@ -1,4 +1,4 @@
-"""Rows of docs/limits.md that a test in another folder tries on both sides: its file and name."""
+"""Rows of docs/limits.md that a test in another folder covers: its file and name."""
 
 XML = "postoffice/test_xml_reader.c", "each_limit_is_exact"
 PROFILES = "agent/test_consultants.c", "a_long_job_keeps_a_short_history_of_all_its_time"

@@ -114,14 +114,20 @@ bound("Inputs for all tasks", lambda pool, n: accepts(pool, "--input", folder_of
 bound("Inputs of single tasks, together", task_inputs, "more than {n} files.*split", heavy=True)
 bound("Outputs of a task, an MPI job or a checkpoint", outputs, "more than {n} outputs: pack",
       far=2, status=1, heavy=True)
-bound("Each stream of one attempt at a submitted task",
-      lambda pool, n: completes(pool, "head", "-c", str(n), "/dev/zero"), "GiB", status=1,
-      heavy=True)
 file_bound("A job file", completes, "job.xml", f"<job>{TRUE}</job>", heavy=True)
 file_bound("A plan in a job", lambda pool, path: completes(pool, "--plan", path, "true"), "plan",
            "0 -> 1\n", heavy=True)
 file_bound("A file of --lines", lambda pool, path: accepts(pool, "--lines", path, "true"), "lines",
            "", "x" * 1023 + "\n", heavy=True)
+
+
+@trial("Each stream of one attempt at a submitted task", heavy=True)
+def long_logs(pool: CappedPool, limit: int) -> None:
+    """One task does both: the endless stream starts only once the full one has been taken."""
+    result = completes(pool, "sh", "-c", f"head -c {limit - 1} /dev/zero >&2 && echo >&2 && cat /dev/zero")
+    expect(result, 1, "GiB")
+    reply = pool.deskgrid("xml", stdin='<logs job="1" is_stderr="true" tail="1"/>').stdout
+    assert f'<text offset="{limit - 1}">\n<' in reply, reply
 
 
 @trial("A line that run keeps whole", heavy=True)

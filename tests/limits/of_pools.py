@@ -1,5 +1,6 @@
 """Trials of a pool's members, its queue and its listings."""
 
+import os
 import xml.etree.ElementTree as tree
 
 from trials import (BIN, BUILD, CappedPool, Result, Word, bound, expect, expect_equal, file_bound,
@@ -53,6 +54,16 @@ bound("Addresses in --advertise",
 bound("Text of --advertise", lambda pool, n: master_starts(pool, names_of(n)), "at most {n} bytes")
 file_bound("A config file", lambda pool, path: slave_starts(pool, "--config", path), "slave.conf",
            "slots = 1\n")
+
+
+@trial("A daemon's log")
+def long_log(pool: CappedPool, limit: int) -> None:
+    state = pool.work / "state"
+    for size in 0, limit - 1, 1000 * limit:
+        if size > 0:
+            os.truncate(state / "log", size)
+        expect(slave_starts(pool), 0)
+        expect_equal((state / "log.old").exists(), size > limit)
 
 
 @trial("Jobs of one user, queued or running", heavy=True)

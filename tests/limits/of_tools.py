@@ -41,13 +41,10 @@ bound("Ranks in a plan",
 
 @trial("Hosts in a table", heavy=True)
 def large_table(pool: CappedPool, limit: int) -> None:
-    def row(hosts: int) -> str:
-        return "1" + "," * (hosts - 1) + "\n"
-
     pool.memory_cap *= 3
-    expect(place(pool, table=row(limit) * limit), 0)
+    expect(place(pool, table=("," * (limit - 1) + "1\n") * limit), 0)
     for hosts in limit + 1, 100 * limit:
-        expect(place(pool, table=row(hosts) * 2), 2, str(limit))
+        expect(place(pool, table="1," * hosts), 2, f"{limit}")
 
 
 @trial("Offers, and requests, in a round of matchmaking", heavy=True)

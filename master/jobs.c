@@ -312,8 +312,11 @@ void dg_jobs_free(struct dg_master *master)
     DG_LIST_EACH (of_user, &master->scheduler.accounts) {
         const struct dg_list *jobs = &DG_OWNER(of_user, struct dg_account, node)->jobs;
 
-        while (!dg_list_is_empty(jobs)) /* newest first, so that little moves up in the queue */
-            dg_live_free(dg_live(DG_OWNER(jobs->previous, struct dg_job, node)));
+        /* Newest first, so that little moves up in the queue. */
+        for (struct dg_list *node = jobs->previous, *older; node != jobs; node = older) {
+            older = node->previous;
+            dg_live_free(dg_live(DG_OWNER(node, struct dg_job, node)));
+        }
     }
     for (size_t cursor = 0; master->jobs.count > 0; cursor = 0)
         dg_live_free(dg_map_next(&master->jobs, &cursor));

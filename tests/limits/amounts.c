@@ -68,6 +68,18 @@ static void declare(struct dg_agent *agent, const char *kind, int64_t count)
         dg_agent_partition(agent, "items", count, 1, 1);
 }
 
+static int greet_all(void)
+{
+    int size;
+
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (int rank = 0; rank < size; rank++)
+        MPI_Send(NULL, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD);
+    for (int rank = 0; rank < size; rank++)
+        MPI_Recv(NULL, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return MPI_Finalize();
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -79,6 +91,9 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "offers") == 0)
         return match_offers((size_t)count);
     MPI_Init(NULL, NULL);
+
+    if (strcmp(argv[1], "greetings") == 0)
+        return greet_all();
 
     struct dg_agent *agent = dg_agent_open(MPI_COMM_WORLD, DG_ALL_AGENTS, 1);
     declare(agent, argv[1], count);

@@ -18,6 +18,11 @@ ELSEWHERE = {
     "All that a stranger may send": (GUARD, "a_stranger_may_send_little_until_it_is_a_member"),
     "Key exchanges by UDP, from all addresses":
         (GUARD, "a_flood_of_handshakes_by_udp_is_capped_and_lets_members_in_by_tcp"),
+    "Key exchanges for one source address": (GUARD, "one_address_gets_only_so_many_key_exchanges"),
+    "Half-open handshakes": (GUARD, "handshakes_that_are_never_finished_are_bounded"),
+    "Addresses on a card": (GUARD, "further_addresses_on_a_card_are_ignored"),
+    "Faults of machines under one task":
+        ("master/test_bags.c", "a_broken_slave_fails_no_task_while_the_others_are_busy"),
     "Login links of one key, and its sessions":
         ("dashboard/test_logins.c", "too_many_links_end_only_that_members_oldest"),
     "One answer's share of a log":

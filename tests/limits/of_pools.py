@@ -75,6 +75,16 @@ def full_queue(pool: CappedPool, limit: int) -> None:
     pool.complete("-n", "2", "true")
 
 
+@trial("Connections in status", heavy=True)
+def many_connections(pool: CappedPool, limit: int) -> None:
+    pool.start_slave("wide", "--join", pool.invite("slave"), "--slots", str(3 * limit))
+    for ranks in limit + 1, 3 * limit:
+        job = pool.complete("-n", str(ranks), "--transport", "udp", BUILD / "tests/limits/amounts",
+                            "greetings", "0")
+        counts = {len(rank["connections"]) for rank in pool.listing("status", job)["ranks"]}
+        expect_equal(counts, {limit})
+
+
 @trial("Jobs in jobs", heavy=True)
 def long_listing(pool: CappedPool, limit: int) -> None:
     for more in limit, 2000:

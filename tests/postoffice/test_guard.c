@@ -145,6 +145,46 @@ static void a_flood_of_handshakes_by_udp_is_capped_and_lets_members_in_by_tcp(vo
     }
 }
 
+static void one_address_gets_only_so_many_key_exchanges(void **state)
+{
+    struct dg_noise noise;
+
+    (void)state;
+    for (unsigned i = 0; i < 1000; i++)
+        request(STRANGER, DG_OVER_UDP, 2, &noise);
+    assert_int_equal(office_stats(offices[MASTER]).refused_handshakes, 0);
+    for (unsigned i = 0; i < 501; i++)
+        request(STRANGER, DG_OVER_UDP, 2, &noise);
+    assert_int_equal(office_stats(offices[MASTER]).refused_handshakes, 500);
+}
+
+static void handshakes_that_are_never_finished_are_bounded(void **state)
+{
+    struct dg_noise noise;
+
+    (void)state;
+    for (unsigned count = 1; count < DG_HALF_OPEN_LIMIT + 200; count++) {
+        stage_move_clock(DG_MS);
+        request(STRANGER, DG_OVER_UDP, count + 1, &noise);
+        assert_int_equal(offices[MASTER]->answerer.by_request.count,
+                         DG_MIN(count, DG_HALF_OPEN_LIMIT));
+    }
+}
+
+static void further_addresses_on_a_card_are_ignored(void **state)
+{
+    struct dg_card card;
+    char text[DG_CARD_SIZE];
+    int size = snprintf(text, sizeof text, "%s@127.0.0.1:1", key_of(MASTER));
+
+    (void)state;
+    for (int count = 2; count < 2 * DG_CARD_ADDRESS_LIMIT; count++) {
+        size += snprintf(text + size, sizeof text - (size_t)size, ",127.0.0.1:%d", count);
+        assert_ok(dg_card_parse(&card, text, NULL));
+        assert_int_equal(card.count, DG_MIN(count, DG_CARD_ADDRESS_LIMIT));
+    }
+}
+
 static void a_crowd_of_strangers_displaces_only_itself(void **state)
 {
     (void)state;
@@ -245,6 +285,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         town_test(a_flood_of_handshakes_by_udp_is_capped_and_lets_members_in_by_tcp),
+        town_test(one_address_gets_only_so_many_key_exchanges),
+        town_test(handshakes_that_are_never_finished_are_bounded),
+        town_test(further_addresses_on_a_card_are_ignored),
         town_test(a_crowd_of_strangers_displaces_only_itself),
         town_test(a_member_has_only_so_many_connections),
         town_test(a_stranger_may_send_little_until_it_is_a_member),

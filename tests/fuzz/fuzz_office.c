@@ -112,7 +112,9 @@ static void fetch_letters(struct dg_office *office, unsigned count)
 
         if (rc == -EAGAIN)
             return;
-        require((rc == 0) == (letter != NULL) && (scene.has_liar || rc != -EPROTO));
+        require((rc == 0) == (letter != NULL));
+        /* The others talk to the direct office, which refuses the relay and a second connection. */
+        require(rc != -EPROTO || scene.has_liar || office != scene.offices[GUEST]);
         if (letter) {
             require(size <= 1 << LETTER_BITS && ((const char *)dg_letter_data(letter))[size] == 0);
             require(scene.has_liar || memcmp(dg_letter_data(letter), content_of(size), size) == 0);

@@ -2,8 +2,8 @@
 """usage: corpus.py pack|unpack FILE FOLDER
 
 Turns libFuzzer's folder of inputs into one file, and back. Each input is a line, in which %XX
-stands for a byte, as in a URL. The file is replayed by every run of the tests, so it has a limit,
-beyond which the longest inputs are left out.
+stands for a byte, as in a URL. Every run of the tests replays the file, so packing only adds to it,
+shortest first, up to a limit. Remove lines to make room.
 """
 
 import hashlib
@@ -12,21 +12,26 @@ import sys
 from pathlib import Path
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-SIZE_LIMIT = 48_000
+SIZE_LIMIT = 40_000
 PLAIN = string.punctuation.replace("%", " ")
 
 
+def read(file: Path) -> list[bytes]:
+    return [unquote_to_bytes(line) for line in file.read_text().splitlines()]
+
+
 def pack(file: Path, folder: Path) -> None:
-    lines = [quote_from_bytes(path.read_bytes(), PLAIN) + "\n" for path in folder.iterdir()]
-    lines.sort(key=len)
-    while sum(map(len, lines)) > SIZE_LIMIT:
-        lines.pop()
-    file.write_text("".join(sorted(lines)))
+    text = file.read_text()
+    found = {path.read_bytes() for path in folder.iterdir()} - set(read(file))
+    for line in sorted((quote_from_bytes(content, PLAIN) + "\n" for content in found), key=len):
+        if len(text) + len(line) <= SIZE_LIMIT:
+            text += line
+    file.write_text(text)
 
 
 def unpack(file: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    for content in map(unquote_to_bytes, file.read_text().splitlines()):
+    for content in read(file):
         (folder / hashlib.sha1(content).hexdigest()).write_bytes(content)
 
 

@@ -110,8 +110,10 @@ static void start_receive(struct rank *rank, struct dg_reader *input)
     const int tag = (int)fuzz_below(input, TAGS + 1);
     const size_t size = fuzz_amount(input, SIZE_BITS);
     struct mm_transfer *receive = &rank->receives[rank->receive_count++];
+    void *buffer = malloc(size + (size == 0));
 
-    receive->data = mm_span_of_bytes(malloc(size + (size == 0)), size);
+    receive->data = mm_span_of_bytes(buffer, size);
+    receive->data.base = buffer; /* as it is already, for the static analyser */
     receive->label = (struct mm_label){0, MPI_ANY_SOURCE, tag == TAGS ? MPI_ANY_TAG : tag};
     mm_receive(&rank->engine, receive);
 }

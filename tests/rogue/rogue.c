@@ -119,12 +119,13 @@ static void flood(size_t count)
     char *line = NULL;
     const ssize_t size = read_message(&line);
 
+    if (size < 0)
+        exit(DG_EXIT_BAD_INPUT);
     for (size_t i = 0; i < count; i++)
         offices[i] = open_office(DG_COMPRESSION_NONE);
-    for (; size >= 0; usleep(1000), announce())
+    for (;; usleep(1000), announce())
         for (size_t i = 0; i < count * BURST; i++)
             dg_office_send(offices[i / BURST], master, 0, DG_BINARY, line, (size_t)size, 0, NULL);
-    free(line);
 }
 
 static void ignore(struct dg_completion *completion, int status)
@@ -164,7 +165,7 @@ static void stall(size_t count)
 }
 
 /* All of 127.0.0.0/8 is this machine's, and the first is the one that members use. */
-static void send_from(struct dg_socket *sock, uint64_t number, uint8_t *data, size_t size)
+static void send_from(struct dg_socket *sock, uint64_t number, void *data, size_t size)
 {
     struct dg_batch batch = {card.addresses[0], card.addresses[0], data, size, size};
 
@@ -220,8 +221,9 @@ static void ask_for_relay(struct dg_socket *sock, uint64_t from, struct dg_sessi
         SIZE = 2 + DG_TICKET_SIZE,
     };
 
-    for (uint8_t kind = DG_SIGNAL_CHALLENGE; kind <= DG_SIGNAL_FORWARDED; kind++) {
-        uint8_t datagram[DG_SEAL_SIZE + SIZE] = {[DG_SEAL_HEADER_SIZE] = DG_FRAME_SIGNAL, kind};
+    for (unsigned kind = DG_SIGNAL_CHALLENGE; kind <= DG_SIGNAL_FORWARDED; kind++) {
+        uint8_t datagram[DG_SEAL_SIZE + SIZE] = {[DG_SEAL_HEADER_SIZE] = DG_FRAME_SIGNAL,
+                                                 (uint8_t)kind};
 
         dg_session_seal(session, kind, datagram, SIZE);
         send_from(sock, from, datagram, sizeof datagram);

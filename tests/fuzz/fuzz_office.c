@@ -6,6 +6,7 @@
 #include "postoffice/contact.h"
 #include "postoffice/datagram.h"
 #include "postoffice/direct.h"
+#include "postoffice/guard.h"
 #include "postoffice/line.h"
 #include "town.h"
 
@@ -13,6 +14,7 @@ enum {
     MAILBOX = TOWN_RELAY + 1,
     DIRECT,
     GUEST,
+    GUARDED = 128, /* among the first byte's choices */
     LETTER_BITS = 18,
     BYTE_LIMIT = 400000,
 };
@@ -51,7 +53,7 @@ static void open_office(unsigned number, unsigned choices)
     const struct dg_direct_handler handler = {.piece = on_piece, .trouble = on_trouble};
     const struct dg_office_options options = {
         .listen = "127.0.0.1:0",
-        .accept_guests = number <= MAILBOX,
+        .accept_guests = number <= MAILBOX && choices < GUARDED,
         .letter_limit = 1 << LETTER_BITS,
         .memory_budget = 64 * DG_KIB,
         .compression = (enum dg_compression)(choices % 4),
@@ -79,6 +81,10 @@ static void set_scene(unsigned choices)
     dg_office_introduce(scene.offices[MAILBOX], scene.cards[DIRECT], &peer, NULL);
     dg_direct_introduce(scene.offices[DIRECT], scene.cards[MAILBOX], NULL, &contact, NULL);
     dg_direct_start(scene.offices[DIRECT]);
+    if (choices >= GUARDED) {
+        dg_office_guard(scene.offices[TOWN_RELAY]);
+        dg_office_guard(scene.offices[MAILBOX]);
+    }
     dg_office_grant_relay(scene.offices[TOWN_RELAY], 1, pass);
     for (unsigned i = MAILBOX; i < TOWN_SIZE; i++)
         dg_office_use_relay(scene.offices[i], scene.cards[TOWN_RELAY], pass, NULL);
@@ -214,6 +220,11 @@ static void act_with(struct dg_contact *contact, unsigned action, struct dg_read
         dg_engine_unlock(office->engine);
     } else if (action == 4 && office != scene.offices[DIRECT]) {
         dg_office_forget(office, contact->id);
+    } else if (action == 11) {
+        char key[DG_KEY_TEXT_SIZE];
+
+        dg_key_format(contact->key, key);
+        dg_office_add_member(office, key);
     }
 }
 
@@ -223,7 +234,7 @@ static void act(struct dg_reader *input)
     struct dg_office *office = scene.offices[who % TOWN_SIZE];
     struct dg_contact *contact = dg_map_get(&office->contacts, 1 + who / TOWN_SIZE % 8);
 
-    if (action <= 4) {
+    if (action <= 4 || action == 11) {
         if (contact)
             act_with(contact, action, input);
     } else if (action == 5) {

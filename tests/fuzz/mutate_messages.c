@@ -16,6 +16,7 @@ static uint64_t random_state;
 
 static size_t below(size_t limit)
 {
+    require(limit > 0);
     return dg_prng_below(&random_state, limit);
 }
 

@@ -127,6 +127,18 @@ class Lies(RogueCase):
         self.assertEqual(self.pool.listing("status", job)["state"], "queued")
         self.assert_serves()
 
+    def test_a_slave_that_calls_a_sound_file_damaged_fails_no_job(self) -> None:
+        elm = self.slave("elm")
+        (self.pool.work / "f").write_bytes(b"sound")
+        job = self.pool.submit("--label", "elm", "--input", "f", "true", home=self.ann)
+        elm.hear("grant")
+        for content in [b"sound", b"unknown"] * 3:
+            for name in "mismatch", "fetch":
+                elm.say(file_element(content).replace('file path="f"', f'{name} job="{job}"'))
+            elm.hear("chunk")
+        wait_until(lambda: "is sound here" in self.pool.log("master"), "the master has looked")
+        self.assertEqual(self.pool.listing("status", job)["state"], "running")
+
     def test_a_slave_speaks_only_for_its_own_work(self) -> None:
         job = self.pool.submit("--software", "sleep", "sleep", "600", home=self.ann)
         self.pool.wait_for({"ash": "busy"})

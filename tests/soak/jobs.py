@@ -19,7 +19,7 @@ MISFORTUNES = {
     "was lost": {"kill", "freeze", "suspend", "partition", "block-udp", "move-behind-nat", "loss"},
     "was evicted": {"owner"},
     "cannot reach rank": {"cut-link", "partition", "move-behind-nat"},
-    "keeper": {"kill-keepers", "suspend"},
+    "process that kept": {"kill-keepers", "suspend"},
     "disk|No space": {"full-disk"},
 }
 
@@ -108,8 +108,8 @@ class Array(Job):
             (self.folder / f"parts/{task}").write_bytes(part)
 
     def start(self) -> str:
-        program = ("--library", self.programs / "libunit.so") if self.is_library else (
-            self.programs / "task",)
+        program: list[Word] = (["--library", self.programs / "libunit.so"] if self.is_library
+                               else [self.programs / "task"])
         return self.submit(
             "--array", f"0-{len(self.parts) - 1}", "--input", "parts/{task}", "--output", "out",
             *self.some_of(["--speculate"], ["--warning", 2]), *program, self.steps,
@@ -153,9 +153,9 @@ class Gang(Job):
         super().__init__(user, chance)
         self.ranks, steps = chance.randint(2, 4), chance.randint(20, 60)
         self.values = gang_values(self.common, self.ranks, steps)
-        self.words = ["-n", self.ranks, "--output", "out-*",
-                      *self.some_of(["--warning", 2], ["--speed", 1], ["--transport", "udp"]),
-                      self.programs / "ranks", steps, 120_000, 8]
+        options = self.some_of(["--warning", 2], ["--speed", 1], ["--transport", "udp"])
+        self.words: list[Word] = ["-n", self.ranks, "--output", "out-*", *options,
+                                  self.programs / "ranks", steps, 120_000, 8]
 
     def log_like(self, log: str, attempt: int, stdin: bytes = b"") -> str:
         return log_like(log, f"attempt {attempt} from {{}}, input {adler32(stdin)}", self.values)

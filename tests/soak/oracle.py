@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from zlib import adler32
 
 from trial import expect
@@ -19,8 +19,7 @@ def mix(value: int, other: int) -> int:
 
 def task_values(common: bytes, part: bytes, steps: int) -> list[int]:
     """The value after each step."""
-    value = mix(adler32(common), adler32(part))
-    return [value := mix(value, step) for step in range(steps)]
+    return [*accumulate(range(steps), mix, initial=mix(adler32(common), adler32(part)))][1:]
 
 
 def gang_values(common: bytes, ranks: int, steps: int) -> list[int]:

@@ -84,6 +84,7 @@ struct dg_live_job {
     struct dg_list deliveries;
     struct dg_pins checkpoint_files;
     struct dg_audit *audit; /* or NULL */
+    bool has_gaps_in_logs;  /* since it was cancelled, for all that is known */
 };
 
 struct dg_dry_run {

@@ -61,6 +61,7 @@ struct dg_live_job *dg_live_open(struct dg_master *master, const struct dg_job_r
         .arena = dg_arena_take(arena),
         .submitted_at = view->submitted_at,
         .started_at = view->started_at,
+        .has_gaps_in_logs = record->progress.cancelled,
     };
     dg_list_init(&live->change);
     dg_list_init(&live->followers);

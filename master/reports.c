@@ -18,12 +18,13 @@ static void answer(struct dg_session *session, const struct dg_message *report,
 static void save_log(const struct dg_job *job, struct dg_unit unit, bool is_stderr,
                      struct dg_excerpt excerpt)
 {
-    struct dg_store *store = dg_live(job)->master->store;
+    struct dg_live_job *live = dg_live(job);
+    struct dg_store *store = live->master->store;
 
-    /* The slave adds a line where it cuts a log short. Last words must not keep a job that has
-     * filled the disk from ending. */
-    if (excerpt.offset <= DG_LOG_LIMIT + DG_MIB &&
-        (!job->progress.cancelled || dg_store_check_room(store, NULL) == 0))
+    /* Last words must not keep a job that has filled the disk from ending. */
+    if (job->progress.cancelled && dg_store_check_room(store, NULL) < 0)
+        live->has_gaps_in_logs = true;
+    else if (excerpt.offset <= DG_LOG_LIMIT + DG_MIB) /* a log that is cut short gets a last line */
         dg_store_save_log(store, job->id, unit, is_stderr, excerpt);
 }
 
@@ -154,7 +155,11 @@ static void accept_results(struct dg_job *job, struct dg_pool_slave *slave,
             save_log(job, unit, false, result->out);
             save_log(job, unit, true, result->err);
         }
-        if (problem && !are_stored(job, &result->outputs, false)) {
+        if (dg_live(job)->has_gaps_in_logs && job->progress.cancelled &&
+            result->outcome <= DG_OUTCOME_FAILED) {
+            result->outcome = DG_OUTCOME_STOPPED; /* so that a retry makes it whole */
+            result->outputs.count = 0;
+        } else if (problem && !are_stored(job, &result->outputs, false)) {
             result->outcome = DG_OUTCOME_FAULT;
             result->problem = dg_arena_printf(&report->arena, "lost its outputs: %s", problem);
             result->outputs.count = 0;

@@ -4,6 +4,7 @@ DESKGRID_CHAOS="TASKS KILLS SEED" makes the run with random kills longer, or ano
 
 import os
 import random
+import signal
 import socket
 import time
 import unittest
@@ -11,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from harness import BIN, PATIENCE_S, Case, Pool, Word, finish, wait_until
+from harness import BIN, PATIENCE_S, Case, Pool, Word, finish, pids_in, wait_until
 
 TASKS, KILLS, SEED = map(int, os.environ.get("DESKGRID_CHAOS", "200 8 1").split())
 SLAVES = ("a", "b", "c")
@@ -138,6 +139,12 @@ class FullDisk(Case):
         pool.start_daemon(name, *unshare, state, *words)
         return Path(f"/proc/{pool.daemons[name].pid}/root{state}/ballast")
 
+    def move_master_to_small_disk(self, pool: Pool) -> Path:
+        pool.stop("master")
+        ballast = self.start_on_small_disk(pool, "master", BIN / "deskgrid-master")
+        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+        return ballast
+
     @staticmethod
     def fill(ballast: Path) -> None:
         with suppress(OSError), ballast.open("ab", buffering=0) as file:
@@ -146,9 +153,7 @@ class FullDisk(Case):
 
     def test_a_master_refuses_new_work_and_damages_nothing(self) -> None:
         pool, gate = self.new_pool("a"), Gate(self)
-        pool.stop("master")
-        ballast = self.start_on_small_disk(pool, "master", BIN / "deskgrid-master")
-        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+        ballast = self.move_master_to_small_disk(pool)
         old = submit(pool, 3, "echo", "{task}")
         pool.output("wait", old)
         running = submit(pool, 4, *gate.command)
@@ -175,9 +180,7 @@ class FullDisk(Case):
 
     def test_a_job_that_has_filled_the_disk_can_be_cancelled_and_removed(self) -> None:
         pool = self.new_pool("a")
-        pool.stop("master")
-        self.start_on_small_disk(pool, "master", BIN / "deskgrid-master")
-        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+        self.move_master_to_small_disk(pool)
         flood = submit(pool, 4, "yes")
         wait_until(lambda: "disk is full" in pool.output("why", flood), "the disk is full")
         pool.output("cancel", flood)
@@ -190,11 +193,31 @@ class FullDisk(Case):
         pool.output("wait", job)
         self.assertEqual(len(pool.output("logs", job)), 9_000_000)
 
+    def test_a_task_whose_log_was_dropped_is_not_done(self) -> None:
+        """Its slave is stopped, so that the result comes after the job is cancelled."""
+        pool, gate = self.new_pool("a"), Gate(self)
+        ballast = self.move_master_to_small_disk(pool)
+        job = submit(pool, 1, "bash", "-c", f"echo pid $$; {gate.command[2]}")
+        gate.admit(1)
+        wait_until(lambda: pool.output("logs", job), "the task has named its process")
+        pids = pids_in(pool.output("logs", job))
+        self.fill(ballast)
+        pool.daemons["a"].send_signal(signal.SIGSTOP)
+        gate.release()
+        wait_until(lambda: not Path(f"/proc/{pids[0]}").exists(), "the keeper has seen it end")
+        pool.output("cancel", job)
+        pool.daemons["a"].send_signal(signal.SIGCONT)
+        pool.deskgrid("wait", job)
+        ballast.unlink()
+        self.assertEqual(counts(pool, job)["cancelled"], 1)
+        pool.output("retry", job)
+        gate.let_through(2)
+        pool.output("wait", job)
+        self.assertRegex(pool.output("logs", job), r"^pid \d+\n1 2\n$")
+
     def test_the_outputs_of_a_run_wait_for_room_at_the_master(self) -> None:
         pool, gate = self.new_pool("a"), Gate(self)
-        pool.stop("master")
-        ballast = self.start_on_small_disk(pool, "master", BIN / "deskgrid-master")
-        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+        ballast = self.move_master_to_small_disk(pool)
         run = pool.start_run("--output", "out", "bash", "-c",
                              f"{gate.command[2]}; head -c 9000000 /dev/zero >out")
         gate.admit(1)

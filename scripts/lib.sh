@@ -54,11 +54,15 @@ install_packages() {
 
 # Installs what a build needs, and any further packages named.
 install_build_packages() {
-    local packages=(build-essential cmake ninja-build libmicrohttpd-dev
+    local packages=(build-essential cmake ninja-build
         libexpat1-dev liblz4-dev libmicrohttpd-dev libseccomp-dev libsodium-dev libsqlite3-dev
         libzstd-dev)
     if [[ $(uname -m) == x86_64 ]]; then packages+=(libipsec-mb-dev); fi
     install_packages "${packages[@]}" "$@"
+}
+
+install_lint_packages() {
+    install_build_packages libcmocka-dev clang-format clang-tidy shellcheck pyflakes3 mypy
 }
 
 # Runs a command, and shows its output only if it fails.

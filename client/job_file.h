@@ -1,4 +1,4 @@
-/* Job files. docs/jobs.md describes them. */
+/* Job files. docs/job-options.md describes them. */
 #ifndef DESKGRID_CLIENT_JOB_FILE_H
 #define DESKGRID_CLIENT_JOB_FILE_H
 

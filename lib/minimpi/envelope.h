@@ -1,5 +1,5 @@
-/* The head of each message between two ranks. docs/mpi.md describes the protocol; any change to
- * it, or to the messages of a collective, needs a new MM_WIRE_NAME. */
+/* The head of each message between two ranks. docs/mpi-internals.md has the protocol; any
+ * change to it, or to the messages of a collective, needs a new MM_WIRE_NAME. */
 #ifndef DESKGRID_MINIMPI_ENVELOPE_H
 #define DESKGRID_MINIMPI_ENVELOPE_H
 

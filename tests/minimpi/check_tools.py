@@ -71,7 +71,7 @@ def functions(macro: str) -> set[str]:
 
 def names_in_manual(title: str) -> set[str]:
     """Those in a section's table, where a + stands for the large-count twin as well."""
-    section = (HERE.parents[1] / "docs/mpi.md").read_text().split(f"\n## {title}\n")[1]
+    section = (HERE.parents[1] / "docs/mpi-reference.md").read_text().split(f"\n## {title}\n")[1]
     rows = "".join(line for line in section.split("\n## ")[0].splitlines() if line.startswith("|"))
     names = re.findall(r"`([\w*]+)`(\+?)", rows)
     return {name for name, _ in names} | {name + "_c" for name, twin in names if twin}

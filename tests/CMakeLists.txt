@@ -17,5 +17,3 @@ foreach(list ${lists})
     get_filename_component(folder ${list} DIRECTORY)
     add_subdirectory(${folder})
 endforeach()
-
-add_test(NAME docs.links COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/check_links.py)

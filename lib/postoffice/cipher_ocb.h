@@ -8,8 +8,8 @@
 
 struct dg_ocb;
 
-/* Loads the library on the first call. False if it is absent, refuses the mode, or is switched off
- * by DESKGRID_GCRYPT=0. Any thread. */
+/* Loads the library on the first call. False if it is absent, is the program's own, refuses the
+ * mode, or is switched off by DESKGRID_GCRYPT=0. Any thread. */
 bool dg_ocb_is_available(void);
 
 /* NULL if out of memory. It must be available. */

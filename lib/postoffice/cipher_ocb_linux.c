@@ -46,11 +46,14 @@ static bool find_functions(void *library)
            dg_plugin_find(library, "gcry_cipher_checktag", &gcrypt.check_tag);
 }
 
-/* Asking for the version also initialises the library. In FIPS mode it has no OCB. */
+/* Asking for the version also initialises the library, which is not safe among threads and must
+ * come after a program's own settings. So a program that has the library keeps it to itself. In
+ * FIPS mode it has no OCB. */
 static void load(void)
 {
     static const uint8_t any_key[DG_CIPHER_KEY_SIZE];
-    void *library = dg_plugin_load("libgcrypt.so.20", "DESKGRID_GCRYPT");
+    const char *file = "libgcrypt.so.20";
+    void *library = dg_plugin_is_loaded(file) ? NULL : dg_plugin_load(file, "DESKGRID_GCRYPT");
 
     if (!library || !find_functions(library) || !gcrypt.check_version("1.8.0"))
         return;

@@ -12,3 +12,8 @@ dg_wrap(test_postoffice_allocations test_allocations.c)
 # Once more as on a machine without libipsec-mb.
 add_test(NAME postoffice.cipher_sodium COMMAND test_postoffice_cipher)
 set_tests_properties(postoffice.cipher_sodium PROPERTIES ENVIRONMENT DESKGRID_IPSEC_MB=0)
+
+# And without libgcrypt, and in a program that has it for itself.
+add_test(NAME postoffice.negotiation_without COMMAND test_postoffice_negotiation)
+set_tests_properties(postoffice.negotiation_without PROPERTIES ENVIRONMENT DESKGRID_GCRYPT=0)
+add_test(NAME postoffice.negotiation_own COMMAND test_postoffice_negotiation own)

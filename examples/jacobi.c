@@ -456,6 +456,7 @@ static int read_arguments(char **arguments, int speak, struct options *options)
 {
     for (; *arguments; arguments++) {
         const char *option = *arguments;
+        char *equals = strchr(*arguments, '=');
 
         if (strcmp(option, "--collect") == 0) {
             options->collects = 1;
@@ -463,7 +464,13 @@ static int read_arguments(char **arguments, int speak, struct options *options)
             if (speak)
                 fputs(option[2] == 'h' ? usage : "jacobi (deskgrid) " DG_VERSION "\n", stdout);
             return EXIT_SUCCESS;
-        } else if (!*++arguments || !read_option(option, *arguments, options)) {
+        } else {
+            if (equals)
+                *equals = '\0';
+
+            const char *value = equals ? equals + 1 : *++arguments;
+            if (value && read_option(option, value, options))
+                continue;
             if (speak)
                 fprintf(stderr, "jacobi: %s is unknown, or lacks a valid value\n%s", option, usage);
             return EXIT_USAGE;

@@ -8,6 +8,7 @@
 
 #include "agent/profiler.h"
 #include "agent/split.h"
+#include "base/log.h"
 #include "master/internal.h"
 #include "scheduler/gang.h"
 #include "store/profiles.h"
@@ -25,10 +26,58 @@ struct dg_master_agent {
     struct dg_arena pin_arena;
 };
 
+/* A later pin replaces one of the same name. An `auto` is kept too, for ranks that missed it. */
+static int merge_pins(struct dg_named_values *all, const struct dg_named_values *more,
+                      struct dg_arena *arena, struct dg_error *error)
+{
+    for (const struct dg_named_value *pin = more->items; pin < more->items + more->count; pin++) {
+        size_t at = 0;
+
+        while (at < all->count && strcasecmp(all->items[at].name, pin->name) != 0)
+            at++;
+        if (at == DG_TUNABLE_LIMIT)
+            return dg_error_set(error, -EINVAL, "a job has at most %d tunables", DG_TUNABLE_LIMIT);
+        all->count += at == all->count;
+        all->items[at] = (struct dg_named_value){dg_arena_text(arena, pin->name),
+                                                 dg_arena_text(arena, pin->value)};
+        if (arena->failed)
+            return dg_error_no_memory(error);
+    }
+    return 0;
+}
+
+static int add_pins(struct dg_master_agent *agent, const struct dg_named_values *more,
+                    struct dg_error *error)
+{
+    struct dg_named_value items[DG_TUNABLE_LIMIT];
+    struct dg_named_values all = {items, 0};
+    struct dg_arena arena = {0};
+    int rc = merge_pins(&all, &agent->tune.pins, &arena, error);
+
+    if (rc == 0 && (rc = merge_pins(&all, more, &arena, error)) == 0) {
+        dg_arena_free(&agent->pin_arena);
+        agent->pin_arena = dg_arena_take(&arena);
+        memcpy(agent->pins, items, all.count * sizeof *items);
+        /* By the clock, so that it differs from any that an earlier master gave out. */
+        agent->tune = (struct dg_tune){dg_now_ns(), {agent->pins, all.count}};
+    }
+    dg_arena_free(&arena);
+    return rc;
+}
+
+/* It begins with the pins that an earlier master has stored. */
 static struct dg_master_agent *agent_of(struct dg_live_job *live)
 {
-    if (!live->agent)
-        live->agent = calloc(1, sizeof *live->agent);
+    struct dg_profile stored = {0};
+    struct dg_arena arena = {0};
+    struct dg_error error;
+
+    if (live->agent || !(live->agent = calloc(1, sizeof *live->agent)))
+        return live->agent;
+    if (dg_store_load_profile(live->master->store, live->job.id, &arena, &stored, &error) < 0 ||
+        (stored.pins.count > 0 && add_pins(live->agent, &stored.pins, &error) < 0))
+        dg_log("job %" PRIu64 " has lost its pins: %s", live->job.id, error.text);
+    dg_arena_free(&arena);
     return live->agent;
 }
 
@@ -100,7 +149,7 @@ void dg_live_save_profile(const struct dg_live_job *live)
     struct dg_profile profile;
 
     view_profile(live, &arena, &profile);
-    if (profile.ranks.count > 0)
+    if (profile.ranks.count > 0 || profile.pins.count > 0)
         dg_store_save_profile(live->master->store, &profile);
     dg_arena_free(&arena);
 }
@@ -121,45 +170,6 @@ static int check_pin(const struct dg_tunable_views *tunables, const struct dg_na
                      : dg_pin_parse(&tunables->items[index], pin->value, &parsed, NULL, error);
 }
 
-/* A later pin replaces one of the same name. An `auto` is kept too, for ranks that missed it. */
-static int merge_pins(struct dg_named_values *all, const struct dg_named_values *more,
-                      struct dg_arena *arena, struct dg_error *error)
-{
-    for (const struct dg_named_value *pin = more->items; pin < more->items + more->count; pin++) {
-        size_t at = 0;
-
-        while (at < all->count && strcasecmp(all->items[at].name, pin->name) != 0)
-            at++;
-        if (at == DG_TUNABLE_LIMIT)
-            return dg_error_set(error, -EINVAL, "a job has at most %d tunables", DG_TUNABLE_LIMIT);
-        all->count += at == all->count;
-        all->items[at] = (struct dg_named_value){dg_arena_text(arena, pin->name),
-                                                 dg_arena_text(arena, pin->value)};
-        if (arena->failed)
-            return dg_error_no_memory(error);
-    }
-    return 0;
-}
-
-static int add_pins(struct dg_master_agent *agent, const struct dg_named_values *more,
-                    struct dg_error *error)
-{
-    struct dg_named_value items[DG_TUNABLE_LIMIT];
-    struct dg_named_values all = {items, 0};
-    struct dg_arena arena = {0};
-    int rc = merge_pins(&all, &agent->tune.pins, &arena, error);
-
-    if (rc == 0 && (rc = merge_pins(&all, more, &arena, error)) == 0) {
-        dg_arena_free(&agent->pin_arena);
-        agent->pin_arena = dg_arena_take(&arena);
-        memcpy(agent->pins, items, all.count * sizeof *items);
-        /* By the clock, so that it differs from any that an earlier master gave out. */
-        agent->tune = (struct dg_tune){dg_now_ns(), {agent->pins, all.count}};
-    }
-    dg_arena_free(&arena);
-    return rc;
-}
-
 static int pin(struct dg_job *job, const struct dg_named_values *pins, const char **warning,
                struct dg_error *error)
 {
@@ -167,16 +177,21 @@ static int pin(struct dg_job *job, const struct dg_named_values *pins, const cha
     struct dg_tunable_views tunables = {0};
     int rc = agent ? 0 : dg_error_no_memory(error);
 
-    if (agent && agent->profiler)
-        tunables = dg_profiler_tunables(agent->profiler);
-    for (size_t i = 0; i < pins->count && rc == 0; i++)
+    for (size_t i = 0; agent && i < pins->count && rc == 0; i++) {
+        if (agent->profiler)
+            tunables = dg_profiler_tunables(agent->profiler, pins->items[i].name);
         rc = check_pin(&tunables, &pins->items[i], error);
+    }
     if (!agent || rc < 0 || (rc = add_pins(agent, pins, error)) < 0)
         return rc;
     if (tunables.count == 0)
         *warning = "the program has declared no tunables so far, so this holds only once it does";
     if (job->state == DG_JOB_RUNNING)
         dg_gang_tell_all(job, pins_of(agent));
+    dg_live_save_profile(dg_live(job));
+    if ((rc = dg_store_commit(dg_live(job)->master->store, false, error)) < 0)
+        return dg_error_wrap(error, rc,
+                             "it is pinned, but a restart of the master may forget that");
     return 0;
 }
 
@@ -201,6 +216,8 @@ int dg_on_tune(struct dg_session *session, struct dg_message *message, struct dg
                             message->job);
     if (message->tune.pins.count > 0)
         rc = pin(job, &message->tune.pins, &reply.warning, error);
+    else if (job && !agent_of(dg_live(job)))
+        rc = dg_error_no_memory(error);
     if (live)
         view_profile(live, &message->arena, &profile);
     else

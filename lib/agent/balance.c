@@ -6,11 +6,13 @@
 #include <string.h>
 
 #include "agent/analysis.h"
+#include "agent/damper.h"
 #include "agent/split.h"
 
 /* Shares of an iteration. */
 #define LEAST_GAIN 0.03
 #define HARM 0.05
+#define CHANGE 0.25 /* in one rank's time, under one split */
 /* Everyone waits for a rank that is late, and nobody gains from one that is early. So a rank is
  * planned as if it were slower by this many of its standard deviations. */
 #define JITTER_MARGIN 0.75
@@ -45,7 +47,9 @@ struct dg_balancer {
     size_t looks;               /* under this split */
     struct dg_moments *noises;  /* by rank, relative; they outlast a move */
     struct dg_moments *windows; /* by rank */
+    double *first_costs;        /* by rank: the lesser of the first two looks under this split */
     double *rates;
+    struct dg_damper damper;
     double move_ns; /* for each item */
     double iterations_seen;
 
@@ -80,6 +84,10 @@ struct dg_balancer *dg_balancer_new(const struct dg_tunable_view *partition, dou
     balancer->noises = dg_arena_array(arena, ranks, sizeof *balancer->noises);
     balancer->windows = dg_arena_array(arena, ranks, sizeof *balancer->windows);
     balancer->rates = dg_arena_array(arena, ranks, sizeof *balancer->rates);
+    balancer->first_costs = dg_arena_array(arena, ranks, sizeof *balancer->first_costs);
+    balancer->damper = (struct dg_damper){
+        &balancer->partition,
+        .boundaries = dg_arena_array(arena, ranks + 1, sizeof(struct dg_boundary))};
     if (!arena->failed)
         return balancer;
     dg_balancer_free(balancer);
@@ -133,6 +141,8 @@ static void record(struct dg_balancer *balancer, const struct dg_round *round)
             DG_MAX(round->busy_ns[rank], 1) / DG_MAX(count_in(balancer->split, rank), 1);
 
         costs_at(balancer, 0)[rank] = cost;
+        if (balancer->looks <= 2)
+            balancer->first_costs[rank] = fmin(cost, costs_at(balancer, balancer->looks - 1)[rank]);
         if (balancer->looks > 1)
             note_noise(&balancer->noises[rank], cost, costs_at(balancer, 1)[rank]);
     }
@@ -236,6 +246,12 @@ static void explain(struct dg_balancer *balancer, const struct plan *plan,
         balancer->windows[plan->slowest].mean / balancer->windows[plan->fastest].mean;
     char cause[80];
 
+    if (balancer->damper.is_engaged) {
+        snprintf(balancer->reason, sizeof balancer->reason,
+                 "rank %u had too much, and items seem to differ in cost; up to %.0f %% to gain",
+                 plan->slowest, 100 * balancer->last.gain);
+        return;
+    }
     if (plan->slowest == plan->fastest)
         snprintf(cause, sizeof cause, "rank %u had too much", plan->slowest);
     else
@@ -259,6 +275,33 @@ static bool is_hasty_return(const struct dg_balancer *balancer, const int64_t *n
                RETURN * balancer->last.repaid_after + 3 * (SHORTEST_WINDOW << balancer->wariness);
 }
 
+/* Since the last move, by both of the latest looks. If not, that move is what left the imbalance.
+ */
+static bool have_conditions_changed(const struct dg_balancer *balancer, double iteration_ns)
+{
+    for (unsigned rank = 0; balancer->looks > 1 && rank < balancer->partition.ranks; rank++) {
+        const double first = balancer->first_costs[rank];
+        const double change = fmin(fabs(costs_at(balancer, 0)[rank] - first),
+                                   fabs(costs_at(balancer, 1)[rank] - first));
+
+        if (change * count_in(balancer->split, rank) > CHANGE * iteration_ns)
+            return true;
+    }
+    return false;
+}
+
+/* May change `next`. Returns whether anything is left of the move. */
+static bool restrain(struct dg_balancer *balancer, const struct dg_round *round, int64_t *next)
+{
+    if (round->is_barred || round->is_by_rule ||
+        have_conditions_changed(balancer, round->iteration_ns))
+        dg_damper_release(&balancer->damper);
+    if (!balancer->damper.is_engaged && is_hasty_return(balancer, next))
+        grow_wary(balancer);
+    dg_damper_apply(&balancer->damper, balancer->split, balancer->windows, balancer->rates, next);
+    return memcmp(next, balancer->split, split_size(balancer)) != 0;
+}
+
 /* By the looks that are in the windows. */
 static const char *consider(struct dg_balancer *balancer, const struct dg_round *round,
                             const struct dg_moments *iteration, int64_t *next)
@@ -278,9 +321,10 @@ static const char *consider(struct dg_balancer *balancer, const struct dg_round 
         (iteration->count < PATIENT_WINDOW && payback > iteration->count * round->iterations))
         return NULL;
 
-    if (is_hasty_return(balancer, next))
-        grow_wary(balancer);
-    balancer->last.is_unchecked = !round->is_by_rule && !plan.feeds_starved;
+    if (!restrain(balancer, round, next))
+        return NULL;
+    balancer->last.is_unchecked =
+        !round->is_by_rule && !plan.feeds_starved && !balancer->damper.is_engaged;
     balancer->last.gain = DG_MIN(plan.gain_ns / iteration->mean, 1);
     balancer->last.before_ns = iteration->mean;
     balancer->last.repaid_after = payback / round->iterations;
@@ -346,6 +390,7 @@ const char *dg_balancer_consult(struct dg_balancer *balancer, const int64_t *spl
 
     if (memcmp(split, balancer->split, split_size(balancer)) != 0) {
         move_to(balancer, split);
+        dg_damper_release(&balancer->damper);
         balancer->last.is_unchecked = false;
     }
     record(balancer, round);

@@ -5,7 +5,11 @@
 
 #include "agent/hub.h"
 
+/* Of an iteration. */
+#define HOLD_UP 0.15
+
 enum {
+    HOLD_UPS_TO_YIELD = 2,        /* hearings in a row */
     HEARINGS_FOR_THE_PROGRAM = 4, /* to each call of its own consultant */
 };
 
@@ -21,6 +25,7 @@ struct dg_deputy {
     struct dg_trial trial;
     struct dg_tunable *tried; /* or NULL; it is set one hearing before the trial's phase */
     size_t turn;
+    unsigned least_stride, hold_ups;
 };
 
 struct dg_deputy *dg_deputy_new(struct dg_process_agent *agent, double move_ns)
@@ -30,6 +35,7 @@ struct dg_deputy *dg_deputy_new(struct dg_process_agent *agent, double move_ns)
     if (!deputy)
         return NULL;
     deputy->agent = agent;
+    deputy->least_stride = 1;
     deputy->busy_ns = calloc(agent->ranks, sizeof *deputy->busy_ns);
     deputy->scratch = calloc(agent->ranks, sizeof *deputy->scratch);
     deputy->is_away = calloc(agent->ranks, sizeof *deputy->is_away);
@@ -232,6 +238,30 @@ static void hear(struct dg_deputy *deputy, const struct dg_hearing *hearing,
         decide_split(deputy, hearing, verdict->split);
 }
 
+/* In a pipeline each rank runs an iteration behind the one before, and short looks would drain it
+ * again and again. Then some rank waits for the agents although even the busiest has time to spare.
+ * Half a look need not be longer than the pipeline. */
+static void notice_hold_ups(struct dg_deputy *deputy, const struct dg_look *looks)
+{
+    const unsigned ranks = deputy->agent->ranks;
+    double held = 0, busiest = 0;
+
+    for (const struct dg_look *look = looks; look < looks + ranks; look++) {
+        held = DG_MAX(held, look->held_ns / DG_MAX(look->iteration_ns, 1));
+        busiest = DG_MAX(busiest, look->busy_ns / DG_MAX(look->iteration_ns, 1));
+    }
+    deputy->hold_ups = DG_MIN(held, 1 - busiest) > HOLD_UP ? deputy->hold_ups + 1 : 0;
+    if (deputy->hold_ups == HOLD_UPS_TO_YIELD) {
+        deputy->least_stride = DG_CLAMP(ranks / 2, 1, 2 * deputy->least_stride);
+        deputy->hold_ups = 0;
+    }
+}
+
+unsigned dg_deputy_least_stride(const struct dg_deputy *deputy)
+{
+    return deputy->least_stride;
+}
+
 void dg_deputy_decide(struct dg_deputy *deputy, const struct dg_hearing *hearing,
                       struct dg_verdict *verdict)
 {
@@ -239,6 +269,7 @@ void dg_deputy_decide(struct dg_deputy *deputy, const struct dg_hearing *hearing
     const bool was_stale = deputy->is_stale;
 
     deputy->is_stale = false;
+    notice_hold_ups(deputy, hearing->looks);
     if (agent->partition)
         memcpy(verdict->split, agent->partition->split,
                (agent->ranks + 1) * sizeof *verdict->split);

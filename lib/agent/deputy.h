@@ -29,6 +29,9 @@ void dg_deputy_free(struct dg_deputy *deputy);
 void dg_deputy_decide(struct dg_deputy *deputy, const struct dg_hearing *hearing,
                       struct dg_verdict *verdict);
 
+/* The iterations that a quarter of a look must have, so that ranks do not wait for its verdicts. */
+unsigned dg_deputy_least_stride(const struct dg_deputy *deputy);
+
 /* On every rank. Returns whether the partition has changed. */
 bool dg_verdict_apply(const struct dg_verdict *verdict, struct dg_process_agent *agent);
 

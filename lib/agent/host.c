@@ -95,17 +95,44 @@ static void store(struct seat *seat, struct dg_message *message)
     }
 }
 
-static void adopt(struct dg_host_agent *agent, const struct dg_tunable_view *tunable)
+/* A program may close its agent, and open another with other tunables. */
+static bool is_declared(const struct dg_host_agent *agent, const struct owned *owned)
+{
+    for (const struct seat *seat = agent->seats; seat < agent->seats + agent->seat_count; seat++)
+        for (size_t i = 0; seat->summary.listens && i < seat->summary.tunables.count; i++)
+            if (strcmp(seat->summary.tunables.items[i].name, owned->name) == 0)
+                return true;
+    return false;
+}
+
+/* Its own from before, or a new one, or else one that is no longer needed. */
+static struct owned *place_for(struct dg_host_agent *agent, const char *name)
 {
     struct owned *owned = agent->owned, *end = owned + agent->owned_count;
 
-    while (owned < end && strcmp(owned->name, tunable->name) != 0)
+    while (owned < end && strcmp(owned->name, name) != 0)
         owned++;
+    if (owned < agent->owned + DG_TUNABLE_LIMIT)
+        return owned;
+    for (owned = agent->owned; owned < end; owned++) {
+        if (owned != agent->tried && !is_declared(agent, owned)) {
+            owned->is_automatic = false;
+            break;
+        }
+    }
+    return owned;
+}
+
+static void adopt(struct dg_host_agent *agent, const struct dg_tunable_view *tunable)
+{
+    struct owned *owned = place_for(agent, tunable->name), *end = agent->owned + agent->owned_count;
+
     if (owned == agent->owned + DG_TUNABLE_LIMIT || strlen(tunable->name) >= sizeof owned->name ||
         tunable->low > tunable->high || (double)tunable->high - tunable->low > INT32_MAX)
         return;
     /* While it is pinned, the search starts from the pinned value. */
-    if (owned == end || !owned->is_automatic || owned->explorer.high != tunable->high)
+    if (owned == end || !owned->is_automatic || owned->explorer.low != tunable->low ||
+        owned->explorer.high != tunable->high)
         dg_explorer_init(&owned->explorer, tunable);
     agent->owned_count += owned == end;
     snprintf(owned->name, sizeof owned->name, "%s", tunable->name);
@@ -139,7 +166,8 @@ static bool begin_trial(struct dg_host_agent *agent)
     for (size_t i = 0; i < agent->owned_count; i++) {
         struct owned *owned = &agent->owned[agent->turn++ % agent->owned_count];
 
-        if (owned->is_automatic && dg_explorer_wants(&owned->explorer, &agent->trial.value)) {
+        if (owned->is_automatic && is_declared(agent, owned) &&
+            dg_explorer_wants(&owned->explorer, &agent->trial.value)) {
             agent->tried = owned;
             agent->trial.serial++;
             agent->trial.name = owned->name;

@@ -1,5 +1,6 @@
 #include "agent/hub.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* Of the bytes of the other hosts' items, which must cross to or from the hub in an iteration. */
@@ -8,6 +9,9 @@
 #define LEAST_GAIN 0.3
 /* The network may have got better, so it spreads the items again, for this share of the time. */
 #define RETRY_BUDGET 0.01
+
+/* The most that sending or receiving a byte may add to a rank's compute time. */
+#define HANDLING_NS_PER_BYTE 4.0
 
 /* In looks. */
 enum {
@@ -43,6 +47,23 @@ static bool do_items_travel(const struct dg_tunable *partition, const struct dg_
            with_hub >= LEAST_CARRIED * items * (double)partition->item_bytes;
 }
 
+/* Of an item at the hub, even if its ranks have spent as long on sending as they can have. */
+static double least_hub_cost_ns(const struct dg_tunable *partition, const struct dg_look *looks)
+{
+    double bytes = 0, compute_ns = 0, busy_ns = 0, items = 0;
+
+    for (unsigned rank = 0; rank < partition->view.ranks; rank++) {
+        if (is_at_hub(&looks[rank])) {
+            compute_ns += looks[rank].compute_ns;
+            busy_ns += looks[rank].busy_ns;
+            items += count_of(partition, rank);
+        } else {
+            bytes += looks[rank].hub_bytes;
+        }
+    }
+    return (1 - HANDLING_NS_PER_BYTE * bytes / DG_MAX(compute_ns, 1)) * busy_ns / DG_MAX(items, 1);
+}
+
 /* By the rate that is typical of all ranks, since the hub's own are busy sending. */
 static double time_at_hub_ns(const struct dg_tunable *partition, const struct dg_look *looks,
                              double *costs)
@@ -53,8 +74,10 @@ static double time_at_hub_ns(const struct dg_tunable *partition, const struct dg
         costs[rank] = looks[rank].typical_compute_ns / DG_MAX(count_of(partition, rank), 1);
         hub_ranks += is_at_hub(&looks[rank]);
     }
-    return dg_typical(costs, partition->view.ranks).mean * (double)partition->view.items /
-           DG_MAX(hub_ranks, 1);
+
+    const double cost_ns =
+        fmax(dg_typical(costs, partition->view.ranks).mean, least_hub_cost_ns(partition, looks));
+    return cost_ns * (double)partition->view.items / DG_MAX(hub_ranks, 1);
 }
 
 static const char *consider_keeping(struct dg_hub *hub, const struct dg_tunable *partition,
@@ -73,6 +96,10 @@ static const char *consider_keeping(struct dg_hub *hub, const struct dg_tunable 
     for (unsigned rank = 0; rank < partition->view.ranks; rank++)
         scratch[rank] = is_at_hub(&looks[rank]);
     dg_split_by_weights(&partition->view, scratch, next);
+    if (dg_split_distance(partition->split, next, partition->view.ranks) == 0) {
+        hub->signs = 0;
+        return NULL;
+    }
     *hub =
         (struct dg_hub){.keeps_items = true, .spread_ns = round->iteration_ns, .rest = hub->rest};
     snprintf(hub->reason, sizeof hub->reason,
@@ -89,7 +116,8 @@ static const char *consider_spreading(struct dg_hub *hub, const struct dg_round 
         hub->rest = hub->rest_left = DG_CLAMP(4 * hub->rest, FIRST_REST, REST_LIMIT);
         return "rank 0's host alone was no faster than all";
     }
-    if (RETRY_BUDGET * hub->kept_ns >= RETRY * round->iterations * hub->spread_ns)
+    if (RETRY_BUDGET * hub->kept_ns >= RETRY * round->iterations * hub->spread_ns &&
+        round->remaining >= FIRST_REST * round->iterations)
         return "to see whether carrying items still takes longer than the work";
     return NULL;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "agent/analysis.h"
 
@@ -202,12 +203,20 @@ void dg_profiler_hear(struct dg_profiler *profiler, const char *slave, struct dg
         note_decision(profiler, summary->rank, &summary->decisions.items[i]);
 }
 
-struct dg_tunable_views dg_profiler_tunables(const struct dg_profiler *profiler)
+struct dg_tunable_views dg_profiler_tunables(const struct dg_profiler *profiler, const char *name)
 {
-    for (unsigned i = 0; i < profiler->rank_count; i++)
-        if (profiler->ranks[i].view.tunables.count > 0)
-            return profiler->ranks[i].view.tunables;
-    return (struct dg_tunable_views){0};
+    struct dg_tunable_views any = {0};
+
+    for (unsigned rank = 0; rank < profiler->rank_count; rank++) {
+        const struct dg_tunable_views tunables = profiler->ranks[rank].view.tunables;
+
+        for (size_t i = 0; i < tunables.count; i++)
+            if (strcasecmp(tunables.items[i].name, name) == 0)
+                return tunables;
+        if (any.count == 0)
+            any = tunables;
+    }
+    return any;
 }
 
 /* Once a partition is balanced all ranks compute equally long, so then it goes by an item's cost.

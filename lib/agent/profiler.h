@@ -22,8 +22,9 @@ void dg_profiler_free(struct dg_profiler *profiler);
 void dg_profiler_hear(struct dg_profiler *profiler, const char *slave, struct dg_host_view host,
                       const struct dg_summary *summary);
 
-/* As the lowest rank has them that has declared any. */
-struct dg_tunable_views dg_profiler_tunables(const struct dg_profiler *profiler);
+/* Those of the lowest rank that has one of that name, or else any at all. Ranks differ if their
+ * agents are on different communicators. */
+struct dg_tunable_views dg_profiler_tunables(const struct dg_profiler *profiler, const char *name);
 
 /* Fills in the hosts, the ranks that have reported (but for their flows), the slowest slave and the
  * decisions. It lasts until the profiler hears more. Look at the arena's `failed` afterwards. */

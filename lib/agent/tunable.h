@@ -25,9 +25,11 @@ struct dg_look {
     double typical_iteration_ns, typical_compute_ns; /* as if nothing had interrupted it */
     double busy_ns; /* how long its work takes with the share of a core that it gets */
     double move_ns; /* what a move just before the look has cost in all */
+    double held_ns; /* waiting for the agents of other ranks */
     double load, memory;
     double hub_bytes, other_bytes;         /* both ways: with rank 0's host, and with third hosts */
     uint32_t host;                         /* the lowest rank on it */
+    uint32_t declarations;                 /* a hash, which is the same on all ranks */
     uint32_t metric_keys[DG_METRIC_LIMIT]; /* 0 for none */
     double metrics[DG_METRIC_LIMIT];
 };

@@ -25,6 +25,8 @@ struct job {
     double carry_ns; /* to send an item from rank 0 and back, in each iteration */
     double (*cost_of_value)(int value); /* of the first tunable, as a factor; or NULL */
     double (*cost_of_split)(const int64_t *split);
+    double (*work_before)(double item); /* in ordinary items; NULL if all are that */
+    double held;                        /* the share of its time that rank 0 waits for agents */
     uint64_t random;
 
     struct dg_process_agent agents[RANK_LIMIT];
@@ -83,6 +85,15 @@ static int64_t count_of(unsigned rank)
     return job.agents[0].partition ? split[rank + 1] - split[rank] : ITEMS;
 }
 
+static double work_of(unsigned rank)
+{
+    const int64_t *split = job.splits[0][0];
+
+    return job.work_before
+               ? job.work_before((double)split[rank + 1]) - job.work_before((double)split[rank])
+               : (double)count_of(rank);
+}
+
 /* Now and then something else takes the core for a moment. */
 static double disturbance(void)
 {
@@ -97,7 +108,7 @@ static void compute(struct dg_look *looks)
 
     for (unsigned rank = 0; rank < job.ranks; rank++) {
         const double ns =
-            ITEM_NS * (double)count_of(rank) * job.slowness[rank] * disturbance() *
+            ITEM_NS * work_of(rank) * job.slowness[rank] * disturbance() *
             (job.cost_of_value ? job.cost_of_value(job.agents[rank].tunables->in_use) : 1);
 
         looks[rank] = (struct dg_look){.compute_ns = ns,
@@ -112,6 +123,7 @@ static void compute(struct dg_look *looks)
     longest_ns *= job.cost_of_split ? job.cost_of_split(job.splits[0][0]) : 1;
     for (unsigned rank = 0; rank < job.ranks; rank++)
         looks[rank].iteration_ns = looks[rank].typical_iteration_ns = longest_ns;
+    looks[0].held_ns = job.held * longest_ns;
     job.total_ns += LOOK * longest_ns + job.moved_ns;
     job.moved_ns = 0;
 }
@@ -316,6 +328,63 @@ static void a_hub_that_is_too_slow_gives_its_items_back(void **state)
     assert_int_equal(job.moves, 3); /* there, back, and by the rates */
 }
 
+static void a_slow_hub_is_not_given_items_that_are_cheap_to_carry(void **state)
+{
+    (void)state;
+    begin_job(2, 0.02, 1, rows);
+    job.carry_ns = ITEM_NS;
+    job.slowness[0] = 400;
+    job.slowness[1] = 100;
+    job.move_ns = 3000 * ITEM_NS; /* so that the rates are slow to act */
+    for (unsigned look = 0; look < 50; look++) {
+        run_look();
+        assert_in_range(count_of(0), 1, ITEMS / 2);
+    }
+}
+
+static double with_a_lump(double item)
+{
+    return item + 400 * DG_CLAMP(item - 400, 0, 100);
+}
+
+static double with_a_slope(double item)
+{
+    return pow(item / ITEMS, 4) * ITEMS;
+}
+
+static void uneven_items_come_to_rest_near_the_best_split(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        begin_job(2 << seed % 3, 0.03, seed, rows);
+        job.work_before = seed % 2 ? with_a_lump : with_a_slope;
+        run(600);
+        job.total_ns = 0;
+        job.moves = 0;
+        run(2000);
+        assert_in_range(job.moves, 0, 8);
+        assert_true(job.total_ns < 1.4 * 2000 * ITEM_NS * job.work_before(ITEMS) / job.ranks);
+    }
+}
+
+static double pipeline_is_drained(const int64_t *split)
+{
+    (void)split;
+    return 3;
+}
+
+static void looks_grow_longer_only_if_they_hold_up_a_pipeline(void **state)
+{
+    (void)state;
+    begin_job(RANK_LIMIT, 0.02, 1, rows);
+    job.held = 0.6; /* but the slowest rank is busy all the time */
+    run(100);
+    assert_int_equal(dg_deputy_least_stride(job.deputy), 1);
+    job.cost_of_split = pipeline_is_drained;
+    run(100);
+    assert_int_equal(dg_deputy_least_stride(job.deputy), RANK_LIMIT / 2);
+}
+
 static void the_papers_rule_goes_by_load_and_not_by_rates(void **state)
 {
     (void)state;
@@ -367,6 +436,28 @@ static void each_level_finds_the_best_variant_and_finds_it_anew(void **state)
         run(1000);
         assert_int_equal(job.agents[0].tunables->view.value, 3);
     }
+}
+
+static void a_host_tunes_one_agent_after_another(void **state)
+{
+    struct dg_host_agent *host = dg_host_agent_new(1);
+    struct dg_advice advice;
+    char names[2 * DG_TUNABLE_LIMIT][2] = {0};
+
+    (void)state;
+    for (size_t i = 0; i < DG_LENGTH(names); i++) {
+        names[i][0] = (char)('A' + i);
+        begin_job(1, 0, 1, (struct dg_tunable_view){names[i], DG_TIER_HOST, .high = 3});
+        dg_host_agent_free(job.host);
+        job.host = host;
+        job.cost_of_value = third_is_best;
+        run(400);
+        job.host = NULL;
+        assert_int_equal(job.agents[0].tunables->view.value, 2);
+        assert_true(dg_host_agent_advise(host, 0, &advice));
+        assert_true(advice.trial.serial == 0 || strcmp(advice.trial.name, names[i]) == 0);
+    }
+    dg_host_agent_free(host);
 }
 
 static double all_alike(int value)
@@ -469,6 +560,10 @@ int main(void)
         cmocka_unit_test(a_rank_that_was_starved_gets_its_share_back),
         cmocka_unit_test(items_stay_at_the_hub_only_while_carrying_them_costs_more_than_the_work),
         cmocka_unit_test(a_hub_that_is_too_slow_gives_its_items_back),
+        cmocka_unit_test(a_slow_hub_is_not_given_items_that_are_cheap_to_carry),
+        cmocka_unit_test(uneven_items_come_to_rest_near_the_best_split),
+        cmocka_unit_test(looks_grow_longer_only_if_they_hold_up_a_pipeline),
+        cmocka_unit_test(a_host_tunes_one_agent_after_another),
         cmocka_unit_test(the_papers_rule_goes_by_load_and_not_by_rates),
         cmocka_unit_test(a_pin_holds_until_it_is_given_back),
         cmocka_unit_test(each_level_finds_the_best_variant_and_finds_it_anew),

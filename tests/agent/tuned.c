@@ -71,12 +71,15 @@ int main(int argc, char **argv)
     struct dg_agent *agent = dg_agent_open(MPI_COMM_WORLD, DG_ALL_AGENTS, 0);
     struct dg_tunable *items = dg_agent_partition(agent, argc > 1 ? argv[1] : "items", ITEMS, 1, 0);
     struct dg_tunable *number = dg_agent_number(agent, "number", DG_LPA, -100, 100, 0);
+    if (argc > 2) /* a mistake */
+        dg_agent_number(agent, "own", DG_MA, 0, rank, 0);
     dg_tunable_consult(items, deal, &seed);
     dg_tunable_consult(number, follow_metric, NULL);
-    dg_partition_restore(items, rank > 0 ? 2 : ITEMS - 2 * (ranks - 1));
+    dg_partition_restore(items, rank > 0 ? 2 * (rank - 1) : ITEMS - (ranks - 1) * (ranks - 2));
     for (size_t i = 0; i < SHAPES; i++) {
-        arrays[i] =
-            calloc(dg_partition_count(items, rank) + 2L * shapes[i].halo, shapes[i].item_size);
+        const size_t count = dg_partition_count(items, rank) + 2L * shapes[i].halo;
+
+        arrays[i] = count > 0 ? calloc(count, shapes[i].item_size) : NULL;
         fill_or_check(items, i, arrays[i], true);
     }
     for (int moves = 0; moves < MOVES;) {

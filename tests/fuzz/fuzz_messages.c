@@ -132,7 +132,7 @@ static void take_summary(struct readers *readers, unsigned seat, struct dg_messa
 
 static void take_pins(struct readers *readers, struct dg_message *message)
 {
-    const struct dg_tunable_views tunables = dg_profiler_tunables(readers->profiler);
+    const struct dg_tunable_views tunables = dg_profiler_tunables(readers->profiler, "rows");
     const struct dg_named_values *pins = &message->tune.pins;
     struct dg_error error = {0};
     struct dg_pin parsed;

@@ -66,10 +66,10 @@ class Tuning(SharedPoolCase):
 
     def test_checksums_do_not_depend_on_what_is_chosen(self) -> None:
         four = (BIN / "minimpiexec", "-n", "4")
-        jacobi = (JACOBI, "--size", "23", "--iterations", "40")
+        jacobi = (JACOBI, "--size=23", "--iterations", "40")
         self.assertEqual({
             self.checksum(*four, *jacobi, "--tune", "rows=1,2,3,17", "--tune", "memory=dynamic"),
-            self.checksum(*four, *jacobi, "--tune", "rows=4,1,16,2", "--tune", "memory=static"),
+            self.checksum(*four, *jacobi, "--tune=rows=4,1,16,2", "--tune", "memory=static"),
             self.checksum(*four, *jacobi, "--collect", "--agents", "lpa,ma", "--tune", "kernel=plain"),
         }, {self.checksum(*jacobi, "--agents", "none")})
         self.assertEqual(self.checksum(*four, NBODY, "200", "40"), self.checksum(NBODY, "200", "40", "none"))
@@ -77,6 +77,8 @@ class Tuning(SharedPoolCase):
     def test_a_wrong_declaration_ends_the_job_with_its_cause(self) -> None:
         result = self.pool.call(TUNED, "two words")
         self.assert_one_line(result, 1, "dg_agent_partition: 'two words' will not do as a name")
+        result = self.pool.call(BIN / "minimpiexec", "-n", "2", TUNED, "items", "differently")
+        self.assert_one_line(result, 1, "ranks 0 and 1 began with different tunables")
 
 
 class WithoutTheMaster(Case):
@@ -92,6 +94,7 @@ class WithoutTheMaster(Case):
         wait_until(lambda: rows() == [10, 54], "the rows have moved")
         pool.kill("master")
         pool.start_master()
+        self.assertEqual(pool.listing("tune", job)["pins"], [{"name": "rows", "value": "10,54"}])
         wait_until(lambda: rows() == [10, 54], "the new master has heard from the agents")
         pool.output("tune", job, "rows=50,14")
         wait_until(lambda: rows() == [50, 14], "the rows have moved back")

@@ -246,8 +246,9 @@ static void *move(struct dg_tunable *partition, void *array, size_t item_size, i
     check_tunable(partition, true, "dg_partition_move");
     REQUIRE(current->moved_ns > 0 && current->countdown == current->stride,
             "dg_partition_move: call it only just after dg_agent_iterate has returned true");
-    REQUIRE(item_size > 0 && halo >= 0 &&
-                (array || count_of(partition, (int)current->process.rank) == 0),
+
+    const int64_t *old_bounds = partition->old_split + current->process.rank;
+    REQUIRE(item_size > 0 && halo >= 0 && (array || old_bounds[0] == old_bounds[1]),
             "dg_partition_move: it needs an array, an item size, and a halo of 0 or more");
     return mm_move_items(current, array, item_size, halo);
 }

@@ -57,6 +57,8 @@ struct mm_meeting {
     struct dg_deputy *deputy; /* on rank 0 */
     MPI_Request gathering, spreading;
     bool has_gathered;
+    uint32_t declarations; /* as in struct dg_look */
+    uint64_t held_ns;      /* since the last look */
 };
 
 struct dg_agent {

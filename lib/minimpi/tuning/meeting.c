@@ -1,6 +1,8 @@
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "minimpi/tuning/internal.h"
 
 /* Besides the network: packing, encrypting, and touching new memory. */
@@ -30,12 +32,49 @@ static double guess_move_ns(const struct dg_tunable *partition)
     return partition ? (double)partition->item_bytes * DG_MAX(wire_ns, HANDLING_NS_PER_BYTE) : 0;
 }
 
+/* Of all that a verdict depends on. */
+static uint32_t hash_declarations(const struct dg_process_agent *process)
+{
+    char text[DG_TUNING_TEXT_SIZE];
+    uint32_t hash = 0;
+
+    for (size_t i = 0; i < process->tunable_count; i++) {
+        const struct dg_tunable_view *view = &process->tunables[i].view;
+
+        snprintf(text, sizeof text, "%zu %s %d %d", i, view->name, view->low, view->high);
+        hash += view->level == DG_TIER_JOB ? dg_metric_key(text) : 0;
+    }
+    for (unsigned rank = 1; process->partition && rank <= process->ranks; rank++)
+        hash = 31 * hash + (uint32_t)process->partition->split[rank];
+    return hash;
+}
+
+static void check_declarations(const struct dg_agent *agent)
+{
+    for (unsigned rank = 1; rank < agent->process.ranks; rank++)
+        if (agent->meeting.looks[rank].declarations != agent->meeting.declarations)
+            mm_fail_job("dg_agent_iterate: ranks 0 and %u began with different tunables or splits: "
+                        "declare and pin the same on every rank, in the same order",
+                        rank);
+}
+
+static void await(struct mm_meeting *meeting, MPI_Request *request)
+{
+    if (*request == MPI_REQUEST_NULL)
+        return;
+
+    const uint64_t began_ns = dg_now_ns();
+    PMPI_Wait(request, MPI_STATUS_IGNORE);
+    meeting->held_ns += dg_now_ns() - began_ns;
+}
+
 void mm_meeting_open(struct dg_agent *agent)
 {
     struct mm_meeting *meeting = &agent->meeting;
     struct dg_process_agent *process = &agent->process;
 
     meeting->gathering = meeting->spreading = MPI_REQUEST_NULL;
+    meeting->declarations = hash_declarations(process);
     meeting->notice = mm_agent_memory(dg_arena_array(&agent->arena, 1, notice_size(agent)));
     if (process->rank != 0)
         return;
@@ -46,8 +85,8 @@ void mm_meeting_open(struct dg_agent *agent)
 
 static void finish(struct mm_meeting *meeting)
 {
-    PMPI_Wait(&meeting->gathering, MPI_STATUS_IGNORE);
-    PMPI_Wait(&meeting->spreading, MPI_STATUS_IGNORE);
+    await(meeting, &meeting->gathering);
+    await(meeting, &meeting->spreading);
 }
 
 void mm_meeting_close(struct dg_agent *agent)
@@ -70,10 +109,12 @@ static void write_notice(struct dg_agent *agent)
     };
     struct dg_verdict verdict = {.split = meeting->notice->split};
 
-    PMPI_Wait(&meeting->gathering, MPI_STATUS_IGNORE);
+    await(meeting, &meeting->gathering);
+    check_declarations(agent);
     dg_deputy_decide(meeting->deputy, &hearing, &verdict);
     memcpy(meeting->notice->values, verdict.values, sizeof verdict.values);
-    meeting->notice->stride = mm_agent_choose_stride(agent, meeting->looks[0].iteration_ns);
+    meeting->notice->stride = DG_MAX(mm_agent_choose_stride(agent, meeting->looks[0].iteration_ns),
+                                     dg_deputy_least_stride(meeting->deputy));
 }
 
 void mm_meeting_decide(struct dg_agent *agent)
@@ -96,6 +137,9 @@ bool mm_meeting_adjourn(struct dg_agent *agent)
 
     finish(meeting);
     meeting->own = agent->process.look;
+    meeting->own.declarations = meeting->declarations;
+    meeting->own.held_ns = (double)meeting->held_ns / (agent->stride * MM_BEATS);
+    meeting->held_ns = 0;
     meeting->has_gathered = true;
     PMPI_Igather(&meeting->own, sizeof meeting->own, MPI_BYTE, meeting->looks, sizeof meeting->own,
                  MPI_BYTE, 0, agent->comm, &meeting->gathering);

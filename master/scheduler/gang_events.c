@@ -36,6 +36,11 @@ static void on_exited(struct dg_job *job, struct dg_rank *rank, const struct dg_
     /* A program that has handled the user's signal can still fail for reasons of its own. */
     const bool has_obeyed =
         gang->user_signal != 0 && status == DG_KILLED_BY_SIGNAL + gang->user_signal;
+    /* A batch system that takes its node back sends SIGTERM to the ranks and the slave alike. */
+    const enum dg_blame blame =
+        rank->share->slave->is_temporary && status == DG_KILLED_BY_SIGNAL + SIGTERM
+            ? DG_BLAME_MACHINE
+            : DG_BLAME_PROGRAM;
 
     if (rank->has_exited)
         return;
@@ -49,10 +54,10 @@ static void on_exited(struct dg_job *job, struct dg_rank *rank, const struct dg_
         rank->state = job->progress.stopping || has_obeyed ? DG_JOB_CANCELLED : DG_JOB_FAILED;
 
     if (exited->signal != 0)
-        dg_gang_blame(job, rank, DG_BLAME_PROGRAM, status, "was killed by signal %u (%s)",
-                      exited->signal, strsignal((int)exited->signal));
+        dg_gang_blame(job, rank, blame, status, "was killed by signal %u (%s)", exited->signal,
+                      strsignal((int)exited->signal));
     else if (!is_clean)
-        dg_gang_blame(job, rank, DG_BLAME_PROGRAM, status, "exited with status %u%s", status,
+        dg_gang_blame(job, rank, blame, status, "exited with status %u%s", status,
                       exited->stage == DG_STAGE_INITIALIZED ? " without calling MPI_Finalize" : "");
     else if (exited->stage == DG_STAGE_PLAIN && !gang->deserter)
         gang->deserter = rank;

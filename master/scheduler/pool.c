@@ -23,10 +23,8 @@ void dg_pool_init(struct dg_pool *pool)
 
 void dg_pool_free(struct dg_pool *pool)
 {
-    for (size_t i = 0; i < pool->count; i++) {
-        dg_arena_free(&pool->slaves[i]->facts);
-        free(pool->slaves[i]->software);
-    }
+    for (size_t i = 0; i < pool->count; i++)
+        dg_slave_forget_description(pool->slaves[i]);
     dg_map_free(&pool->by_id);
     dg_arena_free(&pool->arena);
 }
@@ -103,8 +101,19 @@ int dg_slave_describe(struct dg_pool_slave *slave, const struct dg_hello *hello)
     slave->level = hello->level;
     slave->slots = hello->slots;
     slave->dedicated = hello->dedicated;
+    slave->is_temporary = hello->temporary;
     slave->is_described = true;
     return dg_slave_set_condition(slave, &hello->condition);
+}
+
+void dg_slave_forget_description(struct dg_pool_slave *slave)
+{
+    dg_arena_free(&slave->facts);
+    free(slave->software);
+    slave->software = NULL;
+    slave->software_count = 0;
+    slave->machine = (struct dg_machine){0};
+    slave->is_described = false;
 }
 
 /* FNV-1a. A slave that forges a collision gains only what it could have claimed outright. */

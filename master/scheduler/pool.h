@@ -32,6 +32,7 @@ struct dg_pool_slave {
 
     unsigned slots;
     bool dedicated;
+    bool is_temporary; /* as in a batch job */
     bool is_described; /* it has said the rest since the master started */
     unsigned level;
     struct dg_machine machine;
@@ -75,6 +76,9 @@ void dg_pool_update(struct dg_pool *pool, struct dg_pool_slave *slave);
 /* These copy what they keep, and return 0 or -ENOMEM. */
 int dg_slave_describe(struct dg_pool_slave *slave, const struct dg_hello *hello);
 int dg_slave_set_condition(struct dg_pool_slave *slave, const struct dg_condition *condition);
+
+/* For one that is not expected back. */
+void dg_slave_forget_description(struct dg_pool_slave *slave);
 
 bool dg_slave_has_software(const struct dg_pool_slave *slave, const char *name);
 

@@ -22,6 +22,13 @@ int dg_path_join(char path[PATH_MAX], const char *folder, const char *name, stru
     return 0;
 }
 
+bool dg_folder_has(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+
+    return dg_path_join(path, folder, name, NULL) == 0 && access(path, F_OK) == 0;
+}
+
 const char *dg_path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

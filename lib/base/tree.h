@@ -11,6 +11,8 @@
 /* Writes "FOLDER/NAME". -ENAMETOOLONG. */
 int dg_path_join(char path[PATH_MAX], const char *folder, const char *name, struct dg_error *error);
 
+bool dg_folder_has(const char *folder, const char *name);
+
 /* What follows the last slash. */
 const char *dg_path_name(const char *path);
 

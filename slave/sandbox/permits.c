@@ -23,7 +23,7 @@ static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full"
 struct lister {
     struct dg_permits permits;
     struct dg_arena *arena;
-    const char *hidden[2];
+    const char *hidden[4];
     enum dg_access access;
 };
 
@@ -139,9 +139,17 @@ static void add_all(struct lister *lister, const char *const *paths, size_t coun
         add(lister, paths[i]);
 }
 
+static const char *within(const char *folder, const char *name, struct dg_arena *arena)
+{
+    return folder ? dg_arena_printf(arena, "%s/%s", folder, name) : NULL;
+}
+
 struct dg_permits dg_permits_list(const struct dg_policy *policy, struct dg_arena *arena)
 {
-    struct lister lister = {.arena = arena, .hidden = {policy->state, policy->home}};
+    struct lister lister = {.arena = arena,
+                            .hidden = {policy->home, policy->state,
+                                       within(policy->pool, "master", arena),
+                                       within(policy->pool, "slave.conf", arena)}};
     char folder[PATH_MAX];
 
     add_all(&lister, system_paths, DG_LENGTH(system_paths), DG_ACCESS_READ);
@@ -149,7 +157,7 @@ struct dg_permits dg_permits_list(const struct dg_policy *policy, struct dg_aren
         add(&lister, folder);
     add_all(&lister, devices, DG_LENGTH(devices), DG_ACCESS_WRITE);
 
-    lister.hidden[1] = NULL; /* the owner may open the home, but not the state */
+    lister.hidden[0] = NULL; /* the owner may open the home, but not the state */
     add_all(&lister, policy->readable.items, policy->readable.count, DG_ACCESS_READ);
     add_all(&lister, policy->writable.items, policy->writable.count, DG_ACCESS_WRITE);
     return lister.permits;

@@ -22,8 +22,8 @@ struct dg_permits {
 };
 
 /* Lists the system's folders, those on the PATH and those that the owner allows. A folder that has
- * the slave's state or the owner's home below it is replaced by its other entries. Look at the
- * arena afterwards. */
+ * the slave's state, its pool's secrets or the owner's home below it is replaced by its other
+ * entries. Look at the arena afterwards. */
 struct dg_permits dg_permits_list(const struct dg_policy *policy, struct dg_arena *arena);
 
 /* Adds a path, if it exists, with nothing hidden below it. */

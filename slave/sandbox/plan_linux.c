@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/places.h"
 #include "machine/machine.h"
 #include "sandbox/doorman.h"
 #include "sandbox/filter.h"
@@ -79,6 +80,14 @@ static const char *find_home(struct dg_arena *arena)
                    (status.st_uid != 0 || geteuid() == 0)
                ? home
                : NULL;
+}
+
+static const char *find_pool(const char *state, struct dg_arena *arena)
+{
+    char real[PATH_MAX];
+    char pool[PATH_MAX];
+
+    return realpath(state, real) && dg_find_pool_of(real, pool) ? dg_arena_text(arena, pool) : NULL;
 }
 
 static int make_absolute(struct dg_texts *out, const struct dg_texts *paths, const char *state,
@@ -169,6 +178,7 @@ int dg_sandbox_plan(struct dg_sandbox_plan *plan, const struct dg_sandbox_option
     struct dg_policy policy = {
         .state = resolve(loan->state, &arena),
         .home = find_home(&arena),
+        .pool = find_pool(loan->state, &arena),
         .path = dg_machine_path(),
         .allows_unix_sockets = options->allows_unix_sockets,
         .is_dedicated = loan->is_dedicated,

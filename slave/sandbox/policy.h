@@ -23,6 +23,7 @@ struct dg_policy {
 
     const char *state;
     const char *home; /* the owner's, or NULL */
+    const char *pool; /* of `deskgrid up`, with the master's keys beside the state; or NULL */
     const char *path; /* for finding programs */
     struct dg_texts readable, writable;
     bool allows_unix_sockets, is_dedicated;

@@ -1,4 +1,5 @@
 /* `deskgrid up` and `deskgrid down`: a pool with nothing to set up. */
+#include <deskgrid/udpsocket.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 #include "base/text.h"
 #include "client/ask.h"
 #include "client/commands.h"
-#include "client/local_pool.h"
+#include "client/local_login.h"
 #include "client/terminal.h"
 #include "protocol/home.h"
 #include "protocol/token.h"
@@ -35,6 +36,7 @@ struct plan {
     uint64_t lifetime_ms;
     struct dg_local_pool pool;
     bool is_master_new, is_logged_in;
+    struct dg_error login_failure;
 };
 
 /* The options go on the command line first, so that a bad one is never kept. */
@@ -63,10 +65,31 @@ static int start_part(const struct dg_local_part *part, const struct setting *se
     return rc < 0 ? rc : started;
 }
 
+/* A second pool on a machine takes a free port, and keeps it. Its tokens tell the members. */
+static const char *choose_listen(const struct plan *plan)
+{
+    const struct dg_local_part *master = &plan->pool.master;
+    struct dg_socket *probe = NULL;
+    char kept[8];
+
+    if (plan->listen || dg_folder_has(master->state, "master.db") ||
+        dg_config_get(master->config, "listen", kept, sizeof kept, NULL) != 0)
+        return plan->listen;
+
+    const int rc = dg_socket_open(&probe, &(struct dg_address){.port = DG_MASTER_PORT}, NULL);
+    dg_socket_close(probe);
+    if (rc != -EADDRINUSE)
+        return NULL;
+    dg_log("port %d is taken, perhaps by another pool, so this one gets another", DG_MASTER_PORT);
+    return ":0";
+}
+
 static int start_master(struct plan *plan, struct dg_error *error)
 {
-    const struct setting settings[] = {
-        {"--listen", plan->listen}, {"--http", plan->http}, {"--advertise", plan->advertise}, {0}};
+    const struct setting settings[] = {{"--listen", choose_listen(plan)},
+                                       {"--http", plan->http},
+                                       {"--advertise", plan->advertise},
+                                       {0}};
     const int rc = start_part(&plan->pool.master, settings, error);
 
     plan->is_master_new = rc > 0;
@@ -164,10 +187,12 @@ static int describe_pool(const struct plan *plan, struct dg_client *admin, struc
     fprintf(stderr, "  Try:     deskgrid run -n 1 hostname\n");
     advise(plan->folder ? "  End:     deskgrid down --state " : "  End:     deskgrid down",
            plan->folder ? pool->folder : NULL);
+    if (plan->login_failure.code < 0)
+        fprintf(stderr, "\nYou are not logged in: %s.", plan->login_failure.text);
+    else if (!plan->is_logged_in)
+        fprintf(stderr, "\nYour login to another pool stays as it is.");
     if (!plan->is_logged_in)
-        advise("\nYour login to another pool stays as it is. To use this one:\n"
-               "  export DESKGRID_HOME=",
-               pool->admin_home);
+        advise(" To use this pool:\n  export DESKGRID_HOME=", pool->admin_home);
     dg_arena_free(&reply.arena);
     return 0;
 }
@@ -201,15 +226,29 @@ static int print_invitation(const struct plan *plan, struct dg_client *admin,
     return dg_print(&line, error);
 }
 
-static int raise_pool(struct plan *plan, const char *home, struct dg_error *error)
+/* The pool is of use even to someone without a home that can be written. */
+static void log_in(struct plan *plan)
+{
+    struct dg_client *user = NULL;
+    struct dg_error error;
+    int rc = dg_client_new(&user, NULL, &error);
+
+    if (rc == 0)
+        rc = dg_local_log_in(&plan->pool, user->home, &error);
+    if (rc < 0)
+        plan->login_failure = error;
+    plan->is_logged_in = rc > 0;
+    dg_client_free(user);
+}
+
+static int raise_pool(struct plan *plan, struct dg_error *error)
 {
     struct dg_client *admin = NULL;
-    int rc;
+    int rc = start_master(plan, error);
 
-    if ((rc = start_master(plan, error)) < 0 ||
-        (rc = dg_local_pool_log_in(&plan->pool, home, error)) < 0)
+    if (rc < 0)
         return rc;
-    plan->is_logged_in = rc;
+    log_in(plan);
     if ((rc = dg_client_new(&admin, plan->pool.admin_home, error)) == 0 &&
         (rc = start_slave(plan, admin, error)) >= 0 &&
         (rc = describe_pool(plan, admin, error)) == 0)
@@ -223,7 +262,7 @@ static int raise_pool(struct plan *plan, const char *home, struct dg_error *erro
 static int choose_folder(const struct plan *plan, char folder[PATH_MAX], struct dg_error *error)
 {
     if (!plan->folder)
-        return dg_state_path(folder, "pool", error);
+        return dg_default_pool(folder, error);
     snprintf(folder, PATH_MAX, "%s", plan->folder);
     return 0;
 }
@@ -231,29 +270,27 @@ static int choose_folder(const struct plan *plan, char folder[PATH_MAX], struct 
 /* A new pool inside it would hide that one's members and jobs. */
 static int refuse_bare_master(const char *folder, struct dg_error *error)
 {
-    char key[PATH_MAX];
-
-    if (dg_home_key_path(folder, key, NULL) < 0 || access(key, F_OK) < 0)
+    if (!dg_folder_has(folder, "key"))
         return 0;
     return dg_error_set(error, -EINVAL,
                         "%s has the key of a master, slave or user: give 'up' a folder of its own",
                         folder);
 }
 
-static int up(struct dg_client *client, void *context, struct dg_error *error)
+static int up(struct plan *plan, struct dg_error *error)
 {
-    struct plan *plan = context;
     char folder[PATH_MAX];
     int lock_fd;
     int rc;
 
     if ((rc = choose_folder(plan, folder, error)) < 0 ||
         (rc = refuse_bare_master(folder, error)) < 0 ||
+        (rc = dg_state_folder_make(folder, error)) < 0 ||
         (rc = dg_folder_claim(folder, &lock_fd, error)) < 0)
         return rc;
     rc = dg_local_pool_locate(&plan->pool, folder, error);
     if (rc == 0)
-        rc = raise_pool(plan, client->home, error);
+        rc = raise_pool(plan, error);
     close(lock_fd);
     return rc;
 }
@@ -261,7 +298,8 @@ static int up(struct dg_client *client, void *context, struct dg_error *error)
 static struct dg_option state_option(struct plan *plan)
 {
     return (struct dg_option){"--state", .value = "DIR",
-                              .help = "the pool's folder (default: ~/.local/state/deskgrid/pool)",
+                              .help =
+                                  "default: ~/.local/state/deskgrid/pool, or $DESKGRID_HOME/pool",
                               .text = &plan->folder};
 }
 
@@ -293,30 +331,30 @@ int dg_command_up(char **words)
         "line that adds a desktop. It is safe to repeat, and remembers its options.",
         .options = options};
     const int status = dg_options_parse(&usage, words);
+    struct dg_error error;
 
     if (status != DG_OPTIONS_GO_ON)
         return status;
     if (plan.is_dedicated && plan.is_when_idle)
         return dg_usage_error(&usage, "give only one of --dedicated and --when-idle");
-    return dg_perform(up, &plan);
+    return up(&plan, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
 }
 
 /* The slave goes first, so that the master learns that its work is to be done again. */
-static int down(struct dg_client *client, void *context, struct dg_error *error)
+static int down(struct plan *plan, struct dg_error *error)
 {
-    struct plan *plan = context;
     char folder[PATH_MAX];
     int rc = choose_folder(plan, folder, error);
     int slaves = 0;
 
-    (void)client;
     if (rc == 0 && (rc = dg_local_pool_locate(&plan->pool, folder, error)) == 0 &&
         (rc = slaves = dg_daemon_stop(plan->pool.slave.state, error)) >= 0)
         rc = dg_daemon_stop(plan->pool.master.state, error);
     if (rc < 0 && rc != -ENOENT)
         return rc;
     if (rc > 0 || slaves > 0)
-        dg_log("the pool is down; 'deskgrid up' resumes it from %s", plan->pool.folder);
+        dg_log("the pool in %s is down; 'deskgrid up'%s resumes it", plan->pool.folder,
+               plan->folder ? " with the same --state" : "");
     else
         dg_log("nothing of 'deskgrid up' runs in %s; to end a slave that has joined another "
                "machine's pool, use 'deskgrid-slave stop'",
@@ -334,6 +372,9 @@ int dg_command_down(char **words)
         "stay, and other slaves wait for the next 'deskgrid up'.",
         .options = options};
     const int status = dg_options_parse(&usage, words);
+    struct dg_error error;
 
-    return status == DG_OPTIONS_GO_ON ? dg_perform(down, &plan) : status;
+    if (status != DG_OPTIONS_GO_ON)
+        return status;
+    return down(&plan, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
 }

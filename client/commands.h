@@ -21,6 +21,8 @@ int dg_command_usage(char **words);
 int dg_command_dashboard(char **words);
 int dg_command_up(char **words);
 int dg_command_down(char **words);
+int dg_command_backup(char **words);
+int dg_command_restore(char **words);
 int dg_command_top(char **words);
 int dg_command_doctor(char **words);
 int dg_command_login(char **words);

@@ -24,11 +24,10 @@ int dg_local_pool_locate(struct dg_local_pool *pool, const char *folder, struct 
 int dg_local_part_start(const struct dg_local_part *part, const char *const *words,
                         struct dg_error *error);
 
+/* Becomes deskgrid-master with these words, which end with NULL. Returns only after a failure. */
+int dg_local_master_exec(const char *const *words, struct dg_error *error);
+
 /* Appends what starts a slave in a shell: its name, or its path if it is not on the PATH. */
 void dg_local_slave_command(struct dg_buffer *out);
-
-/* Makes `home` the admin's, unless it is logged in. Returns whether it now belongs to this pool. */
-int dg_local_pool_log_in(const struct dg_local_pool *pool, const char *home,
-                         struct dg_error *error);
 
 #endif

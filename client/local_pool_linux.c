@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "base/daemon.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/shell.h"
 #include "client/local_pool.h"
-#include "protocol/home.h"
+
+#define NO_PROGRAM "cannot run %s, which belongs beside deskgrid"
 
 enum {
     FIXED_WORDS = 6,
@@ -82,6 +82,18 @@ void dg_local_slave_command(struct dg_buffer *out)
     dg_append_shell_word(out, is_on_path(dg_path_name(path)) ? dg_path_name(path) : path);
 }
 
+int dg_local_master_exec(const char *const *words, struct dg_error *error)
+{
+    char program[PATH_MAX];
+    const char *arguments[WORD_LIMIT] = {program};
+
+    for (size_t count = 1; *words && count + 1 < WORD_LIMIT; count++)
+        arguments[count] = *words++;
+    find_program(program, "master");
+    execvp(program, (char *const *)arguments);
+    return dg_error_errno(error, NO_PROGRAM, program);
+}
+
 /* Returns its exit status, and gathers what it says. */
 static int run(const char *const *arguments, struct dg_buffer *said, struct dg_error *error)
 {
@@ -105,7 +117,7 @@ static int run(const char *const *arguments, struct dg_buffer *said, struct dg_e
     close(ends[0]);
     errno = cause;
     if (cause != 0 || waitpid(pid, &status, 0) < 0)
-        return dg_error_errno(error, "cannot run %s, which belongs beside deskgrid", *arguments);
+        return dg_error_errno(error, NO_PROGRAM, *arguments);
     return WIFEXITED(status) ? WEXITSTATUS(status) : DG_EXIT_FAILURE;
 }
 
@@ -136,51 +148,4 @@ int dg_local_part_start(const struct dg_local_part *part, const char *const *wor
         return dg_error_set(error, status == DG_EXIT_BAD_INPUT ? -EINVAL : -ECHILD,
                             "the %s has not started with these settings", part->role);
     return status < 0 ? status : dg_daemon_find(part->state, NULL) != before;
-}
-
-/* A key that is there already, as after a login that failed, is kept under another name. */
-static int copy_key(const char *from_home, const char *to_home, struct dg_error *error)
-{
-    struct dg_buffer key = {0};
-    char from[PATH_MAX];
-    char to[PATH_MAX];
-    char aside[PATH_MAX];
-    int rc;
-
-    if ((rc = dg_home_key_path(from_home, from, error)) < 0 ||
-        (rc = dg_home_key_path(to_home, to, error)) < 0 ||
-        (rc = dg_path_join(aside, to_home, "key.old", error)) < 0 ||
-        (rc = dg_folder_make(to_home, 0700, error)) < 0)
-        return rc;
-    if (rename(to, aside) < 0 && errno != ENOENT)
-        return dg_error_errno(error, "cannot move %s aside", to);
-    rc = dg_file_read(from, 4 * DG_KIB, &key, error);
-    if (rc == 0)
-        rc = dg_file_create(to, key.data, key.size, 0600, error);
-    dg_buffer_free(&key);
-    return rc;
-}
-
-static bool is_state_folder(const char *folder)
-{
-    char lock[PATH_MAX];
-
-    return dg_path_join(lock, folder, "lock", NULL) == 0 && access(lock, F_OK) == 0;
-}
-
-int dg_local_pool_log_in(const struct dg_local_pool *pool, const char *home, struct dg_error *error)
-{
-    char card[DG_CARD_SIZE];
-    char known[DG_CARD_SIZE];
-    const int found = dg_home_read_master(home, known, NULL);
-    int rc = dg_home_read_master(pool->admin_home, card, error);
-
-    if (rc < 0)
-        return rc;
-    if (is_state_folder(home) || (found == 0 ? !dg_card_has_key(card, known) : found != -ENOENT))
-        return false;
-    if (found == -ENOENT && (rc = copy_key(pool->admin_home, home, error)) < 0)
-        return rc;
-    rc = dg_home_write_master(home, card, error);
-    return rc < 0 ? rc : true;
 }

@@ -1,3 +1,5 @@
+#include <deskgrid/udpsocket.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,10 +21,9 @@
 #define SYNOPSIS "--state DIR [OPTION]...\n       deskgrid-master backup FILE | restore FILE | stop"
 #define ABOUT                                                                                      \
     "Runs a deskgrid pool. The first start makes the keys, and DIR/admin: a home for 'deskgrid'\n" \
-    "that is already logged in. Backup copies a master's state, also while it runs; restore "      \
-    "puts\n"                                                                                       \
-    "that into a new folder; and stop ends one that was started with --background. Without\n"      \
-    "--state, these three are for the master of 'deskgrid up'."
+    "that is already logged in. Backup copies a master's state, also while it runs; restore\n"     \
+    "puts that into a new folder; and stop ends one that was started with --background. Without\n" \
+    "--state, these three are for the master of DESKGRID_HOME=DIR/admin, or of 'deskgrid up'."
 
 struct settings {
     struct dg_master_options options;
@@ -87,7 +88,7 @@ static int obey(const char *state, const struct dg_usage *usage, char **words)
         STOP
     };
     const int verb = dg_text_find((const char *[]){"backup", "restore", "stop", NULL}, words[0]);
-    char of_up[PATH_MAX];
+    char usual[PATH_MAX];
     struct dg_error error;
 
     if (verb < 0)
@@ -95,9 +96,11 @@ static int obey(const char *state, const struct dg_usage *usage, char **words)
                               words[0]);
     if (verb == STOP ? words[1] != NULL : !words[1] || words[2])
         return dg_usage_error(usage, "say '%s%s'", words[0], verb == STOP ? "" : " FILE");
-    if (!state && dg_state_path(of_up, "pool/master", &error) < 0)
+    if (verb != STOP && strcmp(words[1], "-") == 0)
+        return dg_usage_error(usage, "give a file's name in place of '-'");
+    if (!state && dg_default_master(usual, &error) < 0)
         return dg_log_error(&error);
-    state = state ? state : of_up;
+    state = state ? state : usual;
     if (verb == STOP)
         return dg_daemon_obey_stop(state);
     return (verb == BACKUP ? dg_backup : dg_restore)(state, words[1], &error) < 0
@@ -113,6 +116,23 @@ static int parse_advertised(void *context, const char *text, struct dg_error *er
     return dg_advertise(addresses, text, UINT16_MAX, error);
 }
 
+/* A mistyped address must come to light before a master in the background is stopped for it. */
+static int parse_address(void *context, const char *text, struct dg_error *error)
+{
+    struct dg_address address;
+
+    *(const char **)context = text;
+    return dg_address_parse(&address, text, NULL) == -EINVAL
+               ? dg_error_set(error, -EINVAL, "give ADDRESS:PORT, [IPV6]:PORT or :PORT")
+               : 0;
+}
+
+static int parse_http(void *context, const char *text, struct dg_error *error)
+{
+    *(const char **)context = text;
+    return strcasecmp(text, "none") == 0 ? 0 : parse_address(context, text, error);
+}
+
 static int run(struct settings *settings, char **words)
 {
     struct dg_master_options *options = &settings->options;
@@ -123,7 +143,7 @@ static int run(struct settings *settings, char **words)
         dg_background_option(&settings->in_background),
         {"--listen", .value = "ADDRESS:PORT",
          .help = "default: as last time, else :7411; port 0 picks one and keeps it",
-         .text = &options->listen},
+         .parse = parse_address, .context = &options->listen},
         {"--advertise", .value = "HOST:PORT",
          .help = "a name or forwarded port that reaches it, for its tokens",
          .parse = parse_advertised, .context = &options->advertise},
@@ -134,7 +154,7 @@ static int run(struct settings *settings, char **words)
          .choice = &settings->policy, .words = dg_policy_names},
         {"--http", .value = "ADDRESS:PORT",
          .help = "for the dashboard and /metrics (default 127.0.0.1:7412), or none",
-         .text = &settings->http},
+         .parse = parse_http, .context = &settings->http},
         {0},
     };
     const struct dg_usage usage = {"deskgrid-master",

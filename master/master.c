@@ -13,7 +13,6 @@
 #include "postoffice/identity.h"
 #include "protocol/home.h"
 
-#define DEFAULT_LISTEN ":7411"
 #define LISTEN_SETTING "listen"
 
 void dg_master_log_drops(struct dg_master *master)
@@ -61,12 +60,14 @@ static int open_state(struct dg_master *master, const struct dg_master_options *
 static int choose_address(struct dg_master *master, const char *asked, char listen[DG_SETTING_SIZE],
                           struct dg_error *error)
 {
+    char usual[8];
     char kept[DG_SETTING_SIZE] = "";
     const int rc = dg_store_get_setting(master->store, LISTEN_SETTING, kept, error);
     const char *kept_port = strrchr(kept, ':');
 
+    snprintf(usual, sizeof usual, ":%d", DG_MASTER_PORT);
     if (!asked)
-        asked = kept_port ? kept : DEFAULT_LISTEN;
+        asked = kept_port ? kept : usual;
 
     const char *port = strrchr(asked, ':');
     if (!port)

@@ -24,16 +24,9 @@ enum {
     SKIPPED_JOBS = 100000,
 };
 
-static bool has(const char *state, const char *name)
-{
-    char path[PATH_MAX];
-
-    return dg_path_join(path, state, name, NULL) == 0 && access(path, F_OK) == 0;
-}
-
 int dg_restore_check_finished(const char *state, struct dg_error *error)
 {
-    return has(state, MARKER)
+    return dg_folder_has(state, MARKER)
                ? dg_error_set(error, -EIO, "a restore into %s was interrupted: run it again", state)
                : 0;
 }
@@ -74,11 +67,13 @@ static int check_folder(const char *state, struct dg_error *error)
     for (const struct dirent *item; is_empty && (item = readdir(folder));)
         is_empty = dg_text_find(harmless, item->d_name) >= 0;
     closedir(folder);
-    if (!is_empty && !has(state, MARKER))
-        return dg_error_set(error, -EEXIST,
-                            "%s is not empty, and a restore overwrites nothing: move it aside, or "
-                            "give another --state DIR",
-                            state);
+    if (!is_empty && !dg_folder_has(state, MARKER))
+        return dg_error_set(
+            error, -EEXIST,
+            "%s is not empty, and a restore overwrites nothing: %smove it aside, "
+            "or give another --state DIR",
+            state,
+            dg_folder_has(state, DG_DATABASE_FILE) ? "see that its master is stopped and " : "");
     if (stat(state, &status) == 0 && status.st_uid != geteuid())
         return dg_error_set(error, -EPERM,
                             "%s is another account's, which could not read the files: run this as "
@@ -91,7 +86,7 @@ static int adapt_database(const char *state, uint64_t age_s, uint64_t *next_job,
                           struct dg_error *error)
 {
     struct dg_store *store = NULL;
-    int rc = has(state, "key") && has(state, DG_DATABASE_FILE)
+    int rc = dg_folder_has(state, "key") && dg_folder_has(state, DG_DATABASE_FILE)
                  ? dg_store_open(&store, state, NULL, NULL, error)
                  : dg_error_set(error, -EINVAL, "the backup lacks the key or the database");
 

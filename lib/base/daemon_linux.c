@@ -184,7 +184,7 @@ static int open_log(const char *state, char path[PATH_MAX], struct dg_error *err
     struct stat status;
     int rc;
 
-    if ((rc = dg_folder_make(state, 0700, error)) < 0 ||
+    if ((rc = dg_state_folder_make(state, error)) < 0 ||
         (rc = dg_path_join(path, state, "log", error)) < 0 ||
         (rc = dg_path_join(older, state, "log.old", error)) < 0)
         return rc;

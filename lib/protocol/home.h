@@ -7,6 +7,7 @@
 #include "base/tree.h"
 
 enum {
+    DG_MASTER_PORT = 7411,
     /* With the office's keep-alive, silence shows within a quarter more than this. */
     DG_POOL_PATIENCE_MS = 10000,
     /* The parts of a private pool are one process, which can only fall silent as a whole: under

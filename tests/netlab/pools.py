@@ -83,6 +83,19 @@ def master_moves_in_ipv6(prefixes: Sequence[str], listen: str, remembered: str, 
     expect_pool_to_work(trial, remembered)
 
 
+def two_pools_on_a_host(trial: Trial) -> None:
+    """The second takes a free port, and keeps it for the slave that knows it."""
+    second = ("env", f"DESKGRID_HOME={trial.lab.folder / 'second'}", "deskgrid")
+    type_on(trial, 1, "deskgrid", "up")
+    type_on(trial, 2, *type_on(trial, 1, *second, "up").split(), "--dedicated")
+    type_on(trial, 1, *second, "down")
+    type_on(trial, 1, "deskgrid", "down")
+    type_on(trial, 1, *second, "up")
+    wait_until(lambda: type_on(trial, 1, *second, "slaves").count("idle") == 2, "host 2 is back")
+    type_on(trial, 1, "deskgrid", "up")
+    expect(len(listing(trial, "slaves")) == 1, "the pools are mixed up")
+
+
 def restored_elsewhere(trial: Trial) -> None:
     """Another pool has taken the old address, and must not be mistaken for this one."""
     backup = trial.lab.folder / "backup"
@@ -155,6 +168,7 @@ CASES = {
         partial(master_moves_in_ipv6, ["fd77", "fe80"], ":7411", "[fe80::1%")),
     "master-moves-to-one-ipv6": Case(
         partial(master_moves_in_ipv6, ["fd77"], "[fd77::101]:0", "[fd77::101]")),
+    "two-pools-on-a-host": Case(two_pools_on_a_host, 2),
     "restored-elsewhere": Case(restored_elsewhere, 4),
     "loopback-stays-silent": Case(loopback_stays_silent, 1),
     "slaves-in-slurm": Case(slaves_as_slurm_jobs),

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import signal
 import unittest
 
@@ -10,6 +11,7 @@ from harness import BIN, Case, Place, Result, Word, finish, is_alive, wait_until
 from workshop import Workshop
 
 SLAVE = BIN / "deskgrid-slave"
+LOCAL = ("--listen", "127.0.0.1:0", "--http", "none")
 
 
 class Up(Case):
@@ -32,7 +34,7 @@ class Up(Case):
         return result
 
     def up(self, *options: Word) -> Result:
-        return self.succeed("deskgrid", "up", "--listen", "127.0.0.1:0", "--http", "none", *options)
+        return self.succeed("deskgrid", "up", *LOCAL, *options)
 
     def pids(self) -> list[int]:
         return [int((self.folder / part / "pid").read_text().split()[1])
@@ -88,6 +90,59 @@ class Up(Case):
         self.assertRegex(result.stderr, "(?s)choose another with --listen.*earlier settings")
         self.assertIn("already", self.succeed("deskgrid", "up").stderr)
 
+    def test_the_login_follows_up_once_its_pool_is_down(self) -> None:
+        second = self.place.root / "second pool"
+        self.addCleanup(self.call, "deskgrid", "down", "--state", second)
+        self.up("--name", "first")
+        self.assertIn("stays as it is", self.up("--state", second, "--name", "second").stderr)
+        self.assertEqual(list(self.slaves()), ["first"])
+        self.succeed("deskgrid", "down")
+        shutil.rmtree(self.folder)
+        self.up("--state", second)
+        self.assertEqual(list(self.slaves()), ["second"])
+
+    def test_a_pool_needs_no_home(self) -> None:
+        no_folder = self.place.write("file", "")
+        self.assertIn("--state DIR", self.call("env", f"HOME={no_folder}", "deskgrid", "up").stderr)
+        for home in (["-u", "HOME"], [f"HOME={no_folder}"]):
+            result = self.succeed("env", *home, "deskgrid", "up", "--state", self.folder, *LOCAL)
+            self.assertRegex(result.stderr, "(?s)not logged in.*export DESKGRID_HOME=")
+            self.assertIn("is down", self.succeed("env", *home, "deskgrid", "down", "--state",
+                                                  self.folder).stderr)
+
+    def test_each_deskgrid_home_has_its_own_pool_and_backup(self) -> None:
+        one, other = (("env", f"DESKGRID_HOME={self.place.root / name}", "deskgrid") for name in "ab")
+        for deskgrid in (one, other):
+            self.addCleanup(self.call, *deskgrid, "down")
+        self.succeed(*one, "up", *LOCAL)
+        self.succeed(*one, "run", "true")
+        self.succeed(*one, "backup", "copy")
+        self.assertEqual(self.call(*one, "backup", "-").returncode, 2)
+        self.assertIn("is stopped", self.call(*one, "restore", "copy").stderr)
+        admin = self.place.root / "a/pool/master/admin"
+        self.assertIn("is down", self.succeed("env", f"DESKGRID_HOME={admin}", "deskgrid", "down").stderr)
+        self.succeed(*other, "restore", "copy")
+        self.succeed(*other, "up", *LOCAL)
+        self.assertIn('"done"', self.succeed(*other, "status", "1", "--json").stdout)
+        self.assertFalse(self.folder.exists())
+
+    def test_a_mistyped_address_does_not_disturb_the_master(self) -> None:
+        self.up()
+        pids = self.pids()
+        for option in ("--listen", "--http"):
+            self.assertEqual(self.call("deskgrid", "up", option, "8000").returncode, 2)
+        self.assertEqual(self.pids(), pids)
+
+    def test_tasks_cannot_read_the_secrets_of_a_pool_in_a_folder_that_is_open_to_them(self) -> None:
+        self.folder.mkdir(parents=True)
+        (self.folder / "slave.conf").write_text(f'allow-read = "{self.folder}"\n')
+        (self.folder / "open").write_text("open\n")
+        self.up()
+        if json.loads(self.succeed("deskgrid", "slaves", "--json").stdout)[0]["sandbox"] == "none":
+            self.skipTest("this system has no sandbox")
+        files = (self.folder / name for name in ("open", "master/key", "master/admin/key", "slave.conf"))
+        self.assertEqual(self.call("deskgrid", "run", "cat", *files).stdout, "open\n")
+
     def test_tokens_have_what_is_advertised(self) -> None:
         token = self.up("--advertise", "localhost, 127.0.0.9:99").stdout.split("dg1-")[1].strip()
         self.assertRegex(base64.urlsafe_b64decode(token + "=="),
@@ -132,6 +187,19 @@ class Membership(Case):
         task = pool.await_mark("task")
         os.kill(task, signal.SIGTERM)
         wait_until_dead([task])
+        pool.stop("a")
+        pool.mark("go")
+        pool.add_slave("b")
+        self.assertEqual(pool.deskgrid("wait", job).returncode, 0)
+
+    def test_nor_is_a_rank_of_a_batch_slave(self) -> None:
+        pool = Workshop()
+        self.addCleanup(pool.close)
+        pool.add_slave("a", "--leave-when-idle", "1h")
+        job = pool.submit_script("-n 2 --retries 0", "mark rank{task}; await go")
+        rank = pool.await_mark("rank1")
+        os.kill(rank, signal.SIGTERM)
+        wait_until_dead([rank])
         pool.stop("a")
         pool.mark("go")
         pool.add_slave("b")

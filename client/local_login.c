@@ -1,0 +1,80 @@
+#include "client/local_login.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/config.h"
+#include "base/daemon.h"
+#include "base/file.h"
+#include "protocol/home.h"
+
+/* In a home: which master `up` has logged it in to, and where that has its state. */
+#define NOTE_FILE "up.conf"
+
+/* A key that is there already, as after a login that failed, is kept under another name. */
+static int copy_key(const char *from_home, const char *to_home, struct dg_error *error)
+{
+    struct dg_buffer key = {0};
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    char aside[PATH_MAX];
+    int rc;
+
+    if ((rc = dg_home_key_path(from_home, from, error)) < 0 ||
+        (rc = dg_home_key_path(to_home, to, error)) < 0 ||
+        (rc = dg_path_join(aside, to_home, "key.old", error)) < 0 ||
+        (rc = dg_folder_make(to_home, 0700, error)) < 0)
+        return rc;
+    if (rename(to, aside) < 0 && errno != ENOENT)
+        return dg_error_errno(error, "cannot move %s aside", to);
+    rc = dg_file_read(from, 4 * DG_KIB, &key, error);
+    if (rc == 0)
+        rc = dg_file_create(to, key.data, key.size, 0600, error);
+    dg_buffer_free(&key);
+    return rc;
+}
+
+static int write_note(const char *path, const char *card, const char *state, struct dg_error *error)
+{
+    const int rc = dg_config_set(path, "state", state, error);
+
+    return rc < 0 ? rc : dg_config_set(path, "master", card, error);
+}
+
+/* Such a login is of no use, and an `up` of that pool makes it again. */
+static bool is_of_stopped_pool(const char *note, const char *card)
+{
+    char noted[DG_CARD_SIZE];
+    char state[PATH_MAX];
+
+    return dg_config_get(note, "master", noted, sizeof noted, NULL) > 0 &&
+           dg_card_has_key(card, noted) &&
+           dg_config_get(note, "state", state, sizeof state, NULL) > 0 &&
+           dg_daemon_find(state, NULL) == 0;
+}
+
+int dg_local_log_in(const struct dg_local_pool *pool, const char *home, struct dg_error *error)
+{
+    char card[DG_CARD_SIZE];
+    char known[DG_CARD_SIZE];
+    char note[PATH_MAX];
+    const int found = dg_home_read_master(home, known, error);
+    int rc;
+
+    if (found < 0 && found != -ENOENT)
+        return found;
+    if ((rc = dg_home_read_master(pool->admin_home, card, error)) < 0 ||
+        (rc = dg_path_join(note, home, NOTE_FILE, error)) < 0)
+        return rc;
+    if (dg_folder_has(home, "lock")) /* it is a state folder */
+        return false;
+    if (found < 0 || !dg_card_has_key(card, known)) {
+        if (found == 0 && !is_of_stopped_pool(note, known))
+            return false;
+        if ((rc = copy_key(pool->admin_home, home, error)) < 0 ||
+            (rc = write_note(note, card, pool->master.state, error)) < 0)
+            return rc;
+    }
+    rc = dg_home_write_master(home, card, error);
+    return rc < 0 ? rc : true;
+}

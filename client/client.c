@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/places.h"
 #include "base/units.h"
+#include "client/local_login.h"
 #include "protocol/home.h"
 
 #define VIGIL_NS (250 * DG_MS)
@@ -134,6 +135,10 @@ static void look_for_master(void *context)
         dg_error_set(&error, -EHOSTUNREACH, "the master at %s has gone, and was not back after %s",
                      dg_card_addresses(client->card),
                      dg_duration_text(client->conversation->outage_ns / DG_MS).text);
+    else if (*client->home && dg_local_login_is_down(client->home, client->card))
+        dg_error_set(&error, -EHOSTUNREACH,
+                     "cannot reach the master at %s: the pool is down until the next 'deskgrid up'",
+                     dg_card_addresses(client->card));
     else
         dg_error_unreachable(&error, client->card);
     dg_client_fail(client, &error);

@@ -34,20 +34,25 @@ static int copy_key(const char *from_home, const char *to_home, struct dg_error 
     return rc;
 }
 
-static int write_note(const char *path, const char *card, const char *state, struct dg_error *error)
+static int write_note(const char *home, const char *card, const char *state, struct dg_error *error)
 {
-    const int rc = dg_config_set(path, "state", state, error);
+    char note[PATH_MAX];
+    int rc;
 
-    return rc < 0 ? rc : dg_config_set(path, "master", card, error);
+    if ((rc = dg_path_join(note, home, NOTE_FILE, error)) < 0 ||
+        (rc = dg_config_set(note, "state", state, error)) < 0)
+        return rc;
+    return dg_config_set(note, "master", card, error);
 }
 
-/* Such a login is of no use, and an `up` of that pool makes it again. */
-static bool is_of_stopped_pool(const char *note, const char *card)
+bool dg_local_login_is_down(const char *home, const char *card)
 {
+    char note[PATH_MAX];
     char noted[DG_CARD_SIZE];
     char state[PATH_MAX];
 
-    return dg_config_get(note, "master", noted, sizeof noted, NULL) > 0 &&
+    return dg_path_join(note, home, NOTE_FILE, NULL) == 0 &&
+           dg_config_get(note, "master", noted, sizeof noted, NULL) > 0 &&
            dg_card_has_key(card, noted) &&
            dg_config_get(note, "state", state, sizeof state, NULL) > 0 &&
            dg_daemon_find(state, NULL) == 0;
@@ -57,22 +62,20 @@ int dg_local_log_in(const struct dg_local_pool *pool, const char *home, struct d
 {
     char card[DG_CARD_SIZE];
     char known[DG_CARD_SIZE];
-    char note[PATH_MAX];
     const int found = dg_home_read_master(home, known, error);
     int rc;
 
+    if (dg_folder_has(home, "lock"))
+        return dg_error_set(error, -EINVAL, "%s is a state folder, and so cannot be a home", home);
     if (found < 0 && found != -ENOENT)
         return found;
-    if ((rc = dg_home_read_master(pool->admin_home, card, error)) < 0 ||
-        (rc = dg_path_join(note, home, NOTE_FILE, error)) < 0)
+    if ((rc = dg_home_read_master(pool->admin_home, card, error)) < 0)
         return rc;
-    if (dg_folder_has(home, "lock")) /* it is a state folder */
-        return false;
     if (found < 0 || !dg_card_has_key(card, known)) {
-        if (found == 0 && !is_of_stopped_pool(note, known))
+        if (found == 0 && !dg_local_login_is_down(home, known))
             return false;
         if ((rc = copy_key(pool->admin_home, home, error)) < 0 ||
-            (rc = write_note(note, card, pool->master.state, error)) < 0)
+            (rc = write_note(home, card, pool->master.state, error)) < 0)
             return rc;
     }
     rc = dg_home_write_master(home, card, error);

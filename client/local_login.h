@@ -4,8 +4,11 @@
 
 #include "client/local_pool.h"
 
-/* Makes `home` the admin's, unless it is logged in elsewhere. A login that this has made, to a pool
- * that no longer runs, does not count. Returns whether the home now belongs to this pool. */
+/* Whether the home's login, to that card, was made by `up` for a pool that no longer runs. */
+bool dg_local_login_is_down(const char *home, const char *card);
+
+/* Makes `home` the admin's, unless it has another login that is not down. Returns whether it now
+ * belongs to this pool. */
 int dg_local_log_in(const struct dg_local_pool *pool, const char *home, struct dg_error *error);
 
 #endif

@@ -97,6 +97,7 @@ class Up(Case):
         self.assertIn("stays as it is", self.up("--state", second, "--name", "second").stderr)
         self.assertEqual(list(self.slaves()), ["first"])
         self.succeed("deskgrid", "down")
+        self.assertIn("down until the next 'deskgrid up'", self.call("deskgrid", "run", "true").stderr)
         shutil.rmtree(self.folder)
         self.up("--state", second)
         self.assertEqual(list(self.slaves()), ["second"])

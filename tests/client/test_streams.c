@@ -111,7 +111,7 @@ static void tables_line_up_and_cannot_steer_a_terminal(void **state)
     dg_table_word(&table, DG_PLAIN, "");
     dg_table_cell(&table, "%d", 5);
     dg_table_write(&table, &out);
-    assert_string_equal(out.data, "NAME      N\n日本語  100\n?[H???    5\n");
+    assert_string_equal(out.data, "NAME      N\n日本語  100\n?[H?      5\n");
     dg_buffer_free(&out);
 }
 

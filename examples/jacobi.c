@@ -451,12 +451,22 @@ static int read_option(const char *option, const char *value, struct options *op
     return 1;
 }
 
+/* From `--option=value`, or from `--option value`, for which it moves on by one. */
+static int read_setting(char ***arguments, struct options *options)
+{
+    char *option = **arguments, *equals = strchr(option, '=');
+    const char *value = equals ? equals + 1 : *++*arguments;
+
+    if (equals)
+        *equals = '\0';
+    return value && read_option(option, value, options);
+}
+
 /* Every rank reads the arguments, and one speaks. Returns an exit status or CARRY_ON. */
 static int read_arguments(char **arguments, int speak, struct options *options)
 {
     for (; *arguments; arguments++) {
         const char *option = *arguments;
-        char *equals = strchr(*arguments, '=');
 
         if (strcmp(option, "--collect") == 0) {
             options->collects = 1;
@@ -464,13 +474,7 @@ static int read_arguments(char **arguments, int speak, struct options *options)
             if (speak)
                 fputs(option[2] == 'h' ? usage : "jacobi (deskgrid) " DG_VERSION "\n", stdout);
             return EXIT_SUCCESS;
-        } else {
-            if (equals)
-                *equals = '\0';
-
-            const char *value = equals ? equals + 1 : *++arguments;
-            if (value && read_option(option, value, options))
-                continue;
+        } else if (!read_setting(&arguments, options)) {
             if (speak)
                 fprintf(stderr, "jacobi: %s is unknown, or lacks a valid value\n%s", option, usage);
             return EXIT_USAGE;

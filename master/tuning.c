@@ -170,6 +170,15 @@ static int check_pin(const struct dg_tunable_views *tunables, const struct dg_na
                      : dg_pin_parse(&tunables->items[index], pin->value, &parsed, NULL, error);
 }
 
+/* A name that was taken before the program had declared its own can still be given back. */
+static bool gives_back(const struct dg_master_agent *agent, const struct dg_named_value *pin)
+{
+    for (size_t i = 0; i < agent->tune.pins.count; i++)
+        if (strcasecmp(agent->pins[i].name, pin->name) == 0)
+            return strcasecmp(pin->value, "auto") == 0;
+    return false;
+}
+
 static int pin(struct dg_job *job, const struct dg_named_values *pins, const char **warning,
                struct dg_error *error)
 {
@@ -180,7 +189,8 @@ static int pin(struct dg_job *job, const struct dg_named_values *pins, const cha
     for (size_t i = 0; agent && i < pins->count && rc == 0; i++) {
         if (agent->profiler)
             tunables = dg_profiler_tunables(agent->profiler, pins->items[i].name);
-        rc = check_pin(&tunables, &pins->items[i], error);
+        if (!gives_back(agent, &pins->items[i]))
+            rc = check_pin(&tunables, &pins->items[i], error);
     }
     if (!agent || rc < 0 || (rc = add_pins(agent, pins, error)) < 0)
         return rc;

@@ -49,7 +49,7 @@ static void fill_or_check(const struct dg_tunable *items, size_t shape, char *ar
 {
     const int64_t halo = shapes[shape].halo, first = dg_partition_first(items, rank) - halo;
 
-    for (int64_t i = 0; i < dg_partition_count(items, rank) + 2 * halo; i++) {
+    for (int64_t i = 0; array && i < dg_partition_count(items, rank) + 2 * halo; i++) {
         char *item = array + (size_t)i * shapes[shape].item_size;
 
         if (fills)

@@ -81,7 +81,17 @@ class Tuning(SharedPoolCase):
         self.assert_one_line(result, 1, "ranks 0 and 1 began with different tunables")
 
 
-class WithoutTheMaster(Case):
+class OwnPool(Case):
+    def test_a_pin_that_came_too_early_to_be_checked_can_be_given_back(self) -> None:
+        pool = self.new_pool()
+        job = pool.submit("-n", "1", JACOBI, "--size", "64", "--iterations", "1000000000")
+        self.assert_one_line(pool.deskgrid("tune", job, "typo=1"), 0, "declared no tunables so far")
+        pool.start_slave("ash", "--join", pool.invite("slave"))
+        wait_until(lambda: any(rank["tunables"] for rank in pool.listing("tune", job)["ranks"]),
+                   "the tunables are declared")
+        self.assert_one_line(pool.deskgrid("tune", job, "typo=2"), 2, "there is no tunable")
+        pool.output("tune", job, "typo=auto")
+
     def test_a_tuned_job_goes_on_and_is_tuned_again_when_the_master_is_back(self) -> None:
         pool = self.new_pool("ash", "elm", slots=1)
         job = pool.submit("-n", "2", JACOBI, "--size", "64", "--iterations", "1000000000")

@@ -11,7 +11,7 @@ enum {
     ROOM = 1000,
 };
 
-static char names[ROOM][8];
+static char names[ROOM][16];
 static const char *list[ROOM + 1];
 
 static int find_vertices(size_t count)

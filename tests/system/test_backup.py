@@ -65,7 +65,7 @@ class Backups(Case):
         wait_until(lambda: pool.output("logs", early), "the old master has the first line")
         late = pool.submit_script("", "mark late; await never")
         orphan = pool.await_mark("late")
-        pool.start_slave("b", "--join", room)
+        pool.start_slave("b", "--join", room, "--allow-write", str(pool.board))
         pool.wait_for({"b": "idle"})
         late_token = pool.invite("user", "bo")
 

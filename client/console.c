@@ -35,6 +35,7 @@ void dg_console_free(struct dg_console *console)
 {
     free(console->shown);
     console->shown = NULL;
+    console->owed.shown = NULL;
 }
 
 /* The descriptor is shared with other processes, so it is not ours to make non-blocking. Once poll
@@ -76,6 +77,24 @@ static struct dg_screen *screen_of(struct dg_console *console, bool is_stderr)
     return &console->screens[is_stderr && !console->is_one_screen];
 }
 
+/* Whether it comes after a piece that was lost with a connection. Both will then come again. */
+static bool is_early(struct dg_console *console, const struct dg_message *output, uint64_t end)
+{
+    if (!console->shown || output->rank >= console->ranks)
+        return false;
+
+    const uint64_t *shown = &console->shown[output->rank][output->output.is_stderr];
+    if (output->output.offset <= *shown)
+        return false;
+    console->owed = (struct dg_debt){shown, end};
+    return true;
+}
+
+static bool has_gap(const struct dg_console *console)
+{
+    return console->owed.shown && *console->owed.shown < console->owed.end;
+}
+
 /* How many of its bytes have not been shown, but are about to be. */
 static size_t count_news(struct dg_console *console, const struct dg_message *output, uint64_t end)
 {
@@ -106,6 +125,10 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
                     struct dg_error *error)
 {
     const uint64_t end = output->output.offset + output->payload_size;
+
+    if (is_early(console, output, end))
+        return 0;
+
     const size_t size = count_news(console, output, end);
     const int rc = size > 0 ? write_news(console, output, size) : 0;
     const struct dg_message receipt = {
@@ -127,6 +150,11 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
 
 bool dg_console_own_up(struct dg_console *console)
 {
+    if (has_gap(console)) {
+        dg_console_make_room(console);
+        dg_log("the end of the job's output was lost with the connection to the master");
+        return true;
+    }
     if (!console->screens[0].is_given_up && !console->screens[1].is_given_up)
         return false;
     dg_console_make_room(console);

@@ -12,6 +12,12 @@ struct dg_screen {
 };
 
 /* Set the first three members, and zero the rest. */
+/* A stream that is known to go on to `end`. */
+struct dg_debt {
+    const uint64_t *shown;
+    uint64_t end;
+};
+
 struct dg_console {
     struct dg_outlet master;
     unsigned ranks;
@@ -24,6 +30,7 @@ struct dg_console {
     bool is_one_screen; /* standard output and error go to the same place */
     unsigned attempt;
     uint64_t (*shown)[2]; /* how far each rank's two streams have been written */
+    struct dg_debt owed;
 };
 
 /* For each <started>. Its attempt is 0 if the output has no offsets to know a repeat by. */

@@ -224,6 +224,8 @@ static void hear(void *context, struct dg_message *message)
             step_download(launch, NULL);
         return;
     }
+    if (message->attempt > 0 && message->attempt < launch->console.attempt)
+        return; /* a repeat, after an outage */
     switch (message->type) {
     case DG_MSG_ACCEPTED:
         on_accepted(launch, message->job);

@@ -14,7 +14,7 @@ void dg_live_tell_client(struct dg_job *job, const struct dg_message *message)
 
     if (live->client != DG_ANYONE)
         dg_courier_send(&live->master->courier, live->client, message);
-    else if (live->awaits_client_until_ns != 0)
+    if (live->awaits_client_until_ns != 0)
         dg_mailbag_add(&live->for_client, DG_ANYONE, message);
 }
 
@@ -71,6 +71,25 @@ void dg_live_await_client(struct dg_live_job *live)
     live->master->has_forsaken_runs = true;
 }
 
+void dg_runs_doubt_clients(struct dg_master *master)
+{
+    size_t cursor = 0;
+
+    for (struct dg_live_job *live; (live = dg_map_next(&master->jobs, &cursor));) {
+        if (live->client != DG_ANYONE) {
+            live->awaits_client_until_ns = master->dazed_until_ns;
+            master->has_forsaken_runs = true;
+        }
+    }
+}
+
+static void trust_client(struct dg_live_job *live)
+{
+    live->awaits_client_until_ns = 0;
+    dg_mailbag_free(&live->for_client);
+    dg_job_changed(&live->job);
+}
+
 void dg_live_abandon(struct dg_live_job *live)
 {
     live->client = DG_ANYONE;
@@ -86,8 +105,8 @@ static int resume(struct dg_live_job *live, struct dg_session *session, struct d
 {
     live->client = session->peer;
     live->awaits_client_until_ns = 0;
-    dg_gang_attach(&live->job);
     dg_courier_empty(&live->master->courier, &live->for_client, session->peer);
+    dg_gang_attach(&live->job);
     if (dg_job_has_ended(&live->job))
         dg_job_changed(&live->job);
     else if (!live->job.progress.staged)
@@ -202,7 +221,7 @@ void dg_runs_tick(struct dg_master *master)
         if (live->awaits_client_until_ns == 0)
             continue;
         if (live->awaits_client_until_ns <= master->scheduler.now_ns && !is_dazed)
-            dg_live_abandon(live);
+            (live->client == DG_ANYONE ? dg_live_abandon : trust_client)(live);
         else
             master->has_forsaken_runs = true;
     }

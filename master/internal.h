@@ -243,6 +243,9 @@ int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *
 void dg_live_tell_client(struct dg_job *job, const struct dg_message *message);
 void dg_tell_end(struct dg_master *master, dg_peer client, uint64_t id);
 void dg_live_await_client(struct dg_live_job *live);
+/* After a stall, clients may have hung up unnoticed. Until that would have shown, what they are
+ * told is also kept for them, and their jobs' ends wait. */
+void dg_runs_doubt_clients(struct dg_master *master);
 void dg_live_abandon(struct dg_live_job *live);
 void dg_session_leave_runs(struct dg_session *session, bool may_return);
 bool dg_session_is_client_of(const struct dg_session *session, uint64_t id);

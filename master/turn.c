@@ -179,6 +179,8 @@ void dg_master_catch_up(struct dg_master *master)
 void dg_master_stir(struct dg_master *master)
 {
     master->scheduler.now_ns = dg_now_ns();
+    if (dg_timer_is_started(&master->tick))
+        dg_master_is_dazed(master);
     if (!dg_timer_is_started(&master->turn))
         dg_timer_start(master->loop, &master->turn, 0, turn, master);
 }
@@ -209,6 +211,8 @@ bool dg_master_is_dazed(struct dg_master *master)
         master->ticked_ns = now_ns;
         master->dazed_until_ns = now_ns + DAZE_NS;
         dg_slaves_await(master);
+        if (!master->is_private)
+            dg_runs_doubt_clients(master);
     }
     return now_ns < master->dazed_until_ns;
 }

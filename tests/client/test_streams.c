@@ -45,7 +45,7 @@ static void show(struct dg_console *console, uint64_t offset, const char *text)
     dg_console_show(console, &output, NULL);
 }
 
-static void repeated_output_is_confirmed_but_not_shown(void **state)
+static void output_is_shown_once_and_in_order(void **state)
 {
     struct master master = {0};
     struct dg_console console = {{note, &master}, .ranks = 1};
@@ -57,6 +57,7 @@ static void repeated_output_is_confirmed_but_not_shown(void **state)
     show(&console, 0, "ab");
     dg_console_open(&console, 1, NULL);
     show(&console, 0, "a");
+    show(&console, 3, "early");
     show(&console, 1, "bc");
     dg_console_open(&console, 2, NULL);
     show(&console, 0, "d");
@@ -136,7 +137,7 @@ static void progress_estimates_the_rest_and_fits_its_line(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(repeated_output_is_confirmed_but_not_shown),
+        scratch_test(output_is_shown_once_and_in_order),
         scratch_test(unconfirmed_input_is_repeated_and_a_file_starts_again),
         cmocka_unit_test(tables_line_up_and_cannot_steer_a_terminal),
         cmocka_unit_test(progress_estimates_the_rest_and_fits_its_line),

@@ -52,6 +52,24 @@ class Outages(Case):
         pool.start_slave("c", "--join", token)
         pool.wait_for({"c": "idle"})
 
+    def test_a_run_loses_no_output_to_a_master_that_wakes_before_it_is_back(self) -> None:
+        pool = self.new_pool("a")
+        script = "trap 'seq 3; exit 0' USR1; echo pid $$; sleep 600 & wait"
+        run = pool.start_run("--restart", "sh", "-c", script)
+        pid, = pids_in(read_lines(run, 1))
+        pool.daemons["master"].send_signal(signal.SIGSTOP)
+        try:
+            os.kill(pid, signal.SIGUSR1)
+            assert run.stderr
+            next(line for line in run.stderr if "trying again" in line)
+            run.send_signal(signal.SIGSTOP)
+        finally:
+            pool.daemons["master"].send_signal(signal.SIGCONT)
+        wait_until(lambda: pool.last_job()["state"] == "done", "the job has ended")
+        run.send_signal(signal.SIGCONT)
+        result = finish(run)
+        self.assertEqual((result.returncode, result.stdout), (0, "1\n2\n3\n"), result)
+
     def test_a_stopped_keeper_does_not_keep_its_job_or_its_slots(self) -> None:
         pool = self.new_pool("a", "b", slots=1)
         script = "test {task} = 0 && { cat; exit 7; }; echo pid $PPID pid $$; exec sleep 600"

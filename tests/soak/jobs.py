@@ -124,8 +124,8 @@ class Array(Job):
         for task, log in enumerate(logs):
             heading = f"task {task} attempt {attempts[task]} from {{}}"
             expect_text(f"task {task}'s log", log, log_like(log, heading, values[task]))
-            self.tally.update({"tasks": 1, "run again": attempts[task] > 1,
-                               "from a checkpoint": " from 0\n" not in log})
+            self.tally.update({"tasks": 1, "run again": int(attempts[task] > 1),
+                               "from a checkpoint": int(" from 0\n" not in log)})
         lines = [last_line(task, attempt, values[task]) for task, attempt in attempts.items()]
         self.expect_results(job, lines, "out", self.common[:self.size])
 
@@ -163,8 +163,8 @@ class Gang(Job):
     def expect_log(self, log: str, attempt: int, stdin: bytes = b"") -> list[str]:
         """Returns each rank's last line."""
         expect_text("the log", log, self.log_like(log, attempt, stdin))
-        self.tally.update({"ranks": self.ranks, "run again": attempt > 1,
-                           "from a checkpoint": " from 0," not in log})
+        self.tally.update({"ranks": self.ranks, "run again": int(attempt > 1),
+                           "from a checkpoint": int(" from 0," not in log)})
         return [last_line(rank, attempt, self.values) for rank in range(self.ranks)]
 
     def go(self) -> None:

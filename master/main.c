@@ -1,12 +1,14 @@
 #include <deskgrid/udpsocket.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/config.h"
 #include "base/daemon.h"
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/places.h"
 #include "base/signals.h"
@@ -33,8 +35,25 @@ struct settings {
     struct dg_config config;
 };
 
-static int serve(const struct dg_master_options *options, const char *http, struct dg_error *error)
+/* A master that has been restarted unattended should not stay away for a passing lack of room. */
+static int open_when_there_is_room(struct dg_master **master, struct dg_loop *loop,
+                                   const struct settings *settings, int signal_fd,
+                                   struct dg_error *error)
 {
+    const int pause_ms = 1000;
+    int rc = dg_master_open(master, loop, &settings->options, error);
+
+    if (rc != -ENOSPC || settings->in_background)
+        return rc;
+    dg_log("%s; waiting for that", error->text);
+    while (rc == -ENOSPC && poll(&(struct pollfd){signal_fd, POLLIN, 0}, 1, pause_ms) <= 0)
+        rc = dg_master_open(master, loop, &settings->options, error);
+    return rc;
+}
+
+static int serve(const struct settings *settings, struct dg_error *error)
+{
+    const struct dg_master_options *options = &settings->options;
     const int signal_fd = dg_signals_open(0, error);
     struct dg_master *master = NULL;
     struct dg_dashboard *dashboard = NULL;
@@ -43,11 +62,12 @@ static int serve(const struct dg_master_options *options, const char *http, stru
 
     if (signal_fd < 0)
         return signal_fd;
+    dg_heap_share_among_threads();
     dg_loop_init(&loop);
 
-    int rc = dg_master_open(&master, &loop, options, error);
+    int rc = open_when_there_is_room(&master, &loop, settings, signal_fd, error);
     if (rc == 0)
-        rc = dg_dashboard_open(&dashboard, master, options->state, http, error);
+        rc = dg_dashboard_open(&dashboard, master, options->state, settings->http, error);
     if (rc == 0) {
         dg_master_card(master, card);
         dg_log("listening on %s", dg_card_addresses(card));
@@ -76,8 +96,7 @@ static int start(struct settings *settings, const struct dg_usage *usage)
                                                : DG_OPTIONS_GO_ON;
     if (status != DG_OPTIONS_GO_ON)
         return status;
-    return serve(&settings->options, settings->http, &error) < 0 ? dg_log_error(&error)
-                                                                 : DG_EXIT_SUCCESS;
+    return serve(settings, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
 }
 
 static int obey(const char *state, const struct dg_usage *usage, char **words)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "master/internal.h"
 #include "master/network.h"
@@ -16,6 +17,7 @@
 
 enum {
     DROP_LOG_TICKS = 600,
+    TRIM_TICKS = 10,
     SWEEP_TICK = 60, /* by then the clients of the last start have come back, or never will */
 };
 
@@ -245,6 +247,8 @@ static void tick(void *context)
     dg_master_tidy(master);
     if (++master->ticks == SWEEP_TICK && !dg_vault_is_held(&master->vault))
         dg_vault_sweep(&master->vault, is_folder_wanted, master);
+    if (master->ticks % TRIM_TICKS == 0)
+        dg_heap_trim();
     if (master->ticks % DROP_LOG_TICKS == 0)
         dg_master_log_drops(master);
 }

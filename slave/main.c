@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/daemon.h"
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "slave/keeper.h"
@@ -49,6 +50,7 @@ int main(int argc, char **argv)
     if (dg_is_keeper(argv))
         return dg_keeper_main(argv);
     dg_process_prepare();
+    dg_heap_share_among_threads();
 
     int status = dg_slave_settings_read(&settings, argv + (argc > 0));
     if (status == DG_OPTIONS_GO_ON && settings.in_background)

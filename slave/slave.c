@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -156,6 +157,8 @@ static void check_machine(void *context)
     }
     if (slave->gauge.has_worked && !has_work(slave))
         dg_process_slim();
+    else
+        dg_heap_trim(); /* measuring a link takes megabytes too */
     report_condition(slave, dg_gauge_read_load(&slave->gauge, has_work(slave)));
     dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
 }

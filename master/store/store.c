@@ -294,7 +294,8 @@ static int migrate(struct dg_store *store, struct dg_error *error)
         return rc;
     if (version > latest)
         return dg_error_set(error, -ENOTSUP, "a newer deskgrid has written it: upgrade this one");
-    rc = run_script(store, "PRAGMA auto_vacuum = INCREMENTAL", error);
+    /* It writes even if it changes nothing, and the disk may be full. */
+    rc = version <= 1 ? run_script(store, "PRAGMA auto_vacuum = INCREMENTAL", error) : 0;
     if (rc == 0 && version == 1) /* for an existing file, that takes effect only so */
         rc = run_script(store, "VACUUM", error);
     if (rc == 0)

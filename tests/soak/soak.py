@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -97,8 +98,8 @@ class Soak:
                 self.faults.begin(fault)
         self.watch_until(self.seconds)
 
-    def go(self) -> list[str]:
-        """Returns the summary."""
+    def go(self) -> Iterator[str]:
+        """Gives the lines of the summary as they prove true."""
         threads = ThreadPoolExecutor(len(LANES))
         self.lanes = [threads.submit(self.work, lane) for lane in range(len(LANES))]
         try:
@@ -112,8 +113,10 @@ class Soak:
         self.say("all jobs have ended; the pool clears up")
         wait_until("all slaves are idle", self.grid.is_idle)
         self.expect_no_jobs()
+        yield from summary
         self.vitals.expect_tidy()
-        return [*summary, "left behind: no process, file or descriptor", *self.vitals.expect_flat()]
+        yield "left behind: no process, file or descriptor"
+        yield from self.vitals.expect_flat()
 
     def expect_no_jobs(self) -> None:
         """A try whose answer was lost may have reached the master after its user looked."""
@@ -165,7 +168,8 @@ def main() -> int:
         grid = Grid(lab, arguments.build.resolve())
         try:
             grid.open()
-            summary = Soak(grid, arguments.seed, arguments.minutes * 60).go()
+            for line in Soak(grid, arguments.seed, arguments.minutes * 60).go():
+                print(f"  {line}", flush=True)
         except Failure as failure:
             print(f"FAILED: {failure}\nThe logs are in {keep_evidence(grid)}. For the same faults and "
                   f"jobs again:\n  tests/soak/run --seed {arguments.seed} --minutes "
@@ -173,7 +177,7 @@ def main() -> int:
             return 1
         finally:
             grid.close()
-    print(f"PASSED: seed {arguments.seed}, {arguments.minutes:g} min", *summary, sep="\n  ")
+    print(f"PASSED: seed {arguments.seed}, {arguments.minutes:g} min")
     return 0
 
 

@@ -193,6 +193,17 @@ class FullDisk(Case):
         pool.output("wait", job)
         self.assertEqual(len(pool.output("logs", job)), 9_000_000)
 
+    def test_a_master_that_starts_on_a_full_disk_waits_for_room(self) -> None:
+        pool = self.new_pool()
+        pool.stop("master")
+        script = 'rm "$2/reserve"; cat /dev/zero >"$2/ballast"; exec "$0" "$@"'
+        ballast = self.start_on_small_disk(pool, "master", "sh", "-c", script,
+                                           BIN / "deskgrid-master")
+        wait_until(lambda: "waiting for that" in pool.log("master"), "the master waits")
+        ballast.unlink()
+        wait_until(lambda: "listening" in pool.log("master"), "the master listens")
+        submit(pool, 1, "true")
+
     def test_a_task_whose_log_was_dropped_is_not_done(self) -> None:
         """Its slave is stopped, so that the result comes after the job is cancelled."""
         pool, gate = self.new_pool("a"), Gate(self)

@@ -1,5 +1,5 @@
 /* Performance agents, which tune an MPI program while it runs. minimpicc links them by itself.
- * docs/tuning.md has an example, the limits, and how they decide.
+ * docs/tuning.md has an example, and leads to the limits and to how they decide.
  *
  * A process has one agent at a time, for one thread, between MPI_Init and MPI_Finalize. A wrong
  * argument or a lack of memory ends the job with a message, as it does in MPI. */

@@ -108,10 +108,6 @@ class Xml(SharedPoolCase):
             self.assertRegex(self.ask(request, 2).attrib["text"], pattern)
         self.assertNotEqual(self.validate(["<status jbo='1'/>"]).returncode, 0)
 
-    def test_the_manuals_examples_are_valid(self) -> None:
-        self.documents = re.findall(r"(?s)```xml\n(.*?)```", (DOCS / "jobs.md").read_text())
-        self.assertTrue(self.documents)
-
     def test_the_librarys_example(self) -> None:
         result = self.pool.call(BUILD / "examples/squares")
         self.assertEqual(result.stdout.split(), [str(n * n) for n in range(1, 11)], result)

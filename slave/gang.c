@@ -7,11 +7,14 @@
 /* How long ranks that a client waits for outlive the master. */
 #define ORPHANHOOD_NS (60 * DG_SECOND)
 #define RESTARTABLE_ORPHANHOOD_NS (600 * DG_SECOND)
+/* Longer than a master takes to miss a client. One that is still there is only slow to read. */
+#define RECEIPT_PATIENCE_NS (20 * DG_SECOND)
 
 struct gang {
     struct dg_share share;
     struct dg_tether *keeper; /* NULL once it is gone */
-    struct dg_timer orphanhood;
+    struct dg_timer orphanhood, receipt_patience;
+    struct dg_entry *withheld_end; /* its <finished>, until the client has all the output */
     unsigned exits;
     enum dg_presence presence; /* as it has been acted on */
     bool has_started, is_stopping, has_finished;
@@ -70,10 +73,54 @@ static void send_hold(struct gang *gang)
     dg_tether_send(gang->keeper, &(struct dg_message){.type = DG_MSG_HOLD, .hold = {held}});
 }
 
+static void release_end(void *context)
+{
+    struct gang *gang = context;
+
+    dg_timer_stop(&gang->receipt_patience);
+    if (gang->withheld_end)
+        dg_share_release(&gang->share, gang->withheld_end);
+    gang->withheld_end = NULL;
+}
+
+static const struct dg_message *last_unconfirmed_output(const struct dg_share *share)
+{
+    const struct dg_message *last = NULL;
+
+    DG_LIST_EACH (node, &share->journal.entries)
+        if (DG_ENTRY(node)->message.type == DG_MSG_OUTPUT)
+            last = &DG_ENTRY(node)->message;
+    return last;
+}
+
+/* The master keeps none of a client's output, and has this slave drop it once the job has ended. So
+ * the end waits for a receipt, which an empty piece asks for. */
+static void finish(struct gang *gang, struct dg_tether *tether, struct dg_message *finished)
+{
+    struct dg_share *share = &gang->share;
+    const struct dg_message *last = last_unconfirmed_output(share);
+
+    gang->has_finished = true;
+    dg_tether_relax(tether);
+    if (!last || share->order.launch.detached || gang->is_stopping) {
+        dg_share_post(share, tether, finished, 0);
+        return;
+    }
+
+    struct dg_message request = {.type = DG_MSG_OUTPUT, .rank = last->rank, .output = last->output};
+    request.output.offset += last->payload_size;
+    request.output.receipt = 1;
+    dg_share_post(share, NULL, &request, 0);
+    gang->withheld_end = dg_share_withhold(share, tether, finished, 0);
+    dg_timer_start(share->shares->loop, &gang->receipt_patience, RECEIPT_PATIENCE_NS, release_end,
+                   gang);
+}
+
 static void stop(struct gang *gang, const struct dg_message *message)
 {
     const uint64_t warning_ns = message->stop.warn ? gang->share.spec->warning_s * DG_SECOND : 0;
 
+    release_end(gang);
     if (gang->has_finished)
         return;
     if (!gang->has_started)
@@ -185,6 +232,8 @@ static void confirm_output(struct dg_share *share, const struct dg_message *rece
             break;
     }
     dg_share_send_receipts(share);
+    if (gang_of(share)->withheld_end && !last_unconfirmed_output(share))
+        release_end(gang_of(share));
 }
 
 static void handle(struct dg_share *share, struct dg_message *message)
@@ -232,12 +281,10 @@ static void hear(struct dg_share *share, struct dg_tether *tether, struct dg_mes
     if (gang->has_finished)
         return;
     gang->exits += message->type == DG_MSG_EXITED;
-    if (message->type == DG_MSG_FINISHED) {
-        gang->has_finished = true;
-        dg_tether_relax(tether);
-    }
-    if (message->type == DG_MSG_INPUT_RECEIPT || message->type == DG_MSG_SILENCE ||
-        message->type == DG_MSG_CONNECTIONS || message->type == DG_MSG_DIGEST)
+    if (message->type == DG_MSG_FINISHED)
+        finish(gang, tether, message);
+    else if (message->type == DG_MSG_INPUT_RECEIPT || message->type == DG_MSG_SILENCE ||
+             message->type == DG_MSG_CONNECTIONS || message->type == DG_MSG_DIGEST)
         dg_share_tell(share, message);
     else
         dg_share_post(share, tether, message, 0);
@@ -267,6 +314,7 @@ static unsigned count_running(const struct dg_share *share)
 static void end(struct dg_share *share)
 {
     dg_timer_stop(&gang_of(share)->orphanhood);
+    dg_timer_stop(&gang_of(share)->receipt_patience);
 }
 
 const struct dg_share_kind dg_gang_kind = {

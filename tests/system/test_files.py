@@ -5,7 +5,7 @@ import shutil
 import signal
 import unittest
 
-from harness import BIN, BUILD, RANK, SharedPoolCase, finish, pids_in, read_lines, wait_until
+from harness import BIN, BUILD, RANK, SharedPoolCase, finish, read_lines, wait_until
 
 
 class Files(SharedPoolCase):
@@ -92,11 +92,12 @@ class Files(SharedPoolCase):
         pool.output("run", "--input", "in", "grep", "sound", "in")
 
     def test_a_run_gets_its_outputs_although_its_job_is_removed(self) -> None:
-        script = "trap 'echo kept >o; exit 0' USR1; echo pid $$; sleep 600 & wait"
-        run = self.pool.start_run("--output", "o", "sh", "-c", script)
-        pid, = pids_in(read_lines(run, 1))
+        # It prints nothing, or its end would wait for the stopped client's receipt.
+        nap = f"sleep 600.{os.getpid()}"
+        run = self.pool.start_run("--output", "o", "sh", "-c", f"exec 2>&-; {nap}; echo kept >o")
+        wait_until(lambda: self.pool.call("pgrep", "-xf", nap).stdout, "the job runs")
         run.send_signal(signal.SIGSTOP)
-        os.kill(pid, signal.SIGUSR1)
+        os.kill(int(self.pool.call("pgrep", "-xf", nap).stdout), signal.SIGKILL)
         job = str(self.pool.last_job()["id"])
         self.pool.output("wait", job)
         self.pool.output("remove", "--ended")

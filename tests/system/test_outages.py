@@ -53,6 +53,12 @@ class Outages(Case):
         pool.wait_for({"c": "idle"})
 
     def test_a_run_loses_no_output_to_a_master_that_wakes_before_it_is_back(self) -> None:
+        self.end_a_job_behind_the_back_of_its_run(then_kill_master=False)
+
+    def test_a_run_loses_no_output_to_a_master_that_dies_before_it_is_back(self) -> None:
+        self.end_a_job_behind_the_back_of_its_run(then_kill_master=True)
+
+    def end_a_job_behind_the_back_of_its_run(self, then_kill_master: bool) -> None:
         pool = self.new_pool("a")
         script = "trap 'seq 3; exit 0' USR1; echo pid $$; sleep 600 & wait"
         run = pool.start_run("--restart", "sh", "-c", script)
@@ -65,7 +71,10 @@ class Outages(Case):
             run.send_signal(signal.SIGSTOP)
         finally:
             pool.daemons["master"].send_signal(signal.SIGCONT)
-        wait_until(lambda: pool.last_job()["state"] == "done", "the job has ended")
+        wait_until(lambda: pool.listing("status", "1")["ranks"][0]["state"] == "done", "the rank has ended")
+        if then_kill_master:
+            pool.kill("master")
+            pool.start_master()
         run.send_signal(signal.SIGCONT)
         result = finish(run)
         self.assertEqual((result.returncode, result.stdout), (0, "1\n2\n3\n"), result)

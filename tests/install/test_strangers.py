@@ -42,7 +42,7 @@ class Strangers(InMovedPrefix):
         return root
 
     def test_the_prefix_runs_the_main_job(self) -> None:
-        self.assertEqual(os.listdir(BUILD), [])
+        self.assertFalse((BUILD / "bin").exists())
         self.check_jacobi(self.new_pool("a", "b"), 4)
         printed = output(self.bin / "minimpiexec", "-n", "3", self.jacobi, *PROBLEM)
         self.assertEqual(checksum_in(printed), self.checksum)

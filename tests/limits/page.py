@@ -19,7 +19,8 @@ class Row:
 def first_number(cell: str) -> int:
     found = re.search(r"(\d[\d,]*)(?:\^(\d+))?(?: (\wiB))?", cell)
     assert found, f"no number in '{cell}'"
-    return int(found[1].replace(",", "")) ** int(found[2] or 1) * UNITS.get(found[3], 1)
+    number: int = int(found[1].replace(",", "")) ** int(found[2] or 1)
+    return number * UNITS.get(found[3], 1)
 
 
 def read_rows() -> dict[str, Row]:

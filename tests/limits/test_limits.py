@@ -1,5 +1,6 @@
 """Tries each row of docs/limits.md. `Page` and `Quick` are in ctest, and `Heavy` in .ci/run."""
 
+import importlib
 import re
 import shutil
 import tempfile
@@ -7,12 +8,12 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
-import of_jobs  # noqa: F401
-import of_pools  # noqa: F401
-import of_tools  # noqa: F401
 from elsewhere import ELSEWHERE
 from page import ROOT, read_rows
 from trials import CPU_CAP_S, MEMORY_CAP, TRIALS, CappedPool
+
+for registers_trials in "of_jobs", "of_pools", "of_tools":
+    importlib.import_module(registers_trials)
 
 ROWS = read_rows()
 MEMORY_DISK = Path("/dev/shm")

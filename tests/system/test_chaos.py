@@ -131,8 +131,9 @@ class FullDisk(Case):
     def start_on_small_disk(self, pool: Pool, name: str, *words: Word) -> Path:
         """Returns the path of a file with which to fill that disk."""
         state = pool.root / name
+        size = (26 << 20) + 3 * (BIN / "deskgrid-slave").stat().st_size  # which copies itself
         unshare = ("unshare", "--user", "--map-root-user", "--mount", "sh", "-ec",
-                   'cd "$0"; mount -t tmpfs -o size=32m,mode=700 none "$0"; cp -a . "$0"; exec "$@"')
+                   f'cd "$0"; mount -t tmpfs -o size={size},mode=700 none "$0"; cp -a . "$0"; exec "$@"')
         state.mkdir(exist_ok=True)
         if pool.call(*unshare, state, "true").returncode != 0:
             self.skipTest("this system gives users no mount namespaces")
@@ -249,7 +250,7 @@ class FullDisk(Case):
     def test_a_cache_gives_way_to_new_files(self) -> None:
         pool = self.new_pool()
         self.start_small_slave(pool)
-        for filling in range(9):
+        for filling in range(12):
             (pool.work / "in").write_bytes(bytes([filling]) * 4_000_000)
             self.assertEqual(pool.output("run", "--input", "in", "wc", "-c", "in"), "4000000 in\n")
 

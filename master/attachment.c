@@ -1,5 +1,6 @@
 /* Jobs that are `run`, and their clients. Such a job ends with its client's connection, unless it
- * is the master that has been away: then the client has a while to attach again. */
+ * is the master that has been away, or the job may restart and its client has only fallen silent:
+ * then the client has a while to attach again. */
 #include <errno.h>
 #include <inttypes.h>
 
@@ -114,16 +115,6 @@ static int resume(struct dg_live_job *live, struct dg_session *session, struct d
     return 0;
 }
 
-static bool has_attached(const struct dg_session *session, uint64_t id)
-{
-    const uint64_t *ids = (const void *)session->runs.data;
-
-    for (size_t i = 0; i < session->runs.size / sizeof *ids; i++)
-        if (ids[i] == id)
-            return true;
-    return false;
-}
-
 int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *error)
 {
     struct dg_live_job *live = dg_map_get(&session->master->jobs, id);
@@ -137,7 +128,7 @@ int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *
     if (!record.progress.attached)
         return dg_error_set(error, -EINVAL, "job %" PRIu64 " was submitted: use 'deskgrid wait'",
                             id);
-    if (!has_attached(session, id) && dg_buffer_append(&session->runs, &id, sizeof id) < 0)
+    if (!dg_session_is_client_of(session, id) && dg_buffer_append(&session->runs, &id, sizeof id) < 0)
         return dg_error_no_memory(error);
     dg_session_send(session, &(struct dg_message){.type = DG_MSG_ACCEPTED, .job = id});
     if (live)
@@ -170,6 +161,18 @@ static bool is_removed(const struct dg_master *master, uint64_t id)
 
     dg_arena_free(&arena);
     return rc == -ENOENT;
+}
+
+void dg_session_spare_patient_runs(const struct dg_session *session)
+{
+    const uint64_t *ids = (const void *)session->runs.data;
+
+    for (size_t i = 0; i < session->runs.size / sizeof *ids; i++) {
+        struct dg_live_job *live = dg_map_get(&session->master->jobs, ids[i]);
+
+        if (live && live->client == session->peer && live->spec.restart)
+            dg_live_await_client(live);
+    }
 }
 
 void dg_session_leave_runs(struct dg_session *session, bool may_return)

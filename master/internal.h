@@ -247,6 +247,8 @@ void dg_live_await_client(struct dg_live_job *live);
  * told is also kept for them, and their jobs' ends wait. */
 void dg_runs_doubt_clients(struct dg_master *master);
 void dg_live_abandon(struct dg_live_job *live);
+/* Its client has fallen silent. Those of its jobs that may restart wait for it to come back. */
+void dg_session_spare_patient_runs(const struct dg_session *session);
 void dg_session_leave_runs(struct dg_session *session, bool may_return);
 bool dg_session_is_client_of(const struct dg_session *session, uint64_t id);
 /* Whether a session other than `but` has attached to the job, and may want its outputs. */

@@ -265,6 +265,8 @@ static void on_gone(void *context, dg_peer peer, int code)
 
     if (!session)
         return;
+    if (code != -ESHUTDOWN)
+        dg_session_spare_patient_runs(session);
     /* A slave that has dropped its connection is dialling again. */
     release(session, dg_courier_explain(code),
             code != -ESHUTDOWN &&

@@ -7,8 +7,8 @@
 /* How long ranks that a client waits for outlive the master. */
 #define ORPHANHOOD_NS (60 * DG_SECOND)
 #define RESTARTABLE_ORPHANHOOD_NS (600 * DG_SECOND)
-/* Longer than a master takes to miss a client. One that is still there is only slow to read. */
-#define RECEIPT_PATIENCE_NS (20 * DG_SECOND)
+/* Longer than a master takes to give a client up. One that is still there is only slow to read. */
+#define RECEIPT_PATIENCE_NS (60 * DG_SECOND)
 
 struct gang {
     struct dg_share share;

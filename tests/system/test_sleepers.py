@@ -1,11 +1,11 @@
-"""A master or slave that stands still for longer than anyone's patience, and then goes on."""
+"""A master, slave or client that stands still for longer than anyone's patience, and then goes on."""
 
 import signal
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import Case, wait_until
+from harness import Case, finish, wait_until
 from test_chaos import Gate, counts, numbers, submit
 
 BEYOND_PATIENCE_S = 14
@@ -41,8 +41,20 @@ class Sleepers(Case):
         pool.output("wait", job)
         self.assertEqual((pool.output("logs", job), counts(pool, job)["done"]), ("1 2\n", 1))
 
-    def test_both_side_by_side_since_they_mostly_wait(self) -> None:
-        cases = self.master_blames_nobody, self.late_result_of_a_slave_does_not_count
+    def run_that_may_restart_is_waited_for(self) -> None:
+        pool, gate = self.new_pool("a"), Gate(self)
+        run = pool.start_run("--restart", *gate.command)
+        gate.admit(1)
+        run.send_signal(signal.SIGSTOP)
+        time.sleep(BEYOND_PATIENCE_S)
+        gate.release()
+        run.send_signal(signal.SIGCONT)
+        result = finish(run)
+        self.assertEqual((result.returncode, result.stdout), (0, "0 1\n"), result)
+
+    def test_side_by_side_since_they_mostly_wait(self) -> None:
+        cases = (self.master_blames_nobody, self.late_result_of_a_slave_does_not_count,
+                 self.run_that_may_restart_is_waited_for)
         with ThreadPoolExecutor() as threads:
             for future in [threads.submit(case) for case in cases]:
                 future.result()

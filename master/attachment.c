@@ -128,7 +128,8 @@ int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *
     if (!record.progress.attached)
         return dg_error_set(error, -EINVAL, "job %" PRIu64 " was submitted: use 'deskgrid wait'",
                             id);
-    if (!dg_session_is_client_of(session, id) && dg_buffer_append(&session->runs, &id, sizeof id) < 0)
+    if (!dg_session_is_client_of(session, id) &&
+        dg_buffer_append(&session->runs, &id, sizeof id) < 0)
         return dg_error_no_memory(error);
     dg_session_send(session, &(struct dg_message){.type = DG_MSG_ACCEPTED, .job = id});
     if (live)

@@ -5,8 +5,7 @@
 
 /* Several times the cost of sleeping and being woken, and more than a LAN's round trip. */
 #define SPIN_NS (300 * DG_US)
-/* Longer than the round trip of a few packets in a fast LAN, which a yield would delay. */
-#define YIELD_INTERVAL_NS (25 * DG_US)
+#define YIELD_INTERVAL_NS (12 * DG_US)
 /* A yield that takes longer than this let another thread run. */
 #define SOLITARY_YIELD_NS 1500
 /* This one gave a time slice to a thread that computes, which a sleeper would have preempted. */

@@ -23,5 +23,5 @@ def plot_losses(results: Results, folder: Path) -> None:
         rows = [row for row in ROWS if row.suite == "loss" and row.test.case == case]
         series = {runner.name: [value(results, row, runner) for row in rows]
                   for runner in (rows[0].subject, *rows[0].rivals)}
-        line_chart(folder / file, f"{title}, by loss in each direction (200 Mbit/s, 4 ms round trip)",
+        line_chart(folder / file, f"{title}, by loss in each direction",
                    LOSSES, series, is_logarithmic=case == "pingpong_8")

@@ -10,13 +10,13 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "links/neighbours.h"
+#include "links/trials.h"
+#include "machine/gauge.h"
 #include "protocol/home.h"
 #include "protocol/rules.h"
-#include "slave/bond.h"
-#include "slave/gauge.h"
-#include "slave/neighbours.h"
-#include "slave/shares.h"
-#include "slave/trials.h"
+#include "shares/shares.h"
+#include "slave/known_master.h"
 #include "work/process.h"
 
 #define REDIAL_NS (250 * DG_MS)
@@ -39,7 +39,7 @@ struct dg_slave {
     struct dg_timer timer; /* to say hello again or, once welcome, to look at the machine */
     struct dg_timer first_contact, idleness;
     uint64_t worked_ns;
-    struct dg_bond bond;
+    struct dg_known_master known_master;
     dg_peer master;
     bool is_welcome, was_welcome, has_complained;
     bool keeps_work; /* when it loses this master, which also knows of owners */
@@ -90,7 +90,7 @@ static void on_owner(void *context)
 static void describe(void *context, struct dg_buffer *out)
 {
     const struct dg_slave *slave = context;
-    const char *addresses = dg_card_addresses(slave->bond.card);
+    const char *addresses = dg_card_addresses(slave->known_master.card);
     const unsigned slots = slave->options.slots;
 
     if (slave->is_welcome)
@@ -111,6 +111,13 @@ static bool has_work(void *context)
     const struct dg_slave *slave = context;
 
     return !dg_list_is_empty(&slave->shares.list);
+}
+
+static bool is_idle(void *context)
+{
+    struct dg_slave *slave = context;
+
+    return !has_work(slave) && slave->shares.presence == DG_OWNER_AWAY;
 }
 
 static void say_hello(void *context)
@@ -194,8 +201,8 @@ static void on_no_contact(void *context)
     struct dg_slave *slave = context;
     struct dg_error error;
 
-    dg_error_unreachable(&error, slave->bond.card);
-    if (!slave->bond.is_member) {
+    dg_error_unreachable(&error, slave->known_master.card);
+    if (!slave->known_master.is_member) {
         slave->failure = error;
         dg_loop_stop(slave->loop);
     } else if (!slave->has_complained) {
@@ -210,7 +217,7 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
     const char *state = slave->options.state;
     struct dg_error error;
 
-    if (dg_bond_confirm(&slave->bond, &slave->failure) < 0) {
+    if (dg_known_master_confirm(&slave->known_master, &slave->failure) < 0) {
         dg_loop_stop(slave->loop);
         return;
     }
@@ -232,13 +239,15 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
         return;
     if (welcome->relay_pass && strcmp(welcome->relay_pass, slave->relay_pass) != 0) {
         snprintf(slave->relay_pass, sizeof slave->relay_pass, "%s", welcome->relay_pass);
-        if (dg_office_use_relay(slave->courier.office, slave->bond.card, slave->relay_pass, &error))
+        if (dg_office_use_relay(slave->courier.office, slave->known_master.card, slave->relay_pass,
+                                &error))
             dg_log("slaves behind NAT may be out of reach: %s", error.text);
     }
     if (!state)
         return;
-    dg_log("joined the pool at %s as %s, with %u slot%s", dg_card_addresses(slave->bond.card),
-           slave->name, slave->options.slots, dg_plural(slave->options.slots));
+    dg_log("joined the pool at %s as %s, with %u slot%s",
+           dg_card_addresses(slave->known_master.card), slave->name, slave->options.slots,
+           dg_plural(slave->options.slots));
     check_machine(slave);
     announce(slave);
 }
@@ -255,7 +264,7 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
     } else if (message->type == DG_MSG_WELCOME) {
         on_welcome(slave, &message->welcome);
     } else if (message->type == DG_MSG_ERROR) {
-        dg_error_refused(&slave->failure, slave->bond.card, message->error.text,
+        dg_error_refused(&slave->failure, slave->known_master.card, message->error.text,
                          message->error.bad_input);
         dg_loop_stop(slave->loop);
     } else if (message->type == DG_MSG_MEASURE) {
@@ -276,7 +285,7 @@ static void on_garbled(void *context, dg_peer from, const struct dg_error *error
     (void)letter;
     if (from != slave->master || error->code == -ENOMSG)
         return;
-    dg_error_garbled(&slave->failure, slave->bond.card, error);
+    dg_error_garbled(&slave->failure, slave->known_master.card, error);
     dg_loop_stop(slave->loop);
 }
 
@@ -295,8 +304,8 @@ static void on_gone(void *context, dg_peer peer, int code)
     if (!slave->keeps_work)
         dg_shares_abandon(&slave->shares);
     dg_shares_connect(&slave->shares, false);
-    if (dg_bond_dial(&slave->bond, &slave->courier, slave->options.listen, &slave->master,
-                     &slave->failure) < 0)
+    if (dg_known_master_dial(&slave->known_master, &slave->courier, slave->options.listen,
+                             &slave->master, &slave->failure) < 0)
         dg_loop_stop(slave->loop);
     slave->neighbours.master = slave->master;
     dg_timer_start(slave->loop, &slave->timer, REDIAL_NS, say_hello, slave);
@@ -350,7 +359,8 @@ static int open_office(struct dg_slave *slave, struct dg_error *error)
     const struct dg_slave_options *options = &slave->options;
     const struct dg_office_options office = {
         .key_file = options->state ? slave->key_file : NULL,
-        .listen = options->listen ? options->listen : dg_card_listen_address(slave->bond.card),
+        .listen =
+            options->listen ? options->listen : dg_card_listen_address(slave->known_master.card),
         .first_port = (uint16_t)options->first_port,
         .last_port = (uint16_t)options->last_port,
         .patience_ms =
@@ -360,8 +370,8 @@ static int open_office(struct dg_slave *slave, struct dg_error *error)
 
     slave->shares.site.listen = office.listen;
     return rc < 0 ? rc
-                  : dg_bond_dial(&slave->bond, &slave->courier, options->listen, &slave->master,
-                                 error);
+                  : dg_known_master_dial(&slave->known_master, &slave->courier, options->listen,
+                                         &slave->master, error);
 }
 
 int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
@@ -377,21 +387,22 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
     slave->lock_fd = -1;
     dg_shares_init(&slave->shares, loop, (struct dg_outlet){tell_master, slave});
     slave->shares.site = (struct dg_site){.slave = slave->name,
-                                          .relay_card = slave->bond.card,
+                                          .relay_card = slave->known_master.card,
                                           .first_port = options->first_port,
                                           .last_port = options->last_port};
     dg_machine_describe(&slave->machine, &options->machine, options->dedicated);
 
     if ((rc = dg_keeper_check_system(error)) < 0 ||
         (options->state && (rc = open_state(slave, error)) < 0) ||
-        (rc = dg_bond_open(&slave->bond, options->state, options->token, error)) < 0 ||
+        (rc = dg_known_master_open(&slave->known_master, options->state, options->token, error)) <
+            0 ||
         (options->state && (rc = borrow_machine(slave, error)) < 0) ||
         (rc = open_office(slave, error)) < 0) {
         dg_slave_close(slave);
         return rc;
     }
-    slave->neighbours = (struct dg_neighbours){
-        .courier = &slave->courier, .master = slave->master, .shares = &slave->shares};
+    slave->neighbours =
+        (struct dg_neighbours){&slave->courier, slave->master, is_idle, .context = slave};
     slave->trials = (struct dg_trials){&slave->neighbours, options->state ? slave->state : NULL,
                                        options->first_port, .last_port = options->last_port};
     dg_adopt_orphans();
@@ -422,7 +433,7 @@ void dg_slave_close(struct dg_slave *slave)
     dg_timer_stop(&slave->timer);
     dg_timer_stop(&slave->first_contact);
     dg_timer_stop(&slave->idleness);
-    dg_bond_close(&slave->bond);
+    dg_known_master_close(&slave->known_master);
     dg_shares_close(&slave->shares);
     dg_trials_end(&slave->trials);
     dg_neighbours_free(&slave->neighbours);

@@ -1,6 +1,6 @@
 /* What a slave reports of its machine. */
-#ifndef DESKGRID_SLAVE_MACHINE_H
-#define DESKGRID_SLAVE_MACHINE_H
+#ifndef DESKGRID_SLAVE_MACHINE_MACHINE_H
+#define DESKGRID_SLAVE_MACHINE_MACHINE_H
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 /* The machine's processes, and which of them are the grid's. */
-#ifndef DESKGRID_SLAVE_PROCESSES_H
-#define DESKGRID_SLAVE_PROCESSES_H
+#ifndef DESKGRID_SLAVE_MACHINE_PROCESSES_H
+#define DESKGRID_SLAVE_MACHINE_PROCESSES_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -43,12 +43,12 @@ struct dg_process_status {
 bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *status);
 
 /* Reads as much of a small file as fits, as a text. False if it cannot be read. */
-bool dg_fact_read(char *text, size_t capacity, const char *path_format, ...) DG_PRINTF(3, 4);
+bool dg_kernel_read(char *text, size_t capacity, const char *path_format, ...) DG_PRINTF(3, 4);
 
 /* Writes to an existing file of the kernel's. Returns 0 or -errno. */
-int dg_fact_write(const char *text, const char *path_format, ...) DG_PRINTF(2, 3);
+int dg_kernel_write(const char *text, const char *path_format, ...) DG_PRINTF(2, 3);
 
 /* The number after `key` on the first line that starts with it, or 0. */
-uint64_t dg_fact_number(const char *text, const char *key);
+uint64_t dg_number_after(const char *text, const char *key);
 
 #endif

@@ -113,7 +113,8 @@ bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *st
     char text[1024];
 
     /* "PID (NAME) STATE NUMBER...", where the name may hold anything. */
-    char *at = dg_fact_read(text, sizeof text, "%s/%d/stat", proc, pid) ? strrchr(text, ')') : NULL;
+    char *at =
+        dg_kernel_read(text, sizeof text, "%s/%d/stat", proc, pid) ? strrchr(text, ')') : NULL;
     if (!at || strlen(at) < strlen(") S"))
         return false;
 
@@ -132,7 +133,7 @@ bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *st
     return true;
 }
 
-DG_PRINTF(2, 0) static int open_fact(int flags, const char *path_format, va_list arguments)
+DG_PRINTF(2, 0) static int open_formatted(int flags, const char *path_format, va_list arguments)
 {
     char path[PATH_MAX];
 
@@ -140,12 +141,12 @@ DG_PRINTF(2, 0) static int open_fact(int flags, const char *path_format, va_list
     return open(path, flags | O_CLOEXEC | O_NONBLOCK);
 }
 
-bool dg_fact_read(char *text, size_t capacity, const char *path_format, ...)
+bool dg_kernel_read(char *text, size_t capacity, const char *path_format, ...)
 {
     va_list arguments;
 
     va_start(arguments, path_format);
-    const int fd = open_fact(O_RDONLY, path_format, arguments);
+    const int fd = open_formatted(O_RDONLY, path_format, arguments);
     va_end(arguments);
     *text = '\0';
     if (fd < 0)
@@ -157,12 +158,12 @@ bool dg_fact_read(char *text, size_t capacity, const char *path_format, ...)
     return size >= 0;
 }
 
-int dg_fact_write(const char *text, const char *path_format, ...)
+int dg_kernel_write(const char *text, const char *path_format, ...)
 {
     va_list arguments;
 
     va_start(arguments, path_format);
-    const int fd = open_fact(O_WRONLY, path_format, arguments);
+    const int fd = open_formatted(O_WRONLY, path_format, arguments);
     va_end(arguments);
     if (fd < 0)
         return -errno;
@@ -172,7 +173,7 @@ int dg_fact_write(const char *text, const char *path_format, ...)
     return rc;
 }
 
-uint64_t dg_fact_number(const char *text, const char *key)
+uint64_t dg_number_after(const char *text, const char *key)
 {
     for (const char *at = text; (at = strstr(at, key)); at++)
         if (at == text || at[-1] == '\n')

@@ -1,6 +1,6 @@
 /* How busy the cores are that this process may use, and how full the memory is. Start from {0}. */
-#ifndef DESKGRID_SLAVE_STRAIN_H
-#define DESKGRID_SLAVE_STRAIN_H
+#ifndef DESKGRID_SLAVE_MACHINE_STRAIN_H
+#define DESKGRID_SLAVE_MACHINE_STRAIN_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -30,7 +30,7 @@ static void count_ticks(struct dg_strain *strain)
     cpu_set_t allowed;
 
     if (sched_getaffinity(0, sizeof allowed, &allowed) < 0 ||
-        !dg_fact_read(text, sizeof text, "/proc/stat"))
+        !dg_kernel_read(text, sizeof text, "/proc/stat"))
         return;
     for (char *line = text; (line = strstr(line, "\ncpu"));) {
         const unsigned long core = strtoul(line + strlen("\ncpu"), &line, 10);
@@ -44,11 +44,11 @@ static unsigned memory_percent(void)
 {
     char text[512];
 
-    if (!dg_fact_read(text, sizeof text, "/proc/meminfo"))
+    if (!dg_kernel_read(text, sizeof text, "/proc/meminfo"))
         return 0;
 
-    const uint64_t total = dg_fact_number(text, "MemTotal:");
-    const uint64_t available = DG_MIN(dg_fact_number(text, "MemAvailable:"), total);
+    const uint64_t total = dg_number_after(text, "MemTotal:");
+    const uint64_t available = DG_MIN(dg_number_after(text, "MemAvailable:"), total);
     return total > 0 ? (unsigned)(100 * (total - available) / total) : 0;
 }
 

@@ -4,8 +4,8 @@
  *   status    a socket, at which the slave reads that file again and describes itself
  *
  * So whoever can connect can learn something, but only who can write there can change anything. */
-#ifndef DESKGRID_SLAVE_CONTROL_H
-#define DESKGRID_SLAVE_CONTROL_H
+#ifndef DESKGRID_SLAVE_OWNER_CONTROL_H
+#define DESKGRID_SLAVE_OWNER_CONTROL_H
 
 #include <stdint.h>
 

@@ -49,11 +49,11 @@ int64_t dg_pause_read(const char *state)
 {
     char text[64];
 
-    if (!dg_fact_read(text, sizeof text, "%s/paused", state))
+    if (!dg_kernel_read(text, sizeof text, "%s/paused", state))
         return errno == ENOENT ? 0 : DG_PAUSED_FOR_GOOD;
 
     /* In doubt, the machine is the owner's. */
-    const uint64_t until = dg_fact_number(text, PAUSE_FORMAT);
+    const uint64_t until = dg_number_after(text, PAUSE_FORMAT);
     return until > 0 && until < DG_PAUSED_FOR_GOOD ? (int64_t)until : DG_PAUSED_FOR_GOOD;
 }
 
@@ -147,7 +147,7 @@ static void consider_process(void *context, pid_t pid)
     struct dg_mark mark;
 
     snprintf(folder, sizeof folder, "%s/%d/fd", search->proc, pid);
-    if (dg_fact_read(name, sizeof name, "%s/%d/comm", search->proc, pid) &&
+    if (dg_kernel_read(name, sizeof name, "%s/%d/comm", search->proc, pid) &&
         strcmp(name, "deskgrid-slave\n") == 0 && !dg_mark_read(pid, &mark) &&
         stat(folder, &status) == 0 && status.st_uid == geteuid())
         dg_folder_each("", folder, consider_descriptor, search);

@@ -1,6 +1,6 @@
 /* Noticing that a keyboard, mouse or touchpad is used, without learning what is typed. */
-#ifndef DESKGRID_SLAVE_INPUT_H
-#define DESKGRID_SLAVE_INPUT_H
+#ifndef DESKGRID_SLAVE_OWNER_INPUT_H
+#define DESKGRID_SLAVE_OWNER_INPUT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -56,7 +56,7 @@ static void consider_interrupt(void *context, const char *path, const char *name
     char actions[256];
 
     (void)name;
-    if (!dg_fact_read(actions, sizeof actions, "%s/actions", path) ||
+    if (!dg_kernel_read(actions, sizeof actions, "%s/actions", path) ||
         dg_path_join(counter, path, "per_cpu_count", NULL) < 0)
         return;
     for (size_t i = 0; i < DG_LENGTH(interrupt_names); i++) {
@@ -77,9 +77,9 @@ static void consider_usb_interface(void *context, const char *path, const char *
     char class[8];
     char protocol[8];
 
-    if (!colon || !dg_fact_read(class, sizeof class, "%s/bInterfaceClass", path) ||
+    if (!colon || !dg_kernel_read(class, sizeof class, "%s/bInterfaceClass", path) ||
         strcmp(class, "03\n") != 0 ||
-        !dg_fact_read(protocol, sizeof protocol, "%s/bInterfaceProtocol", path) ||
+        !dg_kernel_read(protocol, sizeof protocol, "%s/bInterfaceProtocol", path) ||
         (strcmp(protocol, "01\n") != 0 && strcmp(protocol, "02\n") != 0))
         return;
     snprintf(counter, sizeof counter, "%.*s/urbnum", (int)(strlen(path) - strlen(colon)), path);
@@ -93,8 +93,8 @@ static void consider_event_device(void *context, const char *path, const char *n
     char text[32];
 
     if (strncmp(name, "event", strlen("event")) != 0 ||
-        !dg_fact_read(text, sizeof text, "%s/sys/class/input/%s/device/capabilities/ev",
-                      search->root, name))
+        !dg_kernel_read(text, sizeof text, "%s/sys/class/input/%s/device/capabilities/ev",
+                        search->root, name))
         return;
 
     /* Not a lid switch or an accelerometer. */

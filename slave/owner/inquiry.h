@@ -1,7 +1,7 @@
 /* A shell command that is asked a question now and then, and that may hang. It lives inside its
  * owner, which fills in the first members and zeroes the rest. */
-#ifndef DESKGRID_SLAVE_INQUIRY_H
-#define DESKGRID_SLAVE_INQUIRY_H
+#ifndef DESKGRID_SLAVE_OWNER_INQUIRY_H
+#define DESKGRID_SLAVE_OWNER_INQUIRY_H
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* Turns what the sensors see into the built-in signs. It lives inside its owner, which fills in the
  * first members and zeroes the rest. */
-#ifndef DESKGRID_SLAVE_LOOKOUT_H
-#define DESKGRID_SLAVE_LOOKOUT_H
+#ifndef DESKGRID_SLAVE_OWNER_LOOKOUT_H
+#define DESKGRID_SLAVE_OWNER_LOOKOUT_H
 
 #include <time.h>
 

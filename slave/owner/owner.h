@@ -1,6 +1,6 @@
 /* Watches for signs that the machine's owner wants it, and answers `deskgrid-slave status`. */
-#ifndef DESKGRID_SLAVE_OWNER_H
-#define DESKGRID_SLAVE_OWNER_H
+#ifndef DESKGRID_SLAVE_OWNER_OWNER_H
+#define DESKGRID_SLAVE_OWNER_OWNER_H
 
 #include "base/error.h"
 #include "base/loop.h"

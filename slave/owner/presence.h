@@ -1,6 +1,6 @@
 /* Deciding whether the owner is there. No I/O: sensors report signs, and any sign wins. */
-#ifndef DESKGRID_SLAVE_PRESENCE_H
-#define DESKGRID_SLAVE_PRESENCE_H
+#ifndef DESKGRID_SLAVE_OWNER_PRESENCE_H
+#define DESKGRID_SLAVE_OWNER_PRESENCE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* The hours of the week in which a machine may be lent. */
-#ifndef DESKGRID_SLAVE_SCHEDULE_H
-#define DESKGRID_SLAVE_SCHEDULE_H
+#ifndef DESKGRID_SLAVE_OWNER_SCHEDULE_H
+#define DESKGRID_SLAVE_OWNER_SCHEDULE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* What an ordinary user can see of the owner. `root` is "" but for tests. */
-#ifndef DESKGRID_SLAVE_SENSORS_H
-#define DESKGRID_SLAVE_SENSORS_H
+#ifndef DESKGRID_SLAVE_OWNER_SENSORS_H
+#define DESKGRID_SLAVE_OWNER_SENSORS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -69,11 +69,11 @@ static void look_at_session(void *context, const char *path, const char *name)
     struct dg_sessions *sessions = context;
     char text[2048];
 
-    if (strchr(name, '.') || !dg_fact_read(text, sizeof text, "%s", path) ||
+    if (strchr(name, '.') || !dg_kernel_read(text, sizeof text, "%s", path) ||
         !strstr(text, "\nSEAT=") || !strstr(text, "\nCLASS=user"))
         return;
 
-    const time_t login = (time_t)(dg_fact_number(text, "REALTIME=") / 1000000);
+    const time_t login = (time_t)(dg_number_after(text, "REALTIME=") / 1000000);
     sessions->last_login = DG_MAX(sessions->last_login, login);
     if (has_line(text, "ACTIVE=1") &&
         (has_line(text, "TYPE=x11") || has_line(text, "TYPE=wayland") ||
@@ -93,14 +93,14 @@ bool dg_desktop_is_in_use(const char *answer, bool has_input_devices)
 {
     if (has_line(answer, "IdleHint=yes") || has_line(answer, "LockedHint=yes"))
         return false;
-    return dg_fact_number(answer, "IdleSinceHint=") > 0 || !has_input_devices;
+    return dg_number_after(answer, "IdleSinceHint=") > 0 || !has_input_devices;
 }
 
 static bool says(const char *supply, const char *file, const char *word)
 {
     char text[32];
 
-    return dg_fact_read(text, sizeof text, "%s/%s", supply, file) && has_line(text, word);
+    return dg_kernel_read(text, sizeof text, "%s/%s", supply, file) && has_line(text, word);
 }
 
 static void look_at_supply(void *context, const char *path, const char *name)
@@ -130,7 +130,7 @@ uint64_t dg_sense_busy_time(const char *root)
     char *at = text + strlen("cpu ");
     uint64_t ticks = 0;
 
-    if (!dg_fact_read(text, sizeof text, "%s/proc/stat", root) || strncmp(text, "cpu ", 4) != 0)
+    if (!dg_kernel_read(text, sizeof text, "%s/proc/stat", root) || strncmp(text, "cpu ", 4) != 0)
         return 0;
     for (unsigned i = 0; i < BUSY_COLUMNS; i++)
         ticks += strtoull(at, &at, 10);

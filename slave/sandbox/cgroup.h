@@ -3,8 +3,8 @@
  *   slave/            the slave and its keepers
  *   work/             capped at the memory that is lent
  *   work/KEEPER-N/    a cell */
-#ifndef DESKGRID_SLAVE_CGROUP_H
-#define DESKGRID_SLAVE_CGROUP_H
+#ifndef DESKGRID_SLAVE_SANDBOX_CGROUP_H
+#define DESKGRID_SLAVE_SANDBOX_CGROUP_H
 
 #include <limits.h>
 #include <stdbool.h>

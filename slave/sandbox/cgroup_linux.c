@@ -24,7 +24,7 @@ bool dg_cgroup_find(const char *root, char own[PATH_MAX])
     char text[PATH_MAX];
 
     /* Any other line means that version 1 has the controllers. */
-    if (!dg_fact_read(text, sizeof text, "%s/proc/self/cgroup", root) ||
+    if (!dg_kernel_read(text, sizeof text, "%s/proc/self/cgroup", root) ||
         strncmp(text, "0::/", strlen("0::/")) != 0)
         return false;
     text[strcspn(text, "\n")] = '\0';
@@ -37,7 +37,7 @@ static bool is_alone_in(const char *cgroup)
     char self[32];
 
     snprintf(self, sizeof self, "%d\n", getpid());
-    return dg_fact_read(members, sizeof members, "%s/cgroup.procs", cgroup) &&
+    return dg_kernel_read(members, sizeof members, "%s/cgroup.procs", cgroup) &&
            strcmp(members, self) == 0;
 }
 
@@ -46,7 +46,7 @@ static int set_number(const char *cgroup, const char *name, uint64_t number)
     char text[24];
 
     snprintf(text, sizeof text, "%" PRIu64, number);
-    return dg_fact_write(text, "%s/%s", cgroup, name);
+    return dg_kernel_write(text, "%s/%s", cgroup, name);
 }
 
 static bool make_below(const char *cgroup, const char *name, char path[PATH_MAX])
@@ -60,12 +60,12 @@ bool dg_cgroup_adopt(const char *own, uint64_t memory, char work[PATH_MAX])
     char slave[PATH_MAX];
 
     /* A cgroup that hands controllers down may hold no process itself. */
-    return dg_fact_read(controllers, sizeof controllers, "%s/cgroup.controllers", own) &&
+    return dg_kernel_read(controllers, sizeof controllers, "%s/cgroup.controllers", own) &&
            strstr(controllers, "memory") && strstr(controllers, "pids") && is_alone_in(own) &&
            make_below(own, "slave", slave) && make_below(own, "work", work) &&
-           dg_fact_write("0", "%s/cgroup.procs", slave) == 0 &&
-           dg_fact_write(CONTROLLERS, "%s/cgroup.subtree_control", own) == 0 &&
-           dg_fact_write(CONTROLLERS, "%s/cgroup.subtree_control", work) == 0 &&
+           dg_kernel_write("0", "%s/cgroup.procs", slave) == 0 &&
+           dg_kernel_write(CONTROLLERS, "%s/cgroup.subtree_control", own) == 0 &&
+           dg_kernel_write(CONTROLLERS, "%s/cgroup.subtree_control", work) == 0 &&
            (memory == 0 || set_number(work, "memory.max", memory) == 0);
 }
 
@@ -73,9 +73,9 @@ static bool is_modest(const char *cgroup)
 {
     char text[32];
 
-    return (dg_fact_read(text, sizeof text, "%s/cpu.idle", cgroup) && *text == '1') ||
-           (dg_fact_read(text, sizeof text, "%s/cpu.weight", cgroup) &&
-            dg_fact_number(text, "") <= MODEST_WEIGHT);
+    return (dg_kernel_read(text, sizeof text, "%s/cpu.idle", cgroup) && *text == '1') ||
+           (dg_kernel_read(text, sizeof text, "%s/cpu.weight", cgroup) &&
+            dg_number_after(text, "") <= MODEST_WEIGHT);
 }
 
 bool dg_cgroup_yield(const char *own)
@@ -90,7 +90,7 @@ bool dg_cgroup_yield(const char *own)
     for (char *slash; (slash = strrchr(cgroup, '/')); *slash = '\0') {
         if (is_modest(cgroup))
             return true;
-        competes |= dg_fact_read(weight, sizeof weight, "%s/cpu.weight", cgroup);
+        competes |= dg_kernel_read(weight, sizeof weight, "%s/cpu.weight", cgroup);
     }
     return !competes;
 }
@@ -149,8 +149,8 @@ static bool has_risen(const struct dg_cgroup *cgroup, const char *file, const ch
     const uint64_t before = *count;
     char text[256];
 
-    if (cgroup->path && dg_fact_read(text, sizeof text, "%s/%s", cgroup->path, file))
-        *count = dg_fact_number(text, key);
+    if (cgroup->path && dg_kernel_read(text, sizeof text, "%s/%s", cgroup->path, file))
+        *count = dg_number_after(text, key);
     return *count > before;
 }
 

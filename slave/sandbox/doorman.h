@@ -1,7 +1,7 @@
 /* A filter cannot tell whose process a number names. So it puts such calls to the doorman, a thread
  * of the keeper, which lets a task act only on the processes of its own cell. */
-#ifndef DESKGRID_SLAVE_DOORMAN_H
-#define DESKGRID_SLAVE_DOORMAN_H
+#ifndef DESKGRID_SLAVE_SANDBOX_DOORMAN_H
+#define DESKGRID_SLAVE_SANDBOX_DOORMAN_H
 
 #include <stdbool.h>
 

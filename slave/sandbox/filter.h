@@ -1,7 +1,7 @@
 /* The seccomp filter. It closes what Landlock and the views leave open, so it has more rules on an
  * older kernel. */
-#ifndef DESKGRID_SLAVE_FILTER_H
-#define DESKGRID_SLAVE_FILTER_H
+#ifndef DESKGRID_SLAVE_SANDBOX_FILTER_H
+#define DESKGRID_SLAVE_SANDBOX_FILTER_H
 
 #include "sandbox/policy.h"
 

@@ -1,6 +1,6 @@
 /* Landlock: the kernel's check on which files a process opens, and whom it traces or signals. */
-#ifndef DESKGRID_SLAVE_LANDLOCK_H
-#define DESKGRID_SLAVE_LANDLOCK_H
+#ifndef DESKGRID_SLAVE_SANDBOX_LANDLOCK_H
+#define DESKGRID_SLAVE_SANDBOX_LANDLOCK_H
 
 #include "sandbox/permits.h"
 

@@ -1,6 +1,6 @@
 /* Measuring what work uses, where no cgroup does. */
-#ifndef DESKGRID_SLAVE_METER_H
-#define DESKGRID_SLAVE_METER_H
+#ifndef DESKGRID_SLAVE_SANDBOX_METER_H
+#define DESKGRID_SLAVE_SANDBOX_METER_H
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -20,21 +20,21 @@ void dg_meter_memory(struct dg_memory *memory, pid_t pid, uint64_t resident)
 {
     char text[2048];
 
-    if (!dg_fact_read(text, sizeof text, "/proc/%d/smaps_rollup", pid)) {
+    if (!dg_kernel_read(text, sizeof text, "/proc/%d/smaps_rollup", pid)) {
         memory->own += getpgid(pid) < 0 ? 0 : resident;
         return;
     }
-    memory->own += DG_KIB * dg_fact_number(text, strstr(text, "Pss_Anon:") ? "Pss_Anon:" : "Pss:");
-    memory->own += DG_KIB * dg_fact_number(text, "SwapPss:");
-    memory->shared += DG_KIB * dg_fact_number(text, "Pss_Shmem:");
+    memory->own += DG_KIB * dg_number_after(text, strstr(text, "Pss_Anon:") ? "Pss_Anon:" : "Pss:");
+    memory->own += DG_KIB * dg_number_after(text, "SwapPss:");
+    memory->shared += DG_KIB * dg_number_after(text, "Pss_Shmem:");
 }
 
 uint64_t dg_meter_memory_kills(void)
 {
     char text[8 * DG_KIB];
 
-    dg_fact_read(text, sizeof text, "/proc/vmstat");
-    return dg_fact_number(text, "oom_kill ");
+    dg_kernel_read(text, sizeof text, "/proc/vmstat");
+    return dg_number_after(text, "oom_kill ");
 }
 
 static uint64_t measure(int parent_fd, const char *name, unsigned depth)

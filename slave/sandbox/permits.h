@@ -1,6 +1,6 @@
 /* The parts of the file system that tasks may use. */
-#ifndef DESKGRID_SLAVE_PERMITS_H
-#define DESKGRID_SLAVE_PERMITS_H
+#ifndef DESKGRID_SLAVE_SANDBOX_PERMITS_H
+#define DESKGRID_SLAVE_SANDBOX_PERMITS_H
 
 #include "sandbox/policy.h"
 

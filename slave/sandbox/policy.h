@@ -1,6 +1,6 @@
 /* What a plan's text holds: all that a slave has found out and decided for its keepers. */
-#ifndef DESKGRID_SLAVE_POLICY_H
-#define DESKGRID_SLAVE_POLICY_H
+#ifndef DESKGRID_SLAVE_SANDBOX_POLICY_H
+#define DESKGRID_SLAVE_SANDBOX_POLICY_H
 
 #include "protocol/schema.h"
 

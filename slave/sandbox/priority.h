@@ -1,6 +1,6 @@
 /* Making work yield to the owner's programs. */
-#ifndef DESKGRID_SLAVE_PRIORITY_H
-#define DESKGRID_SLAVE_PRIORITY_H
+#ifndef DESKGRID_SLAVE_SANDBOX_PRIORITY_H
+#define DESKGRID_SLAVE_SANDBOX_PRIORITY_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -23,7 +23,7 @@ void dg_priority_lower_keeper(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){NO_CRASH_REPORT, NO_CRASH_REPORT});
     syscall(SYS_ioprio_set, (long)DG_IO_OF_PROCESS, 0L,
             (long)DG_IO_IDLE_CLASS << DG_IO_CLASS_SHIFT);
-    dg_fact_write("1000", "/proc/self/oom_score_adj");
+    dg_kernel_write("1000", "/proc/self/oom_score_adj");
 }
 
 void dg_priority_lower_task(void)
@@ -36,6 +36,7 @@ bool dg_priority_lower_session(pid_t member)
 {
     char text[64];
 
-    return !dg_fact_read(text, sizeof text, "/proc/%d/autogroup", member) ||
-           strstr(text, "nice 19") || dg_fact_write("19", "/proc/%d/autogroup", member) != -EAGAIN;
+    return !dg_kernel_read(text, sizeof text, "/proc/%d/autogroup", member) ||
+           strstr(text, "nice 19") ||
+           dg_kernel_write("19", "/proc/%d/autogroup", member) != -EAGAIN;
 }

@@ -1,6 +1,6 @@
 /* What a task may use, and the verdict on what it does use. No I/O. */
-#ifndef DESKGRID_SLAVE_QUOTA_H
-#define DESKGRID_SLAVE_QUOTA_H
+#ifndef DESKGRID_SLAVE_SANDBOX_QUOTA_H
+#define DESKGRID_SLAVE_SANDBOX_QUOTA_H
 
 #include "sandbox/policy.h"
 #include "sandbox/sandbox.h"

@@ -3,8 +3,8 @@
  *   a plan     for each slave: what the kernel can do, and what the owner allows
  *   a sandbox  for each job, in the process that starts its tasks
  *   a cell     for each seat or rank; its tasks run one after another */
-#ifndef DESKGRID_SLAVE_SANDBOX_H
-#define DESKGRID_SLAVE_SANDBOX_H
+#ifndef DESKGRID_SLAVE_SANDBOX_SANDBOX_H
+#define DESKGRID_SLAVE_SANDBOX_SANDBOX_H
 
 #include "base/error.h"
 #include "base/loop.h"

@@ -1,8 +1,8 @@
 /* A view is a mount namespace that holds nothing but what is permitted, each at its usual path, and
  * a /tmp, /var/tmp and /dev/shm of its own, in memory. Unlike Landlock, it also keeps tasks from
  * changing the modes and times of the owner's files. */
-#ifndef DESKGRID_SLAVE_VIEW_H
-#define DESKGRID_SLAVE_VIEW_H
+#ifndef DESKGRID_SLAVE_SANDBOX_VIEW_H
+#define DESKGRID_SLAVE_SANDBOX_VIEW_H
 
 #include "sandbox/permits.h"
 

@@ -44,7 +44,7 @@ static int map_to_itself(const char *map, unsigned id)
     char line[32];
 
     snprintf(line, sizeof line, "%u %u 1", id, id);
-    return dg_fact_write(line, "/proc/self/%s", map);
+    return dg_kernel_write(line, "/proc/self/%s", map);
 }
 
 static int enter_namespaces(struct dg_error *error)
@@ -55,7 +55,8 @@ static int enter_namespaces(struct dg_error *error)
     /* Only root can do without a user namespace. */
     if (unshare(CLONE_NEWNS | CLONE_NEWIPC) < 0 &&
         (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWIPC) < 0 ||
-         map_to_itself("uid_map", user) < 0 || dg_fact_write("deny", "/proc/self/setgroups") < 0 ||
+         map_to_itself("uid_map", user) < 0 ||
+         dg_kernel_write("deny", "/proc/self/setgroups") < 0 ||
          map_to_itself("gid_map", group) < 0))
         return dg_error_errno(error, "cannot make a user namespace");
     if (mount("none", "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)

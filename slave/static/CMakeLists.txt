@@ -25,27 +25,27 @@ target_link_options(deskgrid-worker PRIVATE -s)
 set_target_properties(deskgrid-worker PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}$<0:>) # with no folder for a configuration
 
-# cargo.c embeds the worker, and the parts of glibc that ordinary programs link to.
-set(cargo ${CMAKE_CURRENT_BINARY_DIR}/deskgrid-worker)
+# embedded.c embeds the worker, and the parts of glibc that ordinary programs link to.
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/deskgrid-worker)
 set(rows "")
 foreach(name libc.so.6 libm.so.6 libpthread.so.0 libdl.so.2 librt.so.1 libutil.so.1 libmvec.so.1
         libresolv.so.2)
     dg_find_in_toolchain(path ${name})
     if(IS_ABSOLUTE ${path})
-        list(APPEND cargo ${path})
+        list(APPEND embedded ${path})
         string(MAKE_C_IDENTIFIER ${name} symbol)
         string(APPEND rows "LIBRARY(${symbol}, \"${name}\", \"${path}\")\n")
     endif()
 endforeach()
-list(GET cargo 1 libc)
+list(GET embedded 1 libc)
 file(STRINGS ${libc} loader REGEX "^/.*/ld[^/]*\\.so\\.[0-9]+$" LIMIT_COUNT 1)
 file(CONFIGURE OUTPUT libraries.inc CONTENT "${rows}" @ONLY)
-set_source_files_properties(cargo.c PROPERTIES
-    OBJECT_DEPENDS "${cargo};${loader}"
+set_source_files_properties(embedded.c PROPERTIES
+    OBJECT_DEPENDS "${embedded};${loader}"
     COMPILE_DEFINITIONS
     "WORKER_PATH=\"${CMAKE_CURRENT_BINARY_DIR}/deskgrid-worker\";LOADER_PATH=\"${loader}\"")
 
-add_executable(deskgrid-slave-static ../main.c cargo.c libc_linux.c query_linux.c runtime_linux.c)
+add_executable(deskgrid-slave-static ../main.c embedded.c libc_linux.c query_linux.c runtime_linux.c)
 add_dependencies(deskgrid-slave-static deskgrid-worker)
 target_include_directories(deskgrid-slave-static PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(deskgrid-slave-static PRIVATE

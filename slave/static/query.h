@@ -1,5 +1,5 @@
-#ifndef DESKGRID_STATIC_QUERY_H
-#define DESKGRID_STATIC_QUERY_H
+#ifndef DESKGRID_SLAVE_STATIC_QUERY_H
+#define DESKGRID_SLAVE_STATIC_QUERY_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -9,7 +9,7 @@
 
 #include "base/binary.h"
 #include "base/file.h"
-#include "cargo.h"
+#include "embedded.h"
 #include "query.h"
 #include "work/layout.h"
 
@@ -23,7 +23,7 @@ enum {
 
 const char dg_runtime_worker[] = FOLDER "/" DG_WORKER_NAME;
 
-static int unload(const struct dg_cargo *file, const char *folder, struct dg_error *error)
+static int unload(const struct dg_embedded *file, const char *folder, struct dg_error *error)
 {
     char path[PATH_MAX];
     int rc = dg_path_join(path, folder, file->name, error);
@@ -50,16 +50,16 @@ int dg_runtime_furnish(const char *job_folder, struct dg_error *error)
     if ((rc = dg_path_join(folder, job_folder, FOLDER, error)) < 0 ||
         (rc = dg_path_join(worker, job_folder, dg_runtime_worker, error)) < 0 ||
         (rc = dg_folder_make(folder, 0700, error)) < 0 ||
-        (rc = unload(&dg_cargo_worker, folder, error)) < 0)
+        (rc = unload(&dg_embedded_worker, folder, error)) < 0)
         return rc;
 
     const bool machine_serves = dg_query((const char *[]){worker, NULL}, answer, sizeof answer) &&
                                 strverscmp(answer, gnu_get_libc_version()) >= 0;
     const char *release = machine_serves ? answer : gnu_get_libc_version();
 
-    rc = unload(&(struct dg_cargo){RELEASE_NAME, release, strchr(release, '\0')}, folder, error);
-    for (const struct dg_cargo *file = dg_cargo_glibc; !machine_serves && rc == 0 && file->name;
-         file++)
+    rc = unload(&(struct dg_embedded){RELEASE_NAME, release, strchr(release, '\0')}, folder, error);
+    for (const struct dg_embedded *file = dg_embedded_glibc;
+         !machine_serves && rc == 0 && file->name; file++)
         rc = unload(file, folder, error);
     return rc;
 }

@@ -21,12 +21,12 @@ static void reply(struct dg_commits *commits, const char *problem)
     commits->requests.events = POLLIN;
 }
 
-static void discard(const struct dg_crop *crop, const struct dg_files *files)
+static void discard(const struct dg_harvest_plan *plan, const struct dg_files *files)
 {
     char path[PATH_MAX];
 
     for (size_t i = 0; i < files->count; i++)
-        if (dg_shelf_path(path, crop->job_folder, crop->mark, files->items[i].hash, NULL) == 0)
+        if (dg_shelf_path(path, plan->job_folder, plan->mark, files->items[i].hash, NULL) == 0)
             unlink(path);
 }
 
@@ -34,15 +34,15 @@ static void discard(const struct dg_crop *crop, const struct dg_files *files)
 static void take_snapshot(struct dg_commits *commits)
 {
     const char *everything = DG_EVERYTHING;
-    const struct dg_crop crop = {
+    const struct dg_harvest_plan plan = {
         commits->workspace, commits->keeper->site->folder,      DG_CHECKPOINT_FOLDER,
         {&everything, 1},   {commits->unit, ++commits->number}, .is_in_use = true,
     };
     struct dg_harvest harvest = {0};
     struct dg_error error;
 
-    if (dg_harvest(&harvest, &crop, &error) < 0) {
-        discard(&crop, &harvest.files);
+    if (dg_harvest(&harvest, &plan, &error) < 0) {
+        discard(&plan, &harvest.files);
         reply(commits, error.text);
     } else {
         dg_channel_send(

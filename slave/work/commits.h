@@ -1,7 +1,7 @@
 /* The keeper's end of <deskgrid/checkpoint.h>, for one workspace: it takes a snapshot for each
  * request, and answers once the slave says that it is kept. */
-#ifndef DESKGRID_WORK_COMMITS_H
-#define DESKGRID_WORK_COMMITS_H
+#ifndef DESKGRID_SLAVE_WORK_COMMITS_H
+#define DESKGRID_SLAVE_WORK_COMMITS_H
 
 #include "work/keeper.h"
 #include "work/workspace.h"

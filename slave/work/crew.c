@@ -273,7 +273,7 @@ static void on_message(void *part, struct dg_message *message)
         on_kept(crew, &message->kept);
         break;
     case DG_MSG_TUNE:
-        dg_steward_pin(&crew->ranks.steward, message);
+        dg_keeper_agent_pin(&crew->ranks.agent, message);
         break;
     case DG_MSG_CARDS:
     case DG_MSG_FINALIZED:

@@ -13,16 +13,16 @@
 
 struct walk {
     struct dg_harvest *harvest;
-    const struct dg_crop *crop;
+    const struct dg_harvest_plan *plan;
     struct dg_error *error;
     char full[PATH_MAX]; /* from the workspace on */
-    char *path;          /* its end, from the crop's folder on */
+    char *path;          /* its end, from the plan's folder on */
 };
 
 static bool is_wanted(const struct walk *walk)
 {
-    for (size_t i = 0; i < walk->crop->globs.count; i++)
-        if (dg_output_matches(walk->crop->globs.items[i], walk->path))
+    for (size_t i = 0; i < walk->plan->globs.count; i++)
+        if (dg_output_matches(walk->plan->globs.items[i], walk->path))
             return true;
     return false;
 }
@@ -32,8 +32,8 @@ static bool may_hold_wanted(const struct walk *walk)
 {
     char start[PATH_MAX];
 
-    for (size_t i = 0; i < walk->crop->globs.count; i++) {
-        snprintf(start, sizeof start, "%s", walk->crop->globs.items[i]);
+    for (size_t i = 0; i < walk->plan->globs.count; i++) {
+        snprintf(start, sizeof start, "%s", walk->plan->globs.items[i]);
         for (char *slash; (slash = strrchr(start, '/'));) {
             *slash = '\0';
             if (fnmatch(start, walk->path, FNM_PATHNAME | FNM_PERIOD) == 0)
@@ -56,7 +56,7 @@ static int skip(struct walk *walk, int code)
                      *walk->path ? walk->path : ".", strerror(-code));
     if (!harvest->skip)
         return code;
-    harvest->skip(harvest->context, walk->crop->mark.unit.task, walk->error);
+    harvest->skip(harvest->context, walk->plan->mark.unit.task, walk->error);
     return 0;
 }
 
@@ -76,19 +76,19 @@ static int copy_out(int parent, const char *name, const char *draft)
 
 /* The file is hashed on the shelf, where no task can change it. One with several names is copied,
  * since the next task may have it under another. */
-static int shelve(const struct dg_crop *crop, int parent, const char *name, bool has_one_name,
-                  char hash[DG_HASH_TEXT_SIZE], uint64_t *size)
+static int shelve(const struct dg_harvest_plan *plan, int parent, const char *name,
+                  bool has_one_name, char hash[DG_HASH_TEXT_SIZE], uint64_t *size)
 {
     char draft[PATH_MAX];
     char path[PATH_MAX];
-    int rc = dg_shelf_path(draft, crop->job_folder, crop->mark, "draft", NULL);
+    int rc = dg_shelf_path(draft, plan->job_folder, plan->mark, "draft", NULL);
 
     if (rc < 0)
         return rc;
-    if (crop->is_in_use || !has_one_name || renameat(parent, name, AT_FDCWD, draft) < 0)
+    if (plan->is_in_use || !has_one_name || renameat(parent, name, AT_FDCWD, draft) < 0)
         rc = copy_out(parent, name, draft);
     if (rc == 0 && (rc = dg_hash_file(draft, hash, size, NULL)) == 0 &&
-        (rc = dg_shelf_path(path, crop->job_folder, crop->mark, hash, NULL)) == 0 &&
+        (rc = dg_shelf_path(path, plan->job_folder, plan->mark, hash, NULL)) == 0 &&
         rename(draft, path) < 0)
         rc = -errno;
     if (rc < 0)
@@ -101,7 +101,7 @@ static int take_file(struct walk *walk, int parent, const char *name, const stru
     struct dg_harvest *harvest = walk->harvest;
     char hash[DG_HASH_TEXT_SIZE];
     struct dg_file file = {walk->path, hash, .executable = status->st_mode & S_IXUSR,
-                           .rank = walk->crop->mark.unit.task};
+                           .rank = walk->plan->mark.unit.task};
 
     if (strlen(walk->path) > DG_JOB_PATH_LIMIT)
         return skip(walk, -ENAMETOOLONG);
@@ -114,7 +114,7 @@ static int take_file(struct walk *walk, int parent, const char *name, const stru
         return dg_error_set(walk->error, -E2BIG,
                             "the list of outputs is too long: pack them in an archive");
 
-    const int rc = shelve(walk->crop, parent, name, status->st_nlink == 1, hash, &file.size);
+    const int rc = shelve(walk->plan, parent, name, status->st_nlink == 1, hash, &file.size);
     if (rc < 0)
         return rc == -ENOENT ? 0 : skip(walk, rc);
     dg_files_add(&harvest->files, &file, &harvest->arena);
@@ -135,7 +135,7 @@ static int take_entry(struct walk *walk, int parent, const char *name)
         return strlen(walk->path) > DG_JOB_PATH_LIMIT ? skip(walk, -ENAMETOOLONG)
                                                       : take_folder(walk, parent, name);
     if (!S_ISREG(status.st_mode) || !is_wanted(walk) ||
-        dg_workspace_is_untouched(walk->crop->workspace, walk->full, &status))
+        dg_workspace_is_untouched(walk->plan->workspace, walk->full, &status))
         return 0;
     return take_file(walk, parent, name, &status);
 }
@@ -165,10 +165,11 @@ static int take_folder(struct walk *walk, int parent, const char *name)
     return rc;
 }
 
-int dg_harvest(struct dg_harvest *harvest, const struct dg_crop *crop, struct dg_error *error)
+int dg_harvest(struct dg_harvest *harvest, const struct dg_harvest_plan *plan,
+               struct dg_error *error)
 {
-    struct walk walk = {harvest, crop, .error = error};
+    struct walk walk = {harvest, plan, .error = error};
 
-    walk.path = walk.full + snprintf(walk.full, sizeof walk.full, "%s/", crop->folder);
-    return take_folder(&walk, crop->workspace->fd, crop->folder);
+    walk.path = walk.full + snprintf(walk.full, sizeof walk.full, "%s/", plan->folder);
+    return take_folder(&walk, plan->workspace->fd, plan->folder);
 }

@@ -1,7 +1,7 @@
 /* Taking outputs and checkpoints from a workspace to the job's shelf. It follows no link, even one
  * that appears meanwhile. */
-#ifndef DESKGRID_WORK_HARVEST_H
-#define DESKGRID_WORK_HARVEST_H
+#ifndef DESKGRID_SLAVE_WORK_HARVEST_H
+#define DESKGRID_SLAVE_WORK_HARVEST_H
 
 #include "work/layout.h"
 #include "work/workspace.h"
@@ -16,7 +16,7 @@ struct dg_harvest {
     void *context;
 };
 
-struct dg_crop {
+struct dg_harvest_plan {
     const struct dg_workspace *workspace;
     const char *job_folder;
     const char *folder; /* in the workspace */
@@ -27,6 +27,7 @@ struct dg_crop {
 
 /* Adds the regular files that the globs name, but for untouched inputs. After a failure, those that
  * are listed are still good. -E2BIG if they are too many for a message. */
-int dg_harvest(struct dg_harvest *harvest, const struct dg_crop *crop, struct dg_error *error);
+int dg_harvest(struct dg_harvest *harvest, const struct dg_harvest_plan *plan,
+               struct dg_error *error);
 
 #endif

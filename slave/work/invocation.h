@@ -1,6 +1,6 @@
 /* A task's arguments and environment. Memory that runs out marks the arena as failed. */
-#ifndef DESKGRID_WORK_INVOCATION_H
-#define DESKGRID_WORK_INVOCATION_H
+#ifndef DESKGRID_SLAVE_WORK_INVOCATION_H
+#define DESKGRID_SLAVE_WORK_INVOCATION_H
 
 #include "work/keeper.h"
 

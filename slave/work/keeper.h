@@ -2,8 +2,8 @@
  * It is the ancestor and subreaper of all that they start, and it does the slow work on their
  * files. When its channel to the slave ends, for whatever reason, it kills them and removes the
  * job's folder. */
-#ifndef DESKGRID_WORK_KEEPER_H
-#define DESKGRID_WORK_KEEPER_H
+#ifndef DESKGRID_SLAVE_WORK_KEEPER_H
+#define DESKGRID_SLAVE_WORK_KEEPER_H
 
 #include "work/lines.h"
 #include "work/streams.h"

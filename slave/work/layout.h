@@ -6,8 +6,8 @@
  *     work/           where a task starts, with its own copy of the inputs
  *     tmp/
  *     checkpoint/     and beside it the FIFOs of <deskgrid/checkpoint.h> */
-#ifndef DESKGRID_WORK_LAYOUT_H
-#define DESKGRID_WORK_LAYOUT_H
+#ifndef DESKGRID_SLAVE_WORK_LAYOUT_H
+#define DESKGRID_SLAVE_WORK_LAYOUT_H
 
 #include "base/tree.h"
 #include "protocol/work.h"

@@ -1,6 +1,6 @@
 /* The lines of a file that has one for each task, and their place in a task's arguments. */
-#ifndef DESKGRID_WORK_LINES_H
-#define DESKGRID_WORK_LINES_H
+#ifndef DESKGRID_SLAVE_WORK_LINES_H
+#define DESKGRID_SLAVE_WORK_LINES_H
 
 #include "protocol/schema.h"
 

@@ -1,7 +1,7 @@
 /* Starting, freezing and ending processes: all that the slave needs of the operating system for
  * that. */
-#ifndef DESKGRID_WORK_PROCESS_H
-#define DESKGRID_WORK_PROCESS_H
+#ifndef DESKGRID_SLAVE_WORK_PROCESS_H
+#define DESKGRID_SLAVE_WORK_PROCESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

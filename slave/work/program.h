@@ -1,6 +1,6 @@
 /* Finding a job's program, making it fit to run, and telling why it did not. */
-#ifndef DESKGRID_WORK_PROGRAM_H
-#define DESKGRID_WORK_PROGRAM_H
+#ifndef DESKGRID_SLAVE_WORK_PROGRAM_H
+#define DESKGRID_SLAVE_WORK_PROGRAM_H
 
 #include "base/tree.h"
 

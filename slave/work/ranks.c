@@ -79,7 +79,7 @@ static void on_link_message(void *context, struct dg_message *message)
         initialize(rank);
         break;
     case DG_MSG_SUMMARY:
-        dg_steward_hear(&rank->ranks->steward, (size_t)(rank - rank->ranks->items), message);
+        dg_keeper_agent_hear(&rank->ranks->agent, (size_t)(rank - rank->ranks->items), message);
         break;
     case DG_MSG_JOINED:
     case DG_MSG_FINALIZING:
@@ -138,12 +138,13 @@ static int start_rank(struct dg_rank *rank, int *fds, size_t count, struct dg_er
 {
     fds[0] = open_link(rank);
 
-    const struct dg_fittings fittings = {open_input(rank), fds[0], fds, .inherited_count = count};
-    const int rc = fittings.input_fd < 0 || fittings.link_fd < 0
+    const struct dg_start_options options = {open_input(rank), fds[0], fds,
+                                             .inherited_count = count};
+    const int rc = options.input_fd < 0 || options.link_fd < 0
                        ? dg_error_errno(&rank->mishap.why, "cannot make pipes")
-                       : dg_station_start(&rank->station, &fittings, &rank->mishap);
+                       : dg_station_start(&rank->station, &options, &rank->mishap);
 
-    dg_close_all((const int[]){fittings.input_fd, fittings.link_fd}, 2);
+    dg_close_all((const int[]){options.input_fd, options.link_fd}, 2);
     dg_station_seal(&rank->station);
     if (rc < 0)
         *error = rank->mishap.why;
@@ -218,7 +219,7 @@ int dg_ranks_init(struct dg_ranks *ranks, struct dg_keeper *keeper)
         /* Each rank may change its inputs, so it gets copies; but all share the program's pages. */
         rank->station.workspace.twin = ranks->count ? &ranks->items[0].station.workspace : NULL;
     }
-    return dg_steward_open(&ranks->steward, ranks);
+    return dg_keeper_agent_open(&ranks->agent, ranks);
 }
 
 int dg_ranks_prepare(struct dg_ranks *ranks, struct dg_error *error)
@@ -339,7 +340,7 @@ void dg_ranks_free(struct dg_ranks *ranks)
         dg_station_close(&ranks->items[i].station);
         dg_channel_close(&ranks->items[i].link);
     }
-    dg_steward_close(&ranks->steward);
+    dg_keeper_agent_close(&ranks->agent);
     dg_input_pipe_close(&ranks->input);
     dg_arena_free(&ranks->arena);
 }

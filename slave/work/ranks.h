@@ -1,9 +1,9 @@
 /* The ranks of one job on one slave: their processes and links. */
-#ifndef DESKGRID_WORK_RANKS_H
-#define DESKGRID_WORK_RANKS_H
+#ifndef DESKGRID_SLAVE_WORK_RANKS_H
+#define DESKGRID_SLAVE_WORK_RANKS_H
 
+#include "work/keeper_agent.h"
 #include "work/station.h"
-#include "work/steward.h"
 
 struct dg_rank {
     struct dg_ranks *ranks;
@@ -19,7 +19,7 @@ struct dg_ranks {
     unsigned running;
     struct dg_input_pipe input;
     struct dg_error fault; /* set once the machine has failed a rank */
-    struct dg_steward steward;
+    struct dg_keeper_agent agent;
     /* Its own: */
     struct dg_keeper *keeper;
     size_t prepared;

@@ -1,7 +1,7 @@
 /* Copies of the protocol's records, which outlive the message that brought them. Where memory runs
  * out, the arena is marked as failed. */
-#ifndef DESKGRID_WORK_RECORDS_H
-#define DESKGRID_WORK_RECORDS_H
+#ifndef DESKGRID_SLAVE_WORK_RECORDS_H
+#define DESKGRID_SLAVE_WORK_RECORDS_H
 
 #include "protocol/message.h"
 

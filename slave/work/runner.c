@@ -208,7 +208,7 @@ int dg_runner_start(struct dg_runner *runner, struct dg_error *error)
     if (station->keeper->spec->command.library)
         rc = dg_worker_call(&runner->worker, runner->input_fd, &runner->mishap);
     else
-        rc = dg_station_start(station, &(struct dg_fittings){runner->input_fd, .link_fd = -1},
+        rc = dg_station_start(station, &(struct dg_start_options){runner->input_fd, .link_fd = -1},
                               &runner->mishap);
     if (rc < 0) {
         *error = runner->mishap.why;

@@ -1,7 +1,7 @@
 /* Runs one task of a bag at a time, as a process or as a call of the library's worker, and makes
  * its result. */
-#ifndef DESKGRID_WORK_RUNNER_H
-#define DESKGRID_WORK_RUNNER_H
+#ifndef DESKGRID_SLAVE_WORK_RUNNER_H
+#define DESKGRID_SLAVE_WORK_RUNNER_H
 
 #include "work/worker.h"
 

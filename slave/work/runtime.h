@@ -1,7 +1,7 @@
 /* The C library on which a job's programs run. A slave that is linked dynamically shares the
  * machine's with them (runtime.c). The static slave is linked with slave/static in its place. */
-#ifndef DESKGRID_WORK_RUNTIME_H
-#define DESKGRID_WORK_RUNTIME_H
+#ifndef DESKGRID_SLAVE_WORK_RUNTIME_H
+#define DESKGRID_SLAVE_WORK_RUNTIME_H
 
 #include "base/arena.h"
 #include "work/process.h"

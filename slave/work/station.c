@@ -163,7 +163,7 @@ static int start_worker(struct dg_station *station, struct dg_process process,
     return 0;
 }
 
-int dg_station_start(struct dg_station *station, const struct dg_fittings *fittings,
+int dg_station_start(struct dg_station *station, const struct dg_start_options *options,
                      struct dg_mishap *mishap)
 {
     struct dg_keeper *keeper = station->keeper;
@@ -172,19 +172,19 @@ int dg_station_start(struct dg_station *station, const struct dg_fittings *fitti
     const char **arguments = dg_invocation_expand(keeper, &keeper->spec->command.arguments, 2,
                                                   station->unit.task, &arena);
     const struct dg_process process = {
-        .arguments = fittings->worker,
+        .arguments = options->worker,
         .environment =
-            dg_invocation_environment(&station->settings, station->unit, fittings->link_fd, &arena),
+            dg_invocation_environment(&station->settings, station->unit, options->link_fd, &arena),
         .folder = station->folder,
         .cell = station->cell,
-        .standard_fds = {fittings->input_fd, station->output_fds[0], station->output_fds[1]},
-        .inherited_fds = fittings->inherited_fds,
-        .inherited_count = fittings->inherited_count,
+        .standard_fds = {options->input_fd, station->output_fds[0], station->output_fds[1]},
+        .inherited_fds = options->inherited_fds,
+        .inherited_count = options->inherited_count,
     };
 
     if (rc == 0 && arena.failed)
         rc = dg_error_no_memory(&mishap->why);
-    else if (rc == 0 && fittings->worker)
+    else if (rc == 0 && options->worker)
         rc = start_worker(station, process, mishap);
     else if (rc == 0)
         rc = start_program(station, process, arguments, mishap);
@@ -256,7 +256,7 @@ int dg_station_collect(struct dg_station *station, struct dg_harvest *harvest,
     if (!station->folder || globs->count == 0)
         return 0;
 
-    const struct dg_crop crop = {
+    const struct dg_harvest_plan plan = {
         &station->workspace,
         keeper->site->folder,
         DG_WORK_FOLDER,
@@ -264,7 +264,7 @@ int dg_station_collect(struct dg_station *station, struct dg_harvest *harvest,
         {.unit = station->unit},
         .is_in_use = station->pid != 0,
     };
-    return harvest->arena.failed ? dg_error_no_memory(error) : dg_harvest(harvest, &crop, error);
+    return harvest->arena.failed ? dg_error_no_memory(error) : dg_harvest(harvest, &plan, error);
 }
 
 void dg_station_close(struct dg_station *station)

@@ -1,7 +1,7 @@
 /* All that a rank needs to run, or the tasks of a seat in turn: a workspace, a cell of the sandbox,
  * pipes for the output, and the way to commit a checkpoint. */
-#ifndef DESKGRID_WORK_STATION_H
-#define DESKGRID_WORK_STATION_H
+#ifndef DESKGRID_SLAVE_WORK_STATION_H
+#define DESKGRID_SLAVE_WORK_STATION_H
 
 #include "work/commits.h"
 #include "work/harvest.h"
@@ -26,7 +26,7 @@ struct dg_station {
 };
 
 /* What a process gets beyond the station's own. */
-struct dg_fittings {
+struct dg_start_options {
     int input_fd;
     int link_fd; /* a rank's, or -1 */
     const int *inherited_fds;
@@ -51,7 +51,7 @@ int dg_station_prepare(struct dg_station *station, const struct dg_assignment *a
 
 /* Returns a failure of the machine's in mishap->why. A program that cannot be run is a mishap, and
  * still leaves a process to reap. */
-int dg_station_start(struct dg_station *station, const struct dg_fittings *fittings,
+int dg_station_start(struct dg_station *station, const struct dg_start_options *options,
                      struct dg_mishap *mishap);
 
 /* Gives up the keeper's own ends of the pipes, so that it shows when no writer is left. */

@@ -29,7 +29,7 @@ size_t dg_output_ready(const char *data, size_t size, size_t fresh, enum dg_hold
     const char *newline = memrchr(data + size - fresh, '\n', fresh);
     if (newline)
         return (size_t)(newline - data) + 1;
-    return size > DG_LINE_LIMIT ? size : 0;
+    return size > DG_OUTPUT_LINE_LIMIT ? size : 0;
 }
 
 static void pass_on(struct dg_output_pipe *pipe, size_t size)

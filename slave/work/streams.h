@@ -1,10 +1,10 @@
 /* The standard streams of a keeper's tasks, between their pipes and the slave. */
-#ifndef DESKGRID_WORK_STREAMS_H
-#define DESKGRID_WORK_STREAMS_H
+#ifndef DESKGRID_SLAVE_WORK_STREAMS_H
+#define DESKGRID_SLAVE_WORK_STREAMS_H
 
 #include "protocol/channel.h"
 
-#define DG_LINE_LIMIT (4 * DG_MIB)
+#define DG_OUTPUT_LINE_LIMIT (4 * DG_MIB)
 /* So much of a stream may ride in a task's result. */
 #define DG_RIDE_LIMIT (16 * DG_KIB)
 /* What a message costs on top of its bytes, so that short lines fill the window too. */
@@ -25,7 +25,7 @@ struct dg_output_window {
 
 /* What is kept back of the bytes that have been read. */
 enum dg_holdback {
-    DG_HOLD_LINES,   /* the start of a line, unless it is over DG_LINE_LIMIT */
+    DG_HOLD_LINES,   /* the start of a line, unless it is over DG_OUTPUT_LINE_LIMIT */
     DG_HOLD_BLOCKS,  /* the same, unless it is short, like a prompt */
     DG_HOLD_NOTHING, /* no other rank could cut in */
     DG_HOLD_LITTLE,  /* what may yet ride in a result, for a moment */

@@ -59,12 +59,12 @@ static int start(struct dg_worker *worker, int input_fd, struct dg_mishap *misha
 
     const int fds[] = {open_pipe(worker, &worker->calls, flush),
                        open_pipe(worker, &worker->returns, on_return)};
-    const struct dg_fittings fittings = {input_fd, -1, fds, DG_LENGTH(fds), arguments};
+    const struct dg_start_options options = {input_fd, -1, fds, DG_LENGTH(fds), arguments};
     for (size_t i = 0; i < DG_LENGTH(fds); i++)
         snprintf(numbers[i], sizeof numbers[i], "%d", fds[i]);
 
     const int rc = fds[0] < 0 || fds[1] < 0 ? dg_error_errno(&mishap->why, "cannot make pipes")
-                                            : dg_station_start(worker->station, &fittings, mishap);
+                                            : dg_station_start(worker->station, &options, mishap);
     dg_close_all(fds, DG_LENGTH(fds));
     return rc;
 }

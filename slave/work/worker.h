@@ -1,7 +1,7 @@
 /* The process that loads a library task and calls it for one unit after another, and the keeper's
  * ends of the pipes to it. Both are the same program, so their records need no version. */
-#ifndef DESKGRID_WORK_WORKER_H
-#define DESKGRID_WORK_WORKER_H
+#ifndef DESKGRID_SLAVE_WORK_WORKER_H
+#define DESKGRID_SLAVE_WORK_WORKER_H
 
 #include "work/station.h"
 

@@ -3,8 +3,8 @@
  *
  * A task can change all of it, and a library's worker may still be running, so nothing in it is
  * reached through a link. */
-#ifndef DESKGRID_WORK_WORKSPACE_H
-#define DESKGRID_WORK_WORKSPACE_H
+#ifndef DESKGRID_SLAVE_WORK_WORKSPACE_H
+#define DESKGRID_SLAVE_WORK_WORKSPACE_H
 
 #include <sys/stat.h>
 

@@ -9,7 +9,7 @@ static void assert_file(const char *path, const char *expected)
 {
     char text[64];
 
-    assert_true(dg_fact_read(text, sizeof text, "%s", path));
+    assert_true(dg_kernel_read(text, sizeof text, "%s", path));
     assert_string_equal(text, expected);
 }
 

@@ -14,11 +14,12 @@ static void output_leaves_in_whole_lines(void **state)
 
 static void an_endless_line_is_held_only_up_to_the_limit(void **state)
 {
-    char *line = memset(test_malloc(DG_LINE_LIMIT + 1), 'x', DG_LINE_LIMIT + 1);
+    char *line = memset(test_malloc(DG_OUTPUT_LINE_LIMIT + 1), 'x', DG_OUTPUT_LINE_LIMIT + 1);
 
     (void)state;
-    assert_int_equal(dg_output_ready(line, DG_LINE_LIMIT, 8192, DG_HOLD_BLOCKS), 0);
-    assert_int_equal(dg_output_ready(line, DG_LINE_LIMIT + 1, 1, DG_HOLD_LINES), DG_LINE_LIMIT + 1);
+    assert_int_equal(dg_output_ready(line, DG_OUTPUT_LINE_LIMIT, 8192, DG_HOLD_BLOCKS), 0);
+    assert_int_equal(dg_output_ready(line, DG_OUTPUT_LINE_LIMIT + 1, 1, DG_HOLD_LINES),
+                     DG_OUTPUT_LINE_LIMIT + 1);
     test_free(line);
 }
 

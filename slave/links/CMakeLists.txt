@@ -1,0 +1,1 @@
+dg_add_layer(links USES dg_protocol)

@@ -1,0 +1,1 @@
+dg_add_layer(shares USES dg_owner dg_work)

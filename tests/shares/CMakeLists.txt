@@ -1,0 +1,1 @@
+dg_add_tests(USES dg_shares)

@@ -1,1 +1,0 @@
-dg_add_tests(USES dg_slave)

@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <time.h>
 
-#include "base/file.h"
-#include "protocol/home.h"
-#include "protocol/token.h"
 #include "protocol/transfer.h"
 
 #define FOLLOWING_PAUSE_NS (200 * DG_MS)
@@ -80,19 +77,11 @@ int dg_client_ask_about(struct dg_client *client, const struct dg_message *reque
     return expect_one_job(dg_client_ask(client, request, reply, error), reply, error);
 }
 
-int dg_client_submit(struct dg_client *client, const struct dg_order *order,
-                     struct dg_message *reply, struct dg_error *error)
+int dg_client_offer(struct dg_client *client, const struct dg_message *request,
+                    const struct dg_bundle *files, struct dg_message *reply, struct dg_error *error)
 {
-    const struct dg_message request = {.type = DG_MSG_SUBMIT,
-                                       .submit = {order->ticket, order->spec}};
-    const int rc = put_question(&(struct question){client, &order->bundle, reply}, &request, error);
-
-    if (rc == -EHOSTUNREACH && client->has_met)
-        return dg_error_wrap(error, rc,
-                             "the job may have been accepted, so see 'deskgrid jobs' first");
-    if (rc == 0 && reply->reply.warning)
-        dg_client_notice(client, "warning: %s", reply->reply.warning);
-    return expect_one_job(rc, reply, error);
+    return expect_one_job(put_question(&(struct question){client, files, reply}, request, error),
+                          reply, error);
 }
 
 /* Makes the request ask for what comes after the page. False if that is nothing. */
@@ -129,86 +118,5 @@ int dg_client_page(struct dg_client *client, const struct dg_message *request,
             nanosleep(&pause, NULL);
         dg_arena_free(&page.arena);
     }
-    return rc;
-}
-
-struct log_writer {
-    struct dg_client *client;
-    int fd;
-    unsigned task, attempt; /* of what was written last; attempts count from 1 */
-};
-
-static int write_logs(void *context, const struct dg_reply *page, struct dg_error *error)
-{
-    struct log_writer *writer = context;
-
-    for (size_t i = 0; i < page->logs.count; i++) {
-        const struct dg_log_view *log = &page->logs.items[i];
-
-        if (writer->attempt > 0 && log->task == writer->task && log->attempt != writer->attempt)
-            dg_client_notice(writer->client, "task %u has started again, as attempt %u", log->task,
-                             log->attempt);
-        writer->task = log->task;
-        writer->attempt = log->attempt;
-        if (dg_write_all(writer->fd, log->text.data, log->text.size) < 0)
-            return dg_error_errno(error, "cannot write the logs");
-    }
-    return 0;
-}
-
-int dg_client_logs(struct dg_client *client, uint64_t job, int task, unsigned flags, int fd,
-                   struct dg_error *error)
-{
-    const struct dg_message request = {
-        .type = DG_MSG_LOGS,
-        .job = job,
-        .logs = {.task = (unsigned)DG_MAX(task, 0),
-                 .only = task >= 0,
-                 .is_stderr = flags & DG_LOGS_STDERR,
-                 .follow = flags & DG_LOGS_FOLLOW},
-    };
-
-    return dg_client_page(client, &request, write_logs,
-                          &(struct log_writer){.client = client, .fd = fd}, error);
-}
-
-/* A home has room for one pool, and would lose the one that it has. */
-static int check_home(const char *home, const char *card, struct dg_error *error)
-{
-    char known[DG_CARD_SIZE];
-
-    if (dg_home_read_master(home, known, NULL) < 0 || dg_card_has_key(card, known))
-        return 0;
-    return dg_error_set(error, -EINVAL,
-                        "%s is logged in to another pool, at %s: set DESKGRID_HOME to a new folder "
-                        "for this one",
-                        home, dg_card_addresses(known));
-}
-
-int dg_client_login(struct dg_client *client, const char *token, struct dg_error *error)
-{
-    struct dg_message reply;
-    struct dg_token parts;
-    int rc = dg_token_parse(&parts, token, error);
-
-    if (rc < 0)
-        return rc;
-    if (parts.role != DG_ROLE_USER)
-        return dg_error_set(error, -EINVAL,
-                            "that token is for 'deskgrid-slave --join': get one from 'deskgrid "
-                            "invite user NAME'");
-
-    const struct dg_message request = {.type = DG_MSG_LOGIN, .login = {parts.secret}};
-    if ((rc = check_home(client->home, parts.card, error)) < 0 ||
-        (rc = dg_folder_make(client->home, 0700, error)) < 0 ||
-        (rc = dg_client_dial(client, parts.card, error)) < 0 ||
-        (rc = dg_client_ask(client, &request, &reply, error)) < 0)
-        return rc;
-    rc = dg_home_write_master(client->home, client->card, error);
-    if (rc == 0)
-        dg_client_notice(client, "logged in to the pool at %s as %s",
-                         dg_card_addresses(client->card),
-                         reply.reply.user ? reply.reply.user : "a user");
-    dg_arena_free(&reply.arena);
     return rc;
 }

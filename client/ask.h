@@ -3,7 +3,7 @@
 #define DESKGRID_CLIENT_ASK_H
 
 #include "client/client.h"
-#include "client/order.h"
+#include "order/bundle.h"
 
 /* The reply's arena is the caller's to free. After a failure there is nothing to free. */
 int dg_client_ask(struct dg_client *client, const struct dg_message *request,
@@ -13,9 +13,10 @@ int dg_client_ask(struct dg_client *client, const struct dg_message *request,
 int dg_client_ask_about(struct dg_client *client, const struct dg_message *request,
                         struct dg_message *reply, struct dg_error *error);
 
-/* The same, for a complete order, whose files it sends. The master's warning becomes a notice. */
-int dg_client_submit(struct dg_client *client, const struct dg_order *order,
-                     struct dg_message *reply, struct dg_error *error);
+/* The same, for a <submit>. The master may fetch the files meanwhile. */
+int dg_client_offer(struct dg_client *client, const struct dg_message *request,
+                    const struct dg_bundle *files, struct dg_message *reply,
+                    struct dg_error *error);
 
 /* Asks for <tasks> or <logs> until the master has no more, or until `take` fails. */
 int dg_client_page(struct dg_client *client, const struct dg_message *request,

@@ -45,6 +45,12 @@ int dg_client_open(struct dg_client *client, const char *home, const char *card,
                    struct dg_error *error);
 void dg_client_close(struct dg_client *client);
 
+/* Whether its master is that of minimpiexec, in this same process. */
+static inline bool dg_client_is_private(const struct dg_client *client)
+{
+    return !*client->home;
+}
+
 /* From now on it talks to that master; with NULL, to its home's. */
 int dg_client_dial(struct dg_client *client, const char *card, struct dg_error *error);
 

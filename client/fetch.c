@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "client/ask.h"
-#include "client/landing.h"
+#include "client/fetch_folder.h"
 #include "protocol/hash.h"
 #include "protocol/rules.h"
 #include "protocol/transfer.h"

@@ -58,7 +58,8 @@ bool dg_local_login_is_down(const char *home, const char *card)
            dg_daemon_find(state, NULL) == 0;
 }
 
-int dg_local_log_in(const struct dg_local_pool *pool, const char *home, struct dg_error *error)
+int dg_local_log_in(const char *home, const char *admin_home, const char *master_state,
+                    struct dg_error *error)
 {
     char card[DG_CARD_SIZE];
     char known[DG_CARD_SIZE];
@@ -69,13 +70,13 @@ int dg_local_log_in(const struct dg_local_pool *pool, const char *home, struct d
         return dg_error_set(error, -EINVAL, "%s is a state folder, and so cannot be a home", home);
     if (found < 0 && found != -ENOENT)
         return found;
-    if ((rc = dg_home_read_master(pool->admin_home, card, error)) < 0)
+    if ((rc = dg_home_read_master(admin_home, card, error)) < 0)
         return rc;
     if (found < 0 || !dg_card_has_key(card, known)) {
         if (found == 0 && !dg_local_login_is_down(home, known))
             return false;
-        if ((rc = copy_key(pool->admin_home, home, error)) < 0 ||
-            (rc = write_note(home, card, pool->master.state, error)) < 0)
+        if ((rc = copy_key(admin_home, home, error)) < 0 ||
+            (rc = write_note(home, card, master_state, error)) < 0)
             return rc;
     }
     rc = dg_home_write_master(home, card, error);

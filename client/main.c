@@ -5,7 +5,7 @@
 #include "base/options.h"
 #include "base/signals.h"
 #include "base/spelling.h"
-#include "client/commands.h"
+#include "commands/commands.h"
 
 struct command {
     const char *name;

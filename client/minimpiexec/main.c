@@ -9,12 +9,13 @@
 
 #include "base/log.h"
 #include "base/signals.h"
-#include "client/library.h"
+#include "launch/launch.h"
 #include "minimpiexec/delegation.h"
 #include "minimpiexec/envoy.h"
 #include "minimpiexec/pool.h"
 #include "minimpiexec/request.h"
 #include "minimpiexec/ssh.h"
+#include "order/shared_libraries.h"
 #include "protocol/rules.h"
 #include "slave/keeper.h"
 
@@ -24,7 +25,6 @@
 
 enum {
     DEFAULT_SSH_TIMEOUT_S = 30,
-    KILLED_BY_SIGNAL = 128,
 };
 
 struct outing {
@@ -244,15 +244,16 @@ static int run(struct outing *outing)
         (rc = stays_here(outing) ? set_up_here(outing, &error)
                                  : set_up_hosts(outing, signal_fd, &error)) < 0 ||
         (rc = dg_private_pool_serve(&outing->pool, &outing->client, &error)) < 0)
-        return rc == -EINTR ? KILLED_BY_SIGNAL + dg_signals_take(signal_fd) : dg_log_error(&error);
+        return rc == -EINTR ? DG_KILLED_BY_SIGNAL + dg_signals_take(signal_fd)
+                            : dg_log_error(&error);
     if (outing->delegation)
         dg_delegation_watch(outing->delegation, &outing->client);
-    return dg_launch(&outing->client, &outing->request.order, signal_fd);
+    return dg_launch(&outing->client, &outing->request.order, &(struct dg_sentinel){0}, signal_fd);
 }
 
 int main(int argc, char **argv)
 {
-    struct outing outing = {.request = {.order = {.is_private = true}}};
+    struct outing outing = {0};
 
     if (dg_is_keeper(argv))
         return dg_keeper_main(argv);

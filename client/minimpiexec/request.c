@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "postoffice/names.h"
 #include "protocol/rules.h"
 
 #define HOST_FILE_LIMIT DG_MIB
@@ -250,8 +251,10 @@ int dg_launch_request_parse(struct dg_launch_request *request, char **words)
          .number = &request->ssh_timeout_s, .limit = SSH_TIMEOUT_LIMIT_S},
         {"--listen", NULL, "ADDRESS[:PORT]", "where other hosts reach this one (default: anywhere)",
          .text = &request->listen},
-        dg_transport_option(order),
-        dg_compression_option(order),
+        {"--transport", NULL, "KIND", "between ranks: auto (the default), udp or tcp",
+         .choice = &order->spec.transport, .words = dg_transport_names},
+        {"--compression", NULL, "KIND", "between ranks: adaptive (the default), none, lz4 or zstd",
+         .choice = &order->spec.compression, .words = dg_compression_names},
         {"--verbose", "-v", .help = "(or -v) say where each rank runs", .flag = &order->is_verbose},
 
         {"--np", "--n", "N", .number = ranks, .limit = DG_RANK_LIMIT},

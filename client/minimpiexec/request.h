@@ -2,8 +2,9 @@
 #ifndef DESKGRID_MINIMPIEXEC_REQUEST_H
 #define DESKGRID_MINIMPIEXEC_REQUEST_H
 
-#include "client/launch.h"
+#include "base/options.h"
 #include "minimpiexec/roster.h"
+#include "order/order.h"
 
 /* Start from {0}. What was not given stays 0 or NULL. */
 struct dg_launch_request {

@@ -1,4 +1,4 @@
-dg_add_tests(USES dg_client)
+dg_add_tests(USES dg_launch dg_views)
 
 # After a change to the messages or to job files: cmake --build DIR --target schema
 add_executable(write_schema write_schema.c)

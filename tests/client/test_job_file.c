@@ -2,7 +2,8 @@
 
 #include "base/file.h"
 #include "base/prose.h"
-#include "client/job_file.h"
+#include "base/tree.h"
+#include "order/job_file.h"
 #include "scratch.h"
 
 static void write_bytes(const char *path, const void *data, size_t size)
@@ -20,7 +21,7 @@ static int load(struct dg_order *order, struct dg_error *error)
 {
     const int rc = dg_job_file_read(order, "d/job.xml", error);
 
-    return rc < 0 ? rc : dg_order_complete(order, false, &(struct dg_client){0}, error);
+    return rc < 0 ? rc : dg_order_complete(order, false, error);
 }
 
 static void every_part_reaches_the_job(void **state)

@@ -3,7 +3,7 @@
 #include "base/binary.h"
 #include "base/file.h"
 #include "base/prng.h"
-#include "client/library.h"
+#include "order/shared_libraries.h"
 #include "scratch.h"
 
 /* Where the program's library of that name is found: "" if nowhere, NULL if it is not listed. */

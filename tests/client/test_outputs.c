@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "client/outputs.h"
+#include "launch/outputs.h"
 #include "scratch.h"
 
 static int arrange(const char *glob, const char *path)

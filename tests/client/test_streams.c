@@ -2,11 +2,11 @@
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "client/console.h"
-#include "client/feed.h"
-#include "client/progress.h"
-#include "client/table.h"
+#include "launch/console.h"
+#include "launch/feed.h"
 #include "scratch.h"
+#include "views/progress.h"
+#include "views/table.h"
 
 struct master {
     struct dg_loop loop;

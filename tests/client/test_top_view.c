@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "client/table.h"
-#include "client/top_view.h"
 #include "testing.h"
+#include "views/table.h"
+#include "views/top.h"
 
 enum {
     MOST = 500,

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "client/job_file.h"
+#include "order/job_file.h"
 #include "protocol/field.h"
+#include "protocol/message.h"
 
 /* All that a client sends or is sent. */
 static const enum dg_message_type messages[] = {

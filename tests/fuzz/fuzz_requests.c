@@ -4,8 +4,8 @@
 
 #include "base/tree.h"
 #include "client/client.h"
-#include "client/order.h"
 #include "fuzz.h"
+#include "order/order.h"
 #include "protocol/rules.h"
 
 WRAP(int, dg_client_converse, struct dg_client *client, const struct dg_conversation *conversation,
@@ -53,12 +53,11 @@ static bool all_stay_here(const struct dg_sources *sources)
     return true;
 }
 
-WRAP(int, dg_order_complete, struct dg_order *order, bool is_gang, const struct dg_client *client,
-     struct dg_error *error)
+WRAP(int, dg_order_complete, struct dg_order *order, bool is_gang, struct dg_error *error)
 {
     if (all_stay_here(&order->inputs) && all_stay_here(&order->programs) &&
         stays_here(order->plan.path) && stays_here(order->lines.path))
-        return __real_dg_order_complete(order, is_gang, client, error);
+        return __real_dg_order_complete(order, is_gang, error);
     return dg_error_set(error, -EINVAL, "it names a file elsewhere");
 }
 

@@ -1,0 +1,1 @@
+dg_add_layer(commands USES dg_launch dg_views)

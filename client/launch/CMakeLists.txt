@@ -1,0 +1,1 @@
+dg_add_layer(launch USES dg_client)

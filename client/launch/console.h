@@ -1,0 +1,52 @@
+/* This process's standard output and error, standing in for those of a job's ranks. */
+#ifndef DESKGRID_LAUNCH_CONSOLE_H
+#define DESKGRID_LAUNCH_CONSOLE_H
+
+#include "base/loop.h"
+#include "protocol/transfer.h"
+
+struct dg_screen {
+    bool is_file; /* so that writing never waits for a reader */
+    bool is_mid_line, is_given_up;
+    unsigned last_rank;
+};
+
+/* Set the first three members, and zero the rest. */
+/* A stream that is known to go on to `end`. */
+struct dg_debt {
+    const uint64_t *shown;
+    uint64_t end;
+};
+
+struct dg_console {
+    struct dg_outlet master;
+    unsigned ranks;
+    /* Is served also while a write waits for its reader. */
+    const struct dg_watch *signals;
+    /* Set this to drop output that has had no reader for a second. */
+    bool is_impatient;
+
+    struct dg_screen screens[2];
+    bool is_one_screen; /* standard output and error go to the same place */
+    unsigned attempt;
+    uint64_t (*shown)[2]; /* how far each rank's two streams have been written */
+    struct dg_debt owed;
+};
+
+/* For each <started>. Its attempt is 0 if the output has no offsets to know a repeat by. */
+int dg_console_open(struct dg_console *console, unsigned attempt, struct dg_error *error);
+
+/* Writes what is new in an <output>. It waits for the reader if need be, which in turn holds the
+ * ranks back. */
+int dg_console_show(struct dg_console *console, const struct dg_message *output,
+                    struct dg_error *error);
+
+/* Returns whether output was dropped, and says so if standard error has a reader. */
+bool dg_console_own_up(struct dg_console *console);
+
+/* Ends a rank's unfinished line on standard error, so that a message of ours can follow. */
+void dg_console_make_room(struct dg_console *console);
+
+void dg_console_free(struct dg_console *console);
+
+#endif

@@ -1,0 +1,1 @@
+dg_add_layer(views USES dg_protocol)

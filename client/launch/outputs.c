@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "base/tree.h"
 #include "protocol/hash.h"
+#include "protocol/placeholders.h"
 #include "protocol/rules.h"
 
 static bool matches(const char *glob, const struct dg_file *file)

@@ -89,7 +89,7 @@ static int number_lines(struct dg_order *order, size_t count, struct dg_error *e
 static bool names_inputs_by_line(const struct dg_order *order)
 {
     for (size_t i = 0; i < order->inputs.count; i++)
-        if (strstr(order->inputs.items[i].path, DG_LINE_MARK))
+        if (dg_takes_line(order->inputs.items[i].path))
             return true;
     return false;
 }
@@ -166,7 +166,7 @@ static void make_room_for_line(struct dg_texts *arguments, struct dg_arena *aren
     if (!items)
         return;
     for (size_t i = 0; i < arguments->count; i++) {
-        if (strstr(arguments->items[i], DG_LINE_MARK))
+        if (dg_takes_line(arguments->items[i]))
             return;
         items[i] = arguments->items[i];
     }

@@ -5,9 +5,8 @@
 #include <stdio.h>
 
 #include "order/bundle.h"
+#include "protocol/placeholders.h"
 #include "protocol/token.h"
-
-#define DG_LINE_MARK "{line}"
 
 struct dg_sources {
     DG_ITEMS(struct dg_source);

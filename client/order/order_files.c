@@ -8,25 +8,15 @@
 #include "protocol/array.h"
 #include "protocol/rules.h"
 
-static const char *insert_line(struct dg_arena *arena, const char *path, const char *line)
-{
-    struct dg_buffer text = {0};
-
-    for (const char *mark; (mark = strstr(path, DG_LINE_MARK)); path = mark + strlen(DG_LINE_MARK))
-        dg_buffer_printf(&text, "%.*s%s", (int)(mark - path), path, line);
-    path = dg_buffer_printf(&text, "%s", path) < 0 ? NULL : dg_arena_text(arena, text.data);
-    dg_buffer_free(&text);
-    return path;
-}
-
 /* The source as that task sees it. Its path is NULL when memory runs out. */
 static struct dg_source for_task(struct dg_order *order, struct dg_source source, unsigned task)
 {
-    struct dg_arena *arena = &order->bundle.arena;
+    const bool has_line = task > 0 && task <= order->line_texts.count;
+    const char *text = has_line ? order->line_texts.items[task - 1] : "";
+    const struct dg_excerpt line = {.data = text, .size = strlen(text)};
 
-    source.path = dg_expand_task(arena, source.path, task);
-    if (source.path && task > 0 && task <= order->line_texts.count)
-        source.path = insert_line(arena, source.path, order->line_texts.items[task - 1]);
+    source.path =
+        dg_expand(&order->bundle.arena, source.path, task, order->lines.path ? &line : NULL, false);
     return source;
 }
 
@@ -38,7 +28,7 @@ static bool differs_by_task(const struct dg_order *order, const struct dg_source
     const bool differs = one && other && strcmp(one, other) != 0;
 
     dg_arena_free(&arena);
-    return differs || (order->lines.path && strstr(source->path, DG_LINE_MARK));
+    return differs || (order->lines.path && dg_takes_line(source->path));
 }
 
 static int add_input(struct dg_order *order, struct dg_shelf *shelf, struct dg_source source,

@@ -10,9 +10,6 @@
 #include "protocol/array.h"
 #include "protocol/hash.h"
 
-#define TASK "{task}"
-#define LITERAL_TASK "{" TASK "}"
-
 static bool is_printable(const char *text)
 {
     char copy[DG_NAME_LIMIT + 1];
@@ -185,34 +182,6 @@ int dg_check_job(const struct dg_job_spec *spec, struct dg_error *error)
         rc = check_program(&variant->command, &variant->files, &variant->libraries, error);
     }
     return rc < 0 ? rc : dg_check_files(&spec->task_files, error);
-}
-
-char *dg_expand_task(struct dg_arena *arena, const char *text, unsigned task)
-{
-    struct dg_buffer out = {0};
-
-    for (;;) {
-        const size_t plain = strcspn(text, "{");
-
-        dg_buffer_append(&out, text, plain);
-        text += plain;
-        if (!*text)
-            break;
-        if (strncmp(text, LITERAL_TASK, strlen(LITERAL_TASK)) == 0) {
-            dg_buffer_printf(&out, TASK);
-            text += strlen(LITERAL_TASK);
-        } else if (strncmp(text, TASK, strlen(TASK)) == 0) {
-            dg_buffer_printf(&out, "%u", task);
-            text += strlen(TASK);
-        } else {
-            dg_buffer_append(&out, text++, 1);
-        }
-    }
-    arena->failed |= out.failed;
-
-    char *result = out.failed ? NULL : dg_arena_text(arena, out.data);
-    dg_buffer_free(&out);
-    return result;
 }
 
 bool dg_output_matches(const char *glob, const char *path)

@@ -32,9 +32,6 @@ int dg_check_name(const char *name, struct dg_error *error); /* of a slave or a 
 int dg_check_files(const struct dg_files *files, struct dg_error *error);
 int dg_check_job(const struct dg_job_spec *spec, struct dg_error *error);
 
-/* Replaces {task} by the number, and {{task}} by {task}. NULL when memory runs out. */
-char *dg_expand_task(struct dg_arena *arena, const char *text, unsigned task);
-
 /* Whether the glob, with {task} already replaced, names the path or a folder above it. */
 bool dg_output_matches(const char *glob, const char *path);
 

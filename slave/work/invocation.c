@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "protocol/placeholders.h"
 #include "work/layout.h"
 #include "work/process.h"
 

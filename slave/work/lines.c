@@ -6,11 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "protocol/rules.h"
 #include "work/program.h"
-
-#define LINE "{line}"
-#define LITERAL_LINE "{" LINE "}"
 
 int dg_lines_open(struct dg_lines *lines, const char *path, struct dg_error *error)
 {
@@ -67,41 +63,4 @@ struct dg_excerpt dg_lines_find(struct dg_lines *lines, unsigned number)
                               .size = line_size(lines) - mark};
     line.size -= line.size > 0 && line.data[line.size - 1] == '\r';
     return line;
-}
-
-static void append_line(struct dg_buffer *out, const struct dg_excerpt *line, bool is_glob)
-{
-    for (size_t i = 0; i < line->size && line->data[i]; i++) {
-        if (is_glob && strchr("*?[\\", line->data[i]))
-            dg_buffer_append(out, "\\", 1);
-        dg_buffer_append(out, &line->data[i], 1);
-    }
-}
-
-char *dg_expand(struct dg_arena *arena, const char *text, unsigned task,
-                const struct dg_excerpt *line, bool is_glob)
-{
-    struct dg_buffer out = {0};
-    char *rest = dg_expand_task(arena, text, task);
-
-    if (!rest || !line || !strstr(rest, LINE))
-        return rest;
-    for (const char *mark; (mark = strstr(rest, LINE));) {
-        const size_t plain = (size_t)(mark - rest);
-        const bool is_literal =
-            plain > 0 && strncmp(mark - 1, LITERAL_LINE, strlen(LITERAL_LINE)) == 0;
-
-        dg_buffer_append(&out, rest, plain - is_literal);
-        if (is_literal)
-            dg_buffer_append(&out, LINE, strlen(LINE));
-        else
-            append_line(&out, line, is_glob);
-        rest += plain + strlen(LINE) + is_literal;
-    }
-    dg_buffer_append(&out, rest, strlen(rest));
-    arena->failed |= out.failed;
-
-    char *result = out.failed ? NULL : dg_arena_text(arena, out.data ? out.data : "");
-    dg_buffer_free(&out);
-    return result;
 }

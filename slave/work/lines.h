@@ -1,4 +1,4 @@
-/* The lines of a file that has one for each task, and their place in a task's arguments. */
+/* The lines of a file that has one for each task. */
 #ifndef DESKGRID_SLAVE_WORK_LINES_H
 #define DESKGRID_SLAVE_WORK_LINES_H
 
@@ -17,10 +17,5 @@ void dg_lines_close(struct dg_lines *lines);
 
 /* The line of that number, from 1, without LF, CRLF or BOM. It is empty if there is none. */
 struct dg_excerpt dg_lines_find(struct dg_lines *lines, unsigned number);
-
-/* As dg_expand_task, and likewise for {line} unless `line` is NULL. With `is_glob`, the line's
- * characters match only themselves. */
-char *dg_expand(struct dg_arena *arena, const char *text, unsigned task,
-                const struct dg_excerpt *line, bool is_glob);
 
 #endif

@@ -12,6 +12,7 @@
 #include "owner/presence.h"
 #include "owner/schedule.h"
 #include "protocol/array.h"
+#include "protocol/placeholders.h"
 #include "work/lines.h"
 #include "work/program.h"
 

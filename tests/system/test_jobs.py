@@ -51,6 +51,13 @@ class Jobs(SharedPoolCase):
         job = self.pool.complete("--lines", "names", "--input", "{line}", "sh", "-c", "cat *")
         self.assertEqual(self.pool.output("logs", job), "two\none\n")
 
+    def test_doubled_braces_are_no_place_for_the_line(self) -> None:
+        self.pool.write("{line}", "one\n")
+        self.pool.write("names", "two\n")
+        script = 'cat "$0"; echo "$1"'
+        job = self.pool.complete("--lines", "names", "--input", "{{line}}", "sh", "-c", script, "{{line}}")
+        self.assertEqual(self.pool.output("logs", job), "one\ntwo\n")
+
     def test_failures_are_told_by_cause_and_can_be_retried(self) -> None:
         script = "echo $DESKGRID_ATTEMPT; test $DESKGRID_ATTEMPT = 3 || exit $(({task} % 2 * 3))"
         job = self.pool.submit("--array", "1-5", "--retries", "1", "sh", "-c", script)

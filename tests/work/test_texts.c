@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "protocol/placeholders.h"
 #include "scratch.h"
 #include "work/lines.h"
 #include "work/program.h"

@@ -20,7 +20,7 @@ static int write_logs(void *context, const struct dg_reply *page, struct dg_erro
                              log->attempt);
         writer->task = log->task;
         writer->attempt = log->attempt;
-        if (dg_write_all(writer->fd, log->text.data, log->text.size) < 0)
+        if (dg_write_waiting(writer->fd, log->text.data, log->text.size) < 0)
             return dg_error_errno(error, "cannot write the logs");
     }
     return 0;

@@ -33,7 +33,7 @@ int dg_print(struct dg_buffer *text, struct dg_error *error)
 {
     int rc = text->failed ? dg_error_no_memory(error) : 0;
 
-    if (rc == 0 && dg_write_all(STDOUT_FILENO, text->data, text->size) < 0 && errno != EPIPE)
+    if (rc == 0 && dg_write_waiting(STDOUT_FILENO, text->data, text->size) < 0 && errno != EPIPE)
         rc = dg_error_errno(error, "cannot write the result");
     dg_buffer_free(text);
     return rc;

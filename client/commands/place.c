@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <deskgrid/placement.h>
 
@@ -12,6 +11,7 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "commands/common.h"
 
 #define MAX_FILE_SIZE (2048 * DG_MIB)
 #define MAX_SECONDS 86400
@@ -105,12 +105,9 @@ static int print(const struct request *request, const size_t *host_of, struct dg
     for (size_t rank = 0; rank < dg_plan_ranks(request->plan); rank++)
         dg_buffer_printf(&text, "%zu %s\n", rank, dg_hosts_name(request->hosts, host_of[rank]));
 
-    int rc = text.failed ? dg_error_no_memory(error) : 0;
-    if (rc == 0 && dg_write_all(STDOUT_FILENO, text.data, text.size) < 0 && errno != EPIPE)
-        rc = dg_error_errno(error, "cannot write the mapping");
+    const int rc = dg_print(&text, error);
     if (rc == 0)
         dg_log("cost %.15g", dg_place_cost(request->hosts, request->plan, host_of));
-    dg_buffer_free(&text);
     return rc;
 }
 

@@ -140,7 +140,7 @@ void dg_screen_show(const char *lines)
     }
     if (!out.failed) {
         is_entered = true;
-        dg_write_all(STDOUT_FILENO, out.data, out.size);
+        dg_write_waiting(STDOUT_FILENO, out.data, out.size);
     }
     dg_buffer_free(&out);
 }

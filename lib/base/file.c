@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -57,17 +58,31 @@ int dg_file_read(const char *path, size_t limit, struct dg_buffer *out, struct d
     return rc;
 }
 
-int dg_write_all(int fd, const void *data, size_t size)
+static int write_all(int fd, const void *data, size_t size, bool may_wait)
 {
     for (const char *at = data; size > 0;) {
         const ssize_t written = TEMP_FAILURE_RETRY(write(fd, at, size));
 
+        if (written < 0 && errno == EAGAIN && may_wait) {
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+            continue;
+        }
         if (written < 0)
             return -errno;
         at += written;
         size -= (size_t)written;
     }
     return 0;
+}
+
+int dg_write_all(int fd, const void *data, size_t size)
+{
+    return write_all(fd, data, size, false);
+}
+
+int dg_write_waiting(int fd, const void *data, size_t size)
+{
+    return write_all(fd, data, size, true);
 }
 
 /* A new name is durable only once its folder is. Some file systems cannot do this. */

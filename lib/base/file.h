@@ -21,4 +21,8 @@ int dg_file_create(const char *path, const void *data, size_t size, mode_t mode,
 /* Writes everything to a blocking descriptor. Returns 0 or -errno. */
 int dg_write_all(int fd, const void *data, size_t size);
 
+/* The same for a descriptor that is shared with other processes, one of which may have made it
+ * non-blocking. */
+int dg_write_waiting(int fd, const void *data, size_t size);
+
 #endif

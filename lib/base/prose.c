@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <poll.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,7 +18,9 @@ static int read_input(size_t limit, struct dg_buffer *text, struct dg_error *err
         if (!end)
             return dg_error_no_memory(error);
         size = read(STDIN_FILENO, end, 64 * DG_KIB);
-        if (size < 0 && errno != EINTR)
+        if (size < 0 && errno == EAGAIN) /* another process has made it non-blocking */
+            poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
+        else if (size < 0 && errno != EINTR)
             return dg_error_errno(error, "cannot read the standard input");
         dg_buffer_commit(text, (size_t)DG_MAX(size, 0));
         if (text->size > limit)

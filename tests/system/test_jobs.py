@@ -1,5 +1,6 @@
 """Submitted jobs, from the user's side: submit, wait, logs, fetch and the listings."""
 
+import fcntl
 import os
 import pty
 import unittest
@@ -10,6 +11,13 @@ from harness import BIN, RANK, SharedPoolCase, finish, read_lines
 
 def files_in(folder: Path) -> dict[str, str]:
     return {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()}
+
+
+def unblock_streams() -> None:
+    """As a parent may that shares them. With so small a pipe, each write fills it."""
+    for fd in 0, 1:
+        fcntl.fcntl(fd, fcntl.F_SETPIPE_SZ, 4096)
+        os.set_blocking(fd, False)
 
 
 class Jobs(SharedPoolCase):
@@ -35,6 +43,15 @@ class Jobs(SharedPoolCase):
         job = self.pool.complete("--array", "1-2", "sh", "-c", r"seq 400000; printf '\0\377'")
         expected = "".join(f"{number}\n" for number in range(1, 400001)) + "\0\udcff"
         self.assertTrue(self.pool.output("logs", job) == 2 * expected)
+
+    def test_streams_that_do_not_block_lose_nothing(self) -> None:
+        job = self.pool.complete("seq", "100000")
+        request = f'<logs job="{job}"/>'.ljust(100_000)
+        for words, stdin in (("logs", job), ""), (("xml",), request):
+            process = self.pool.start(BIN / "deskgrid", *words, preexec_fn=unblock_streams)
+            result = finish(process, stdin)
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+            self.assertIn("99999\n100000\n", result.stdout)
 
     def test_a_task_for_each_line(self) -> None:
         self.pool.write("lines", "\ufeffecho 'a  b'\r\n\r\necho $DESKGRID_TASK {task}")

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define INPUT_BLOCK (64 * DG_KIB)
@@ -30,19 +31,30 @@ static void heed_window(void *context)
     feed->input.events = feed->unconfirmed.size < DG_INPUT_WINDOW ? POLLIN : 0;
 }
 
+/* nohup leaves a standard input that cannot be read, and so does a terminal that has hung up. */
+static bool means_no_input(int cause)
+{
+    struct stat status;
+
+    return cause == EBADF || (fstat(STDIN_FILENO, &status) == 0 && S_ISCHR(status.st_mode));
+}
+
 static void on_input(void *context)
 {
     struct dg_feed *feed = context;
     char *end = dg_buffer_reserve(&feed->unconfirmed, INPUT_BLOCK);
-    const ssize_t size = end ? read(STDIN_FILENO, end, INPUT_BLOCK) : 0;
+    const ssize_t size = end ? read(STDIN_FILENO, end, INPUT_BLOCK) : -1;
+    const int cause = size >= 0 ? 0 : end ? errno : ENOMEM;
 
-    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+    if (cause == EAGAIN || cause == EINTR)
         return;
-    if (size < 0 && errno == EIO && isatty(STDIN_FILENO)) { /* we are in the background, for now */
+    if (cause == EIO && isatty(STDIN_FILENO)) { /* we are in the background, for now */
         feed->input.events = 0;
         dg_timer_start(feed->loop, &feed->pause, BACKGROUND_PAUSE_NS, heed_window, feed);
         return;
     }
+    if (cause != 0 && !means_no_input(cause))
+        feed->failure = cause;
     if (size > 0)
         dg_buffer_commit(&feed->unconfirmed, (size_t)size);
     send_tail(feed, (size_t)DG_MAX(size, 0));
@@ -100,6 +112,7 @@ bool dg_feed_rewind(struct dg_feed *feed)
         return has_all;
     dg_buffer_consume(&feed->unconfirmed, feed->unconfirmed.size);
     feed->has_ended = false;
+    feed->failure = 0;
     return true;
 }
 

@@ -17,6 +17,7 @@ struct dg_feed {
     struct dg_buffer unconfirmed;
     uint64_t confirmed; /* the offset at which that starts */
     bool has_ended;
+    int failure; /* the errno value that has cut the input short, or 0 */
 };
 
 /* For each <started>: sends again what is unconfirmed, and reads on. */

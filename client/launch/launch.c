@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -251,11 +252,23 @@ static void begin(void *context)
     dg_client_send(launch->client, launch->job == 0 ? &run : &attach);
 }
 
+/* Tells of input or output that was lost, and returns whether there was any. */
+static bool report_losses(struct launch *launch)
+{
+    const bool has_lost_output = dg_console_own_up(&launch->console) ||
+                                 (launch->download && dg_download_has_skipped(launch->download));
+
+    if (launch->feed.failure == 0)
+        return has_lost_output;
+    dg_console_make_room(&launch->console);
+    dg_log("rank 0 has not had all of the standard input: %s", strerror(launch->feed.failure));
+    return true;
+}
+
 static int exit_status(struct launch *launch, const struct dg_error *error)
 {
     const int status = (int)(launch->ended.ended.exit_status & 0xff);
-    const bool has_lost_something = dg_console_own_up(&launch->console) ||
-                                    (launch->download && dg_download_has_skipped(launch->download));
+    const bool has_lost_something = report_losses(launch);
 
     if (error->code == 0)
         return status == 0 && has_lost_something ? DG_EXIT_FAILURE : status;

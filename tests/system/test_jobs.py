@@ -140,6 +140,14 @@ class Jobs(SharedPoolCase):
         self.assertIn("rare", "".join(self.pool.listing("why", job)))
         self.pool.output("cancel", job)
 
+    def test_run_fails_if_its_input_cannot_be_read(self) -> None:
+        for path, flags, status in (self.pool.work, os.O_RDONLY, 1), (os.devnull, os.O_WRONLY, 0):
+            stdin = os.open(path, flags)
+            self.addCleanup(os.close, stdin)
+            result = finish(self.pool.start(BIN / "deskgrid", "run", "cat", stdin=stdin))
+            self.assertEqual(result.returncode, status, result)
+            self.assertEqual("standard input: Is a directory" in result.stderr, status == 1, result)
+
     def test_usage_is_counted(self) -> None:
         home = self.pool.add_user("counted")
         self.pool.complete("--array", "1-7", "true", home=home)

@@ -26,7 +26,14 @@ int dg_perform(dg_action *action, void *context)
     dg_client_free(client);
     if (rc == 0)
         return DG_EXIT_SUCCESS;
-    return *error.text ? dg_log_error(&error) : DG_EXIT_FAILURE;
+    if (*error.text)
+        return dg_log_error(&error);
+    return rc == -EINVAL ? DG_EXIT_BAD_INPUT : DG_EXIT_FAILURE;
+}
+
+int dg_error_told(struct dg_error *error, int code)
+{
+    return dg_error_set(error, code, "%s", "");
 }
 
 int dg_print(struct dg_buffer *text, struct dg_error *error)

@@ -9,9 +9,11 @@
 /* What a command does once it has read its words. Returns 0 or a negative errno value. */
 typedef int dg_action(struct dg_client *client, void *context, struct dg_error *error);
 
-/* Does it with a client that logs its notices, logs a failure, and returns the exit status. An
- * error with no text has been told already. */
+/* Does it with a client that logs its notices, logs a failure, and returns the exit status. */
 int dg_perform(dg_action *action, void *context);
+
+/* Fails an action that has told the user why already. */
+int dg_error_told(struct dg_error *error, int code);
 
 /* Writes to standard output and frees the text. That nobody reads it is no failure. */
 int dg_print(struct dg_buffer *text, struct dg_error *error);

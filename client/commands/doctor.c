@@ -77,7 +77,7 @@ static int print_diagnosis(const struct visit *visit, struct dg_error *error)
     }
 
     const int rc = dg_print(&text, error);
-    return rc == 0 && diagnosis->problems > 0 ? dg_error_set(error, -ECANCELED, "%s", "") : rc;
+    return rc == 0 && diagnosis->problems > 0 ? dg_error_told(error, -ECANCELED) : rc;
 }
 
 static int examine(struct dg_client *client, void *context, struct dg_error *error)

@@ -42,19 +42,19 @@ static int ask_once(struct dg_client *client, const struct dg_message *request,
 static int ask_for_each(struct dg_client *client, void *context, struct dg_error *error)
 {
     struct errand *errand = context;
-    bool has_failed = false;
+    int refusal = 0;
     int rc = *errand->jobs ? 0 : ask_once(client, &errand->request, error);
 
     for (char **job = errand->jobs; *job && rc == 0; job++) {
         errand->request.job = strtoull(*job, NULL, 10);
         rc = ask_once(client, &errand->request, error);
-        if ((rc == -EACCES || rc == -EINVAL) && job[1]) {
+        if (rc == -EACCES || rc == -EINVAL) {
             dg_log_error(error);
-            has_failed = true;
+            refusal = refusal ? refusal : rc;
             rc = 0;
         }
     }
-    return rc == 0 && has_failed ? dg_error_set(error, -EACCES, "%s", "") : rc;
+    return rc == 0 && refusal < 0 ? dg_error_told(error, refusal) : rc;
 }
 
 static int act_on_jobs(const char *command, const char *about, enum dg_message_type type,

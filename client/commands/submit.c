@@ -28,9 +28,12 @@ static int submit(struct dg_client *client, void *context, struct dg_error *erro
         return dg_show_dry_run(client, order, error);
     if ((rc = dg_client_submit(client, order, &reply, error)) < 0)
         return rc;
-    dg_buffer_printf(&text, "%" PRIu64 "\n", reply.reply.jobs.items->id);
+
+    const uint64_t id = reply.reply.jobs.items->id;
     dg_arena_free(&reply.arena);
-    return dg_print(&text, error);
+    dg_buffer_printf(&text, "%" PRIu64 "\n", id);
+    rc = dg_print(&text, error);
+    return rc < 0 ? dg_error_wrap(error, rc, "the job is queued as number %" PRIu64, id) : 0;
 }
 
 static bool is_job_file(const char *word)

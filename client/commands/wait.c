@@ -185,7 +185,7 @@ static int wait_for_all(struct dg_client *client, void *context, struct dg_error
     dg_timer_stop(&silence);
     if (rc < 0)
         return rc;
-    return has_failed ? dg_error_set(error, -ECANCELED, "%s", "") : 0;
+    return has_failed ? dg_error_told(error, -ECANCELED) : 0;
 }
 
 int dg_command_wait(char **words)

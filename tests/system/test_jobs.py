@@ -148,6 +148,18 @@ class Jobs(SharedPoolCase):
             self.assertEqual(result.returncode, status, result)
             self.assertEqual("standard input: Is a directory" in result.stderr, status == 1, result)
 
+    def test_a_refusal_has_one_status_wherever_its_job_stands(self) -> None:
+        self.pool.output("run", "true")
+        refused, job = str(self.pool.last_job()["id"]), self.pool.complete("true")
+        orders = [[refused], [refused, job], [job, refused]]
+        statuses = {self.pool.deskgrid("retry", *jobs).returncode for jobs in orders}
+        self.assertEqual(statuses, {2})
+
+    def test_submit_names_a_job_whose_number_it_cannot_print(self) -> None:
+        with open("/dev/full", "w") as full:
+            result = finish(self.pool.start(BIN / "deskgrid", "submit", "true", stdout=full))
+        self.assert_one_line(result, 1, rf"queued as number {self.pool.last_job()['id']}: .*No space")
+
     def test_usage_is_counted(self) -> None:
         home = self.pool.add_user("counted")
         self.pool.complete("--array", "1-7", "true", home=home)

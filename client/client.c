@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/places.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "client/local_login.h"
 #include "protocol/home.h"
@@ -31,6 +32,7 @@ void dg_client_notice(const struct dg_client *client, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    dg_text_make_printable(text); /* it may hold the name of a file that a task has made */
     if (client->notice)
         client->notice(client->notice_context, text);
 }

@@ -17,7 +17,6 @@ struct fetch {
     uint64_t job;
     int task;
     struct dg_landing landing;
-    mode_t mask;
     uint64_t files, left_out; /* of the whole job */
     /* The files of this page that are not in place yet, each with its task as its `rank`. */
     struct dg_files wanted;
@@ -98,7 +97,7 @@ static void begin(void *context)
 
         unlink(porch_path(fetch, i, path)); /* so that to be there is to have arrived */
         rc = dg_download_add(fetch->download, file, path,
-                             (file->executable ? 0777 : 0666) & ~fetch->mask);
+                             (file->executable ? 0777 : 0666) & fetch->landing.allowed_mode);
     }
     if (rc < 0) {
         dg_error_no_memory(&error);
@@ -202,7 +201,6 @@ int dg_client_fetch(struct dg_client *client, uint64_t job, int task, const char
         .job = job,
         .task = task,
         .landing = {.folder = folder, .moved = on_moved, .context = &fetch},
-        .mask = umask(077),
     };
     const struct dg_message request = {
         .type = DG_MSG_TASKS,
@@ -212,7 +210,6 @@ int dg_client_fetch(struct dg_client *client, uint64_t job, int task, const char
     struct dg_message status;
     struct dg_error unread;
 
-    umask(fetch.mask);
     error = error ? error : &unread;
 
     int rc = dg_client_ask_about(client, &(struct dg_message){.type = DG_MSG_STATUS, .job = job},

@@ -12,6 +12,7 @@
 #include "protocol/hash.h"
 #include "protocol/transfer.h"
 
+#define MODE_PROBE "mode"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* Makes sure that the last name of `path`, in the folder `at`, is absent or of that kind. Anything
@@ -116,6 +117,19 @@ static int claim_porch(struct dg_landing *landing, const char *name, struct dg_e
     }
 }
 
+/* umask() would change the mask for a moment, under the other threads of the calling program. */
+static int find_allowed_mode(struct dg_landing *landing, struct dg_error *error)
+{
+    struct stat status;
+
+    unlinkat(landing->porch_fd, MODE_PROBE, AT_REMOVEDIR);
+    if (mkdirat(landing->porch_fd, MODE_PROBE, 0777) < 0 ||
+        fstatat(landing->porch_fd, MODE_PROBE, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return dg_error_errno(error, "cannot write in %s", landing->folder);
+    landing->allowed_mode = status.st_mode & 0777;
+    return 0;
+}
+
 int dg_landing_open(struct dg_landing *landing, uint64_t job, struct dg_error *error)
 {
     char name[48];
@@ -129,7 +143,8 @@ int dg_landing_open(struct dg_landing *landing, uint64_t job, struct dg_error *e
     landing->folder_fd = open(landing->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (landing->folder_fd < 0)
         return dg_error_errno(error, "cannot open %s", landing->folder);
-    return claim_porch(landing, name, error);
+    rc = claim_porch(landing, name, error);
+    return rc < 0 ? rc : find_allowed_mode(landing, error);
 }
 
 void dg_landing_close(struct dg_landing *landing, bool keep_porch)

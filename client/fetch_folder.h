@@ -11,6 +11,7 @@ struct dg_landing {
      */
     char porch[PATH_MAX];
     int folder_fd, porch_fd;
+    mode_t allowed_mode; /* what the umask leaves */
     /* Is told of a link, or of a file or folder in the place of the other, that was in the way. */
     void (*moved)(void *context, const char *path, const char *new_name);
     void *context;

@@ -137,6 +137,11 @@ static int add(struct layout *layout, const struct dg_file *file, bool is_taken,
     return rc < 0 ? dg_error_no_memory(error) : 0;
 }
 
+static void log_skipped(const struct dg_error *why)
+{
+    dg_log_error(why);
+}
+
 int dg_outputs_arrange(struct dg_files *outputs, const struct dg_texts *globs,
                        const struct dg_bundle *inputs, struct dg_download *download,
                        struct dg_error *error)
@@ -146,7 +151,7 @@ int dg_outputs_arrange(struct dg_files *outputs, const struct dg_texts *globs,
     int rc = dg_check_files(outputs, error);
 
     umask(layout.mask);
-    dg_download_persevere(download);
+    dg_download_skip_failures(download, log_skipped);
     if (outputs->count > 0)
         qsort(outputs->items, outputs->count, sizeof *outputs->items, by_path_and_rank);
     for (size_t i = 0; i < outputs->count && rc == 0; i++) {

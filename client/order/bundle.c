@@ -170,6 +170,8 @@ int dg_bundle_add(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct
         return dg_error_set(error, -EINVAL, "cannot send \"%s\": %s", path, strerror(errno));
     for (const FTSENT *entry; rc == 0 && (entry = fts_read(walk));)
         rc = add_entry(bundle, shelf, entry, base, entry->fts_path + strlen(roots[0]), error);
+    if (rc == 0 && errno != 0) /* fts_read clears it at the true end */
+        rc = dg_error_set(error, -EINVAL, "cannot send all of %s: %s", path, strerror(errno));
     fts_close(walk);
     return rc;
 }

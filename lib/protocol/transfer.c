@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "base/map.h"
 
 #define CHUNK_LIMIT (256 * DG_KIB)
@@ -51,7 +50,8 @@ struct dg_download {
     /* Chunks come in the order in which they were asked for. */
     struct position asked, received;
     size_t in_flight;
-    bool keeps_drafts, perseveres, has_skipped;
+    void (*tell_skipped)(const struct dg_error *why); /* NULL if a failure ends it all */
+    bool keeps_drafts, has_skipped;
 };
 
 struct dg_download *dg_download_new(uint64_t job, struct dg_outlet outlet)
@@ -87,15 +87,16 @@ void dg_download_keep_drafts(struct dg_download *download)
     download->keeps_drafts = true;
 }
 
-void dg_download_persevere(struct dg_download *download)
+void dg_download_skip_failures(struct dg_download *download,
+                               void (*tell)(const struct dg_error *why))
 {
-    download->perseveres = true;
+    download->tell_skipped = tell;
 }
 
 void dg_download_skip(struct dg_download *download, const struct dg_error *why)
 {
     download->has_skipped = true;
-    dg_log_error(why);
+    download->tell_skipped(why);
 }
 
 bool dg_download_has_skipped(const struct dg_download *download)
@@ -192,7 +193,7 @@ static int take_chunk(struct dg_download *download, const struct dg_message *mes
     } else if (due.is_last) {
         rc = publish(download, wanted, error);
     }
-    if (rc == 0 || !download->perseveres)
+    if (rc == 0 || !download->tell_skipped)
         return rc;
     dg_download_skip(download, error);
     return 0;

@@ -30,9 +30,12 @@ bool dg_download_includes(const struct dg_download *download, const char *hash);
  * killed, beside the file's path, and a later download to that folder goes on from there. */
 void dg_download_keep_drafts(struct dg_download *download);
 
-/* From now on, a file that cannot be had or stored is logged and left out, and the rest go on. */
-void dg_download_persevere(struct dg_download *download);
-/* Logs why a file is left out, and counts it. */
+/* From now on, a file that cannot be had or stored is left out, and the rest go on. `tell` gets the
+ * reason. */
+void dg_download_skip_failures(struct dg_download *download,
+                               void (*tell)(const struct dg_error *why));
+
+/* After that: tells why a file is left out, and counts it. */
 void dg_download_skip(struct dg_download *download, const struct dg_error *why);
 bool dg_download_has_skipped(const struct dg_download *download);
 

@@ -126,6 +126,12 @@ class Jobs(SharedPoolCase):
         new = {f"{task}/{name}": "new\n" for task in "123" for name in ("f", "d/f")}
         self.assertEqual(files_in(to), new | kept)
 
+    def test_fetch_heeds_the_umask(self) -> None:
+        job = self.pool.complete("--output", "*", "sh", "-c", "touch plain tool; chmod +x tool")
+        finish(self.pool.start(BIN / "deskgrid", "fetch", job, umask=0o027))
+        modes = [(self.pool.work / "0" / name).stat().st_mode & 0o777 for name in ("plain", "tool")]
+        self.assertEqual(modes, [0o640, 0o750])
+
     def test_an_mpi_job_can_be_submitted(self) -> None:
         options = ("-n", "3", "--input", RANK, "--output", "f")
         job = self.pool.complete(*options, "sh", "-c", "./rank && echo {task} >f")

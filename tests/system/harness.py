@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -34,11 +35,30 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         time.sleep(0.01)
 
 
-def is_alive(pid: int) -> bool:
+def state_of(pid: int) -> str:
+    """The letter that ps shows, or none if the process has gone."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
     except OSError:
-        return False
+        return ""
+
+
+def is_alive(pid: int) -> bool:
+    return state_of(pid) not in ("Z", "")
+
+
+def heeds_stop_signal(pid: int) -> bool:
+    """A daemon blocks SIGTERM to read it. Until its main has got so far, the signal kills it."""
+    blocked = re.findall(r"^SigBlk:\s*(\w+)", Path(f"/proc/{pid}/status").read_text(), re.M)[0]
+    return bool(int(blocked, 16) >> (signal.SIGTERM - 1) & 1)
+
+
+def suspend(pid: int) -> None:
+    """Returns once no thread of it can act any more, which is later than the signal."""
+    os.kill(pid, signal.SIGSTOP)
+    threads = Path(f"/proc/{pid}/task")
+    wait_until(lambda: all(state_of(int(thread.name)) in ("T", "") for thread in threads.iterdir()),
+               f"process {pid} has stopped")
 
 
 def wait_until_dead(pids: Sequence[int]) -> None:
@@ -130,8 +150,10 @@ class Pool(Place):
     def stop(self, name: str) -> None:
         """Stops a daemon as its owner would. Under a sanitizer, that also checks for leaks."""
         daemon = self.daemons.pop(name)
+        wait_until(lambda: daemon.poll() is not None or heeds_stop_signal(daemon.pid),
+                   f"{name} has started")
         daemon.terminate()
-        assert finish(daemon).returncode == 0, self.log(name)
+        assert finish(daemon).returncode == 0, f"status {daemon.returncode}\n{self.log(name)}"
         assert "Sanitizer" not in self.log(name), self.log(name)
 
     def kill(self, name: str) -> None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from harness import BIN, PATIENCE_S, Case, Pool, Word, finish, pids_in, wait_until
+from harness import BIN, PATIENCE_S, Case, Pool, Word, finish, pids_in, suspend, wait_until
 
 TASKS, KILLS, SEED = map(int, os.environ.get("DESKGRID_CHAOS", "200 8 1").split())
 SLAVES = ("a", "b", "c")
@@ -214,7 +214,7 @@ class FullDisk(Case):
         wait_until(lambda: pool.output("logs", job), "the task has named its process")
         pids = pids_in(pool.output("logs", job))
         self.fill(ballast)
-        pool.daemons["a"].send_signal(signal.SIGSTOP)
+        suspend(pool.daemons["a"].pid)
         gate.release()
         wait_until(lambda: not Path(f"/proc/{pids[0]}").exists(), "the keeper has seen it end")
         pool.output("cancel", job)

@@ -6,8 +6,8 @@ import subprocess
 import time
 import unittest
 
-from harness import BIN, JACOBI, Case, is_alive, wait_until, wait_until_dead
-from workshop import Workshop, state_of
+from harness import BIN, JACOBI, Case, is_alive, state_of, suspend, wait_until, wait_until_dead
+from workshop import Workshop
 
 STATE = '"$DESKGRID_CHECKPOINT/state"'
 DAEMON = """setsid sh -c 'echo $$ > "$BOARD/daemon{task}"; exec sleep 600' > /dev/null 2>&1 &
@@ -171,7 +171,7 @@ class Checkpoints(Case):
         pool.submit_script("", f"""test $DESKGRID_ATTEMPT = 2 && exit
             {DAEMON} echo $PPID > "$BOARD/keeper"; mark task; exec sleep 600""")
         task, daemon = pool.await_mark("task"), pool.await_mark("daemon0")
-        pool.daemons["a"].send_signal(signal.SIGSTOP)
+        suspend(pool.daemons["a"].pid)
         os.kill(pool.await_mark("keeper"), signal.SIGKILL)
         wait_until_dead([task])
         pool.kill("a")

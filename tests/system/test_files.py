@@ -5,7 +5,7 @@ import shutil
 import signal
 import unittest
 
-from harness import BIN, BUILD, RANK, SharedPoolCase, finish, read_lines, wait_until
+from harness import BIN, BUILD, RANK, SharedPoolCase, finish, read_lines, suspend, wait_until
 
 
 class Files(SharedPoolCase):
@@ -96,7 +96,7 @@ class Files(SharedPoolCase):
         nap = f"sleep 600.{os.getpid()}"
         run = self.pool.start_run("--output", "o", "sh", "-c", f"exec 2>&-; {nap}; echo kept >o")
         wait_until(lambda: self.pool.call("pgrep", "-xf", nap).stdout, "the job runs")
-        run.send_signal(signal.SIGSTOP)
+        suspend(run.pid)
         os.kill(int(self.pool.call("pgrep", "-xf", nap).stdout), signal.SIGKILL)
         job = str(self.pool.last_job()["id"])
         self.pool.output("wait", job)

@@ -9,7 +9,8 @@ import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BIN, RANK, Case, Pool, finish, pids_in, read_lines, wait_until, wait_until_dead
+from harness import (BIN, RANK, Case, Pool, finish, pids_in, read_lines, suspend, wait_until,
+                     wait_until_dead)
 
 PRIVATE_NETWORK = """ip link set lo up; ip link add one type veth peer name two
                      ip address add 192.0.2.1/24 dev one
@@ -21,7 +22,7 @@ class Outages(Case):
         pool = self.new_pool("a", "b", slots=1)
         run = pool.start_run("-n", "2", RANK, "hang")
         pids = pids_in(read_lines(run, 3))
-        pool.daemons["b"].send_signal(signal.SIGSTOP)
+        suspend(pool.daemons["b"].pid)
         try:
             result = finish(run)
             pool.wait_for({"a": "idle", "b": "lost"})
@@ -63,12 +64,12 @@ class Outages(Case):
         script = "trap 'seq 3; exit 0' USR1; echo pid $$; sleep 600 & wait"
         run = pool.start_run("--restart", "sh", "-c", script)
         pid, = pids_in(read_lines(run, 1))
-        pool.daemons["master"].send_signal(signal.SIGSTOP)
+        suspend(pool.daemons["master"].pid)
         try:
             os.kill(pid, signal.SIGUSR1)
             assert run.stderr
             next(line for line in run.stderr if "trying again" in line)
-            run.send_signal(signal.SIGSTOP)
+            suspend(run.pid)
         finally:
             pool.daemons["master"].send_signal(signal.SIGCONT)
         wait_until(lambda: pool.listing("status", "1")["ranks"][0]["state"] == "done", "the rank has ended")
@@ -84,7 +85,7 @@ class Outages(Case):
         script = "test {task} = 0 && { cat; exit 7; }; echo pid $PPID pid $$; exec sleep 600"
         run = pool.start_run("-n", "2", "sh", "-c", script)
         pids = pids_in(read_lines(run, 1))
-        os.kill(pids[0], signal.SIGSTOP)
+        suspend(pids[0])
         self.assert_one_line(finish(run), 7, "rank 0 on slave . exited with status 7")
         wait_until_dead(pids)
         pool.wait_for({"a": "idle", "b": "idle"})
@@ -95,7 +96,7 @@ class Outages(Case):
                              "echo keeper $PPID; ./rank hang; :")
         lines = read_lines(run, 5)
         keeper = int(lines.split()[1])
-        os.kill(keeper, signal.SIGSTOP)
+        suspend(keeper)
         pool.kill("a")
         os.kill(keeper, signal.SIGKILL)
         wait_until_dead(pids_in(lines))

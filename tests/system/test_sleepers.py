@@ -5,7 +5,7 @@ import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import Case, finish, wait_until
+from harness import Case, finish, suspend, wait_until
 from test_chaos import Gate, counts, numbers, submit
 
 BEYOND_PATIENCE_S = 14
@@ -16,7 +16,7 @@ class Sleepers(Case):
         pool, gate = self.new_pool("a", "b", slots=1), Gate(self)
         job = submit(pool, 6, *gate.command)
         gate.admit(2)
-        pool.daemons["master"].send_signal(signal.SIGSTOP)
+        suspend(pool.daemons["master"].pid)
         gate.waiting.pop().close()
         time.sleep(BEYOND_PATIENCE_S)
         pool.daemons["master"].send_signal(signal.SIGCONT)
@@ -30,7 +30,7 @@ class Sleepers(Case):
         pool, gate = self.new_pool("sleeper", slots=1), Gate(self)
         job = submit(pool, 1, *gate.command)
         gate.admit(1)
-        pool.daemons["sleeper"].send_signal(signal.SIGSTOP)
+        suspend(pool.daemons["sleeper"].pid)
         gate.release()
         pool.start_slave("other", "--slots", "1", "--join", pool.invite("slave"))
         gate.admit(1)
@@ -45,7 +45,7 @@ class Sleepers(Case):
         pool, gate = self.new_pool("a"), Gate(self)
         run = pool.start_run("--restart", *gate.command)
         gate.admit(1)
-        run.send_signal(signal.SIGSTOP)
+        suspend(run.pid)
         time.sleep(BEYOND_PATIENCE_S)
         gate.release()
         run.send_signal(signal.SIGCONT)

@@ -13,10 +13,6 @@ PRELUDE = """mark() { echo $$ > "$BOARD/$1.new"; mv "$BOARD/$1.new" "$BOARD/$1";
           """
 
 
-def state_of(pid: int) -> str:
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-
-
 class Workshop(Pool):
     def __init__(self) -> None:
         super().__init__()

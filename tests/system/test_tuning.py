@@ -7,6 +7,7 @@ from typing import Any
 from harness import BIN, BUILD, JACOBI, Case, SharedPoolCase, Word, wait_until
 
 TUNED = BUILD / "tests/agent/tuned"
+IRREGULAR = BUILD / "tests/agent/irregular"
 NBODY = BUILD / "examples/nbody"
 
 
@@ -79,6 +80,17 @@ class Tuning(SharedPoolCase):
         self.assert_one_line(result, 1, "dg_agent_partition: 'two words' will not do as a name")
         result = self.pool.call(BIN / "minimpiexec", "-n", "2", TUNED, "items", "differently")
         self.assert_one_line(result, 1, "ranks 0 and 1 began with different tunables")
+
+    def test_ranks_that_miss_the_meetings_end_the_job_and_do_not_hang_it(self) -> None:
+        two = (BIN / "minimpiexec", "-n", "2", IRREGULAR)
+        self.assert_one_line(self.pool.call(*two, "first-lacks"), 1, "but rank 0 has none")
+        self.assert_one_line(self.pool.call(*two, "second-lacks"), 1, "but rank 1 has none")
+        self.assert_one_line(self.pool.call(*two, "early"), 1, "rank 1 closed its agent after 10 iterations")
+        self.assertEqual(self.pool.call(*two, "apart").returncode, 0)
+
+    def test_agents_soon_notice_when_iterations_grow_far_longer(self) -> None:
+        result = self.pool.call(BIN / "minimpiexec", "-n", "3", IRREGULAR, "slowing")
+        self.assertEqual(result.returncode, 0, result)
 
 
 class OwnPool(Case):

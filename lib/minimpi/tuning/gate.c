@@ -32,11 +32,14 @@ void *mm_agent_memory(void *allocated)
 static void check_agent(const struct dg_agent *agent, const char *call)
 {
     REQUIRE(agent && agent == current, "%s: the agent is not open", call);
+    REQUIRE(mm_process.phase == MM_RUNNING, "%s: call it before MPI_Finalize", call);
 }
 
 static void check_tunable(const struct dg_tunable *tunable, bool is_partition, const char *call)
 {
-    REQUIRE(current && tunable, "%s: there is no such tunable, or its agent is closed", call);
+    REQUIRE(current && (uintptr_t)tunable - (uintptr_t)current->process.tunables <
+                           current->process.tunable_count * sizeof *tunable,
+            "%s: there is no such tunable, or its agent is closed", call);
     REQUIRE(is_partition == (tunable->split != NULL), "%s: %s is %sa partition", call,
             tunable->view.name, is_partition ? "not " : "");
 }
@@ -90,6 +93,7 @@ static struct dg_agent *open_agent(MPI_Comm comm, unsigned levels, int64_t itera
     agent->process.has_host_agent = mm_process.job.launcher->take_advice != NULL;
     agent->process.minutes.count = mm_process.job.decisions;
     agent->process.minutes.first = mm_process.job.decisions;
+    agent->signals = mm_agent_memory(mm_signals_open(mm_handle_find(agent->comm, MM_COMM_HANDLE)));
     agent->planned = DG_MAX(iterations, 0);
     agent->host = lowest_rank_beside(agent->comm, rank);
     agent->stride = agent->countdown = 1;
@@ -103,9 +107,11 @@ static void close_agent(struct dg_agent *agent)
     if (!agent)
         return;
     check_agent(agent, "dg_agent_close");
-    REQUIRE(mm_process.phase == MM_RUNNING, "dg_agent_close: call it before MPI_Finalize");
+    if (agent->has_meetings || !agent->has_started) /* the others left at their start */
+        mm_signals_send(agent->signals, MM_LEFT, agent->process.iteration);
     if (agent->has_meetings)
         mm_meeting_close(agent);
+    mm_signals_close(agent->signals);
     mm_agent_report(agent, false);
     mm_process.job.decisions = agent->process.minutes.count;
     if (agent->has_short_slices)
@@ -208,8 +214,10 @@ static bool iterate(struct dg_agent *agent)
 {
     check_agent(agent, "dg_agent_iterate");
     agent->process.iteration++;
-    if (--agent->countdown > 0)
+    if (--agent->countdown > 0) {
+        mm_stride_watch(agent);
         return false;
+    }
     if (!agent->has_started)
         mm_agent_start(agent);
     return mm_agent_beat(agent);
@@ -250,6 +258,8 @@ static void *move(struct dg_tunable *partition, void *array, size_t item_size, i
     const int64_t *old_bounds = partition->old_split + current->process.rank;
     REQUIRE(item_size > 0 && halo >= 0 && (array || old_bounds[0] == old_bounds[1]),
             "dg_partition_move: it needs an array, an item size, and a halo of 0 or more");
+    REQUIRE(partition->view.items + 2 * (uint64_t)halo < PTRDIFF_MAX / item_size,
+            "dg_partition_move: items of %zu bytes would not fit any memory", item_size);
     return mm_move_items(current, array, item_size, halo);
 }
 
@@ -301,7 +311,7 @@ static void report_metric(struct dg_agent *agent, const char *name, double value
 
 static void consult(struct dg_tunable *tunable, dg_consultant *consultant, void *context)
 {
-    check_tunable(tunable, tunable && tunable->split, "dg_tunable_consult");
+    check_tunable(tunable, current && tunable == current->process.partition, "dg_tunable_consult");
     REQUIRE(!current->has_started, "dg_tunable_consult: call it before the first iteration");
     tunable->consultant = consultant;
     tunable->context = context;
@@ -317,6 +327,7 @@ static void advise_shares(struct dg_consultation *consultation, const double *sh
                           const char *reason)
 {
     check_tunable(consultation->tunable, true, "dg_advise_shares");
+    REQUIRE(shares, "dg_advise_shares: shares is a null pointer");
     dg_consultation_take_shares(consultation, shares, reason);
 }
 

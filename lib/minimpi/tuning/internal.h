@@ -9,6 +9,7 @@
 #include "agent/deputy.h"
 #include "agent/stubs/gate.h"
 #include "minimpi/api/process.h"
+#include "minimpi/tuning/signals.h"
 #include "protocol/message.h"
 
 enum {
@@ -51,20 +52,34 @@ void mm_use_short_slices(bool is_wanted);
 /* meeting.c: rank 0 gathers each look, and spreads its verdict, by non-blocking collectives that
  * complete at fixed beats. */
 
+struct mm_pending {
+    MPI_Request request;
+    uint64_t iteration; /* at which every rank starts it */
+};
+
 struct mm_meeting {
     struct dg_look own, *looks; /* by rank, on rank 0 */
     struct mm_notice *notice;
     struct dg_deputy *deputy; /* on rank 0 */
-    MPI_Request gathering, spreading;
+    struct mm_pending gathering, spreading;
     bool has_gathered;
     uint32_t declarations; /* as in struct dg_look */
     uint64_t held_ns;      /* since the last look */
+};
+
+struct mm_stride_watch {
+    uint64_t checked_at, checked_ns; /* the iteration and the time of the last check */
+    unsigned slow_checks;            /* in a row */
+    uint64_t cut_at; /* the iteration that this rank has proposed or accepted, or 0 */
+    unsigned lead;   /* of rank 0's next proposal */
 };
 
 struct dg_agent {
     struct dg_process_agent process;
     struct mm_sensors sensors;
     struct mm_meeting meeting;
+    struct mm_signals *signals;
+    struct mm_stride_watch watch;
     struct dg_arena arena;
     MPI_Comm comm;
     int64_t planned; /* iterations, or 0 */
@@ -92,8 +107,16 @@ bool mm_meeting_adjourn(struct dg_agent *agent);
 void mm_agent_start(struct dg_agent *agent);
 /* Returns whether the partition has changed. */
 bool mm_agent_beat(struct dg_agent *agent);
-unsigned mm_agent_choose_stride(const struct dg_agent *agent, double iteration_ns);
+
 void mm_agent_report(struct dg_agent *agent, bool listens);
+
+/* stride.c */
+
+unsigned mm_stride_choose(const struct dg_agent *agent, double iteration_ns);
+/* After a look: takes that stride, or as much of it as is safe. */
+void mm_stride_approach(struct dg_agent *agent, unsigned wanted);
+/* After each iteration that ends no beat. It may make the next one end it. */
+void mm_stride_watch(struct dg_agent *agent);
 
 /* move.c */
 

@@ -58,14 +58,14 @@ static void check_declarations(const struct dg_agent *agent)
                         rank);
 }
 
-static void await(struct mm_meeting *meeting, MPI_Request *request)
+static void await(struct dg_agent *agent, struct mm_pending *pending)
 {
-    if (*request == MPI_REQUEST_NULL)
+    if (pending->request == MPI_REQUEST_NULL)
         return;
 
     const uint64_t began_ns = dg_now_ns();
-    PMPI_Wait(request, MPI_STATUS_IGNORE);
-    meeting->held_ns += dg_now_ns() - began_ns;
+    mm_signals_await_request(agent->signals, pending->iteration, &pending->request);
+    agent->meeting.held_ns += dg_now_ns() - began_ns;
 }
 
 void mm_meeting_open(struct dg_agent *agent)
@@ -73,7 +73,7 @@ void mm_meeting_open(struct dg_agent *agent)
     struct mm_meeting *meeting = &agent->meeting;
     struct dg_process_agent *process = &agent->process;
 
-    meeting->gathering = meeting->spreading = MPI_REQUEST_NULL;
+    meeting->gathering.request = meeting->spreading.request = MPI_REQUEST_NULL;
     meeting->declarations = hash_declarations(process);
     meeting->notice = mm_agent_memory(dg_arena_array(&agent->arena, 1, notice_size(agent)));
     if (process->rank != 0)
@@ -83,15 +83,15 @@ void mm_meeting_open(struct dg_agent *agent)
     meeting->deputy = mm_agent_memory(dg_deputy_new(process, guess_move_ns(process->partition)));
 }
 
-static void finish(struct mm_meeting *meeting)
+static void finish(struct dg_agent *agent)
 {
-    await(meeting, &meeting->gathering);
-    await(meeting, &meeting->spreading);
+    await(agent, &agent->meeting.gathering);
+    await(agent, &agent->meeting.spreading);
 }
 
 void mm_meeting_close(struct dg_agent *agent)
 {
-    finish(&agent->meeting);
+    finish(agent);
     dg_deputy_free(agent->meeting.deputy);
 }
 
@@ -109,11 +109,11 @@ static void write_notice(struct dg_agent *agent)
     };
     struct dg_verdict verdict = {.split = meeting->notice->split};
 
-    await(meeting, &meeting->gathering);
+    await(agent, &meeting->gathering);
     check_declarations(agent);
     dg_deputy_decide(meeting->deputy, &hearing, &verdict);
     memcpy(meeting->notice->values, verdict.values, sizeof verdict.values);
-    meeting->notice->stride = DG_MAX(mm_agent_choose_stride(agent, meeting->looks[0].iteration_ns),
+    meeting->notice->stride = DG_MAX(mm_stride_choose(agent, meeting->looks[0].iteration_ns),
                                      dg_deputy_least_stride(meeting->deputy));
 }
 
@@ -125,8 +125,9 @@ void mm_meeting_decide(struct dg_agent *agent)
         return;
     if (meeting->deputy)
         write_notice(agent);
+    meeting->spreading.iteration = agent->process.iteration;
     PMPI_Ibcast(meeting->notice, (int)notice_size(agent), MPI_BYTE, 0, agent->comm,
-                &meeting->spreading);
+                &meeting->spreading.request);
 }
 
 bool mm_meeting_adjourn(struct dg_agent *agent)
@@ -135,17 +136,18 @@ bool mm_meeting_adjourn(struct dg_agent *agent)
     struct dg_verdict verdict = {.split = meeting->notice->split};
     const bool has_verdict = meeting->has_gathered;
 
-    finish(meeting);
+    finish(agent);
     meeting->own = agent->process.look;
     meeting->own.declarations = meeting->declarations;
     meeting->own.held_ns = (double)meeting->held_ns / (agent->stride * MM_BEATS);
     meeting->held_ns = 0;
     meeting->has_gathered = true;
+    meeting->gathering.iteration = agent->process.iteration;
     PMPI_Igather(&meeting->own, sizeof meeting->own, MPI_BYTE, meeting->looks, sizeof meeting->own,
-                 MPI_BYTE, 0, agent->comm, &meeting->gathering);
+                 MPI_BYTE, 0, agent->comm, &meeting->gathering.request);
     if (!has_verdict)
         return false;
-    agent->stride = meeting->notice->stride;
+    mm_stride_approach(agent, meeting->notice->stride);
     memcpy(verdict.values, meeting->notice->values, sizeof verdict.values);
     return dg_verdict_apply(&verdict, &agent->process);
 }

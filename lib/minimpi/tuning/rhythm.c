@@ -16,8 +16,6 @@
 #define CROWDED 0.9 /* of a core */
 
 enum {
-    STRIDE_LIMIT = 1024,
-    STRIDE_GROWTH = 8,
     LOOKS_PER_SUMMARY = 2,
 };
 
@@ -47,15 +45,10 @@ void mm_agent_start(struct dg_agent *agent)
         agent->least_beat_ns = DG_MAX(
             agent->least_beat_ns, DG_MAX((uint64_t)(LEAST_BEAT_NS * depth), farthest_latency_ns()));
         mm_meeting_open(agent);
+    } else {
+        mm_signals_send(agent->signals, MM_LEFT, 0);
     }
     mm_agent_report(agent, true);
-}
-
-unsigned mm_agent_choose_stride(const struct dg_agent *agent, double iteration_ns)
-{
-    const double wanted = ceil((double)agent->least_beat_ns / DG_MAX(iteration_ns, 1));
-
-    return (unsigned)DG_CLAMP(wanted, 1, DG_MIN(STRIDE_GROWTH * agent->stride, STRIDE_LIMIT));
 }
 
 void mm_agent_report(struct dg_agent *agent, bool listens)
@@ -119,7 +112,7 @@ static bool end_look(struct dg_agent *agent)
         mm_agent_report(agent, true);
     if (agent->has_meetings)
         return mm_meeting_adjourn(agent);
-    agent->stride = mm_agent_choose_stride(agent, look.iteration_ns);
+    mm_stride_approach(agent, mm_stride_choose(agent, look.iteration_ns));
     return false;
 }
 

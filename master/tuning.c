@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "agent/pin.h"
 #include "agent/profiler.h"
-#include "agent/split.h"
 #include "base/log.h"
 #include "master/internal.h"
 #include "scheduler/gang.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/analysis.h"
+#include "agent/costs.h"
 #include "agent/damper.h"
 #include "agent/split.h"
 
@@ -18,21 +18,17 @@
 #define JITTER_MARGIN 0.75
 /* A move must repay its cost this many times. */
 #define RETURN 1.5
-/* The even split is only a guess, so the first look alone can overturn it, if it is long enough to
- * go by and shows a gain even when it is wrong by this much for each standard error. */
-#define OPENING_DOUBT 0.1
+/* The even split is only a guess, so the first look alone can overturn it, if it is this long. */
 #define LEAST_OPENING_NS 10e6
 
 /* In looks, unless they say otherwise. */
 enum {
-    MEMORY = 64,
     SHORTEST_WINDOW = 3,
     PATIENT_WINDOW = 4, /* a shorter one must already have lost what the move costs */
-    CHECK_AFTER = 6,
-    NOISE_MEMORY = 16,
-    CALM = 24,
-    FIRST_GRUDGE = 16,
-    GRUDGE_LIMIT = 1024,
+    CHECK_AFTER = 6,    /* a move */
+    CALM = 24,          /* without a move, after which it is less wary */
+    FIRST_RAISE = 16,   /* of the least gain */
+    RAISE_LIMIT = 1024,
     WARINESS_LIMIT = 4,  /* doublings of the shortest window */
     LEAST_HORIZON = 250, /* the iterations that conditions are expected to last */
     STARVED = 4,         /* times the items that it has, which a rank could take on */
@@ -42,27 +38,22 @@ struct dg_balancer {
     struct dg_tunable_view partition;
     struct dg_arena arena;
     int64_t *split;
-    double *costs; /* of an item: a ring of looks, each by rank */
-    double iteration_ns[MEMORY];
-    size_t looks;               /* under this split */
-    struct dg_moments *noises;  /* by rank, relative; they outlast a move */
-    struct dg_moments *windows; /* by rank */
-    double *first_costs;        /* by rank: the lesser of the first two looks under this split */
-    double *rates;
+    struct dg_costs costs;
+    double *rates; /* by rank */
     struct dg_damper damper;
-    double move_ns; /* for each item */
-    double iterations_seen;
+    double move_ns;         /* for each item */
+    double iterations_seen; /* under this split */
 
     unsigned wariness;
-    double least_gain;          /* which is raised after a move that gained nothing, */
-    size_t grudge, grudge_left; /* for so many looks */
+    double least_gain;              /* which is raised after a move that gained nothing, */
+    size_t raised_for, raised_left; /* for so many looks */
     struct {
         bool is_unchecked;
         int64_t *from;
         int64_t distance;
         double gain, before_ns;
         double repaid_after; /* looks */
-    } last;
+    } last;                  /* move */
     char reason[DG_TUNING_TEXT_SIZE];
 };
 
@@ -80,11 +71,8 @@ struct dg_balancer *dg_balancer_new(const struct dg_tunable_view *partition, dou
     balancer->least_gain = LEAST_GAIN;
     balancer->split = dg_arena_array(arena, ranks + 1, sizeof *balancer->split);
     balancer->last.from = dg_arena_array(arena, ranks + 1, sizeof *balancer->last.from);
-    balancer->costs = dg_arena_array(arena, MEMORY * ranks, sizeof *balancer->costs);
-    balancer->noises = dg_arena_array(arena, ranks, sizeof *balancer->noises);
-    balancer->windows = dg_arena_array(arena, ranks, sizeof *balancer->windows);
+    dg_costs_init(&balancer->costs, partition->ranks, arena);
     balancer->rates = dg_arena_array(arena, ranks, sizeof *balancer->rates);
-    balancer->first_costs = dg_arena_array(arena, ranks, sizeof *balancer->first_costs);
     balancer->damper = (struct dg_damper){
         &balancer->partition,
         .boundaries = dg_arena_array(arena, ranks + 1, sizeof(struct dg_boundary))};
@@ -106,46 +94,10 @@ static size_t split_size(const struct dg_balancer *balancer)
     return (balancer->partition.ranks + 1) * sizeof *balancer->split;
 }
 
-static double count_in(const int64_t *split, unsigned rank)
-{
-    return (double)(split[rank + 1] - split[rank]);
-}
-
-/* An age of 0 is the latest look. */
-static size_t slot_at(const struct dg_balancer *balancer, size_t age)
-{
-    return (balancer->looks - 1 - age) % MEMORY;
-}
-
-static double *costs_at(const struct dg_balancer *balancer, size_t age)
-{
-    return balancer->costs + slot_at(balancer, age) * balancer->partition.ranks;
-}
-
-/* From one look to the next, and clipped, so that a step is not taken for noise. */
-static void note_noise(struct dg_moments *noise, double cost, double previous)
-{
-    const double change = 2 * fabs(cost - previous) / (cost + previous);
-
-    noise->count = DG_MIN(noise->count, NOISE_MEMORY);
-    dg_moments_add(noise, noise->count > 0 ? DG_MIN(change, 3 * noise->mean + HARM) : change);
-}
-
 static void record(struct dg_balancer *balancer, const struct dg_round *round)
 {
-    balancer->looks++;
+    dg_costs_add(&balancer->costs, balancer->split, round->busy_ns, round->iteration_ns);
     balancer->iterations_seen += round->iterations;
-    balancer->iteration_ns[slot_at(balancer, 0)] = round->iteration_ns;
-    for (unsigned rank = 0; rank < balancer->partition.ranks; rank++) {
-        const double cost =
-            DG_MAX(round->busy_ns[rank], 1) / DG_MAX(count_in(balancer->split, rank), 1);
-
-        costs_at(balancer, 0)[rank] = cost;
-        if (balancer->looks <= 2)
-            balancer->first_costs[rank] = fmin(cost, costs_at(balancer, balancer->looks - 1)[rank]);
-        if (balancer->looks > 1)
-            note_noise(&balancer->noises[rank], cost, costs_at(balancer, 1)[rank]);
-    }
     if (round->move_ns > 0 && balancer->last.distance > 0) {
         /* The cost of a small move is mostly that of meeting, and says little about a large one. */
         const double distance = (double)balancer->last.distance;
@@ -154,9 +106,9 @@ static void record(struct dg_balancer *balancer, const struct dg_round *round)
 
         balancer->move_ns += trust * (round->move_ns / distance - balancer->move_ns);
     }
-    if (balancer->looks % (CALM << balancer->wariness) == 0)
+    if (balancer->costs.looks % (CALM << balancer->wariness) == 0)
         balancer->wariness -= balancer->wariness > 0;
-    if (balancer->grudge_left > 0 && --balancer->grudge_left == 0)
+    if (balancer->raised_left > 0 && --balancer->raised_left == 0)
         balancer->least_gain = LEAST_GAIN;
 }
 
@@ -165,11 +117,12 @@ static void grow_wary(struct dg_balancer *balancer)
     balancer->wariness = DG_MIN(balancer->wariness + 1, WARINESS_LIMIT);
 }
 
-static void hold_grudge(struct dg_balancer *balancer, size_t growth)
+/* After a move that gained nothing. Each time it lasts `growth` times as long. */
+static void raise_least_gain(struct dg_balancer *balancer, size_t growth)
 {
     balancer->least_gain = DG_CLAMP(1.2 * balancer->last.gain, balancer->least_gain, 0.3);
-    balancer->grudge = DG_MIN(growth * DG_MAX(balancer->grudge, FIRST_GRUDGE), GRUDGE_LIMIT);
-    balancer->grudge_left = balancer->grudge;
+    balancer->raised_for = DG_MIN(growth * DG_MAX(balancer->raised_for, FIRST_RAISE), RAISE_LIMIT);
+    balancer->raised_left = balancer->raised_for;
 }
 
 struct plan {
@@ -183,22 +136,9 @@ static double planned_cost(const struct dg_moments *window)
     return window->mean + JITTER_MARGIN * dg_moments_deviation(window);
 }
 
-static double error_of(const struct dg_balancer *balancer, unsigned rank)
-{
-    const struct dg_moments *window = &balancer->windows[rank], *noise = &balancer->noises[rank];
-    /* Among many ranks, one is always far out by chance. */
-    const double sureness = 2.25 + log2(balancer->partition.ranks) / 4;
-
-    if (noise->count == 0)
-        return sureness * OPENING_DOUBT * window->mean;
-    /* At first the noise is a guess. */
-    return (sureness + 1.0 / noise->count) / sqrt(window->count) *
-           DG_MAX(dg_moments_deviation(window), noise->mean * window->mean);
-}
-
 static struct plan make_plan(struct dg_balancer *balancer, const bool *is_barred, int64_t *next)
 {
-    const struct dg_moments *windows = balancer->windows;
+    const struct dg_moments *windows = balancer->costs.item_ns;
     double now_ns = 0, surely_ns = 0, then_ns = 0;
     struct plan plan = {0};
 
@@ -207,10 +147,9 @@ static struct plan make_plan(struct dg_balancer *balancer, const bool *is_barred
     dg_split_by_weights(&balancer->partition, balancer->rates, next);
 
     for (unsigned rank = 0; rank < balancer->partition.ranks; rank++) {
-        const double count = count_in(balancer->split, rank), cost = planned_cost(&windows[rank]);
-        /* It must still be so in the latest look. */
-        const double sure_cost =
-            DG_MIN(windows[rank].mean - error_of(balancer, rank), costs_at(balancer, 0)[rank]);
+        const double count = (double)dg_split_count(balancer->split, rank);
+        const double next_count = (double)dg_split_count(next, rank);
+        const double cost = planned_cost(&windows[rank]);
 
         if (balancer->rates[rank] == 0)
             continue;
@@ -219,10 +158,10 @@ static struct plan make_plan(struct dg_balancer *balancer, const bool *is_barred
         if (windows[rank].mean < windows[plan.fastest].mean)
             plan.fastest = rank;
         now_ns = DG_MAX(now_ns, windows[rank].mean * count);
-        surely_ns = DG_MAX(surely_ns, sure_cost * count);
-        then_ns = DG_MAX(then_ns, cost * count_in(next, rank));
-        plan.feeds_starved |= count_in(next, rank) >= STARVED * DG_MAX(count, 1) &&
-                              error_of(balancer, rank) < cost / 2;
+        surely_ns = DG_MAX(surely_ns, dg_costs_least_ns(&balancer->costs, rank) * count);
+        then_ns = DG_MAX(then_ns, cost * next_count);
+        plan.feeds_starved |= next_count >= STARVED * DG_MAX(count, 1) &&
+                              dg_costs_error_ns(&balancer->costs, rank) < cost / 2;
     }
     plan.gain_ns = now_ns - then_ns;
     plan.sure_gain_ns = surely_ns - then_ns;
@@ -234,7 +173,7 @@ static const char *move_to(struct dg_balancer *balancer, const int64_t *next)
     balancer->last.distance = dg_split_distance(balancer->split, next, balancer->partition.ranks);
     memcpy(balancer->last.from, balancer->split, split_size(balancer));
     memcpy(balancer->split, next, split_size(balancer));
-    balancer->looks = 0;
+    balancer->costs.looks = 0;
     balancer->iterations_seen = 0;
     return balancer->reason;
 }
@@ -243,7 +182,7 @@ static void explain(struct dg_balancer *balancer, const struct plan *plan,
                     const struct dg_round *round, double payback)
 {
     const double ratio =
-        balancer->windows[plan->slowest].mean / balancer->windows[plan->fastest].mean;
+        balancer->costs.item_ns[plan->slowest].mean / balancer->costs.item_ns[plan->fastest].mean;
     char cause[80];
 
     if (balancer->damper.is_engaged) {
@@ -271,41 +210,29 @@ static bool is_hasty_return(const struct dg_balancer *balancer, const int64_t *n
     return balancer->last.repaid_after > 0 &&
            dg_split_distance(balancer->last.from, next, ranks) <
                dg_split_distance(balancer->split, next, ranks) &&
-           (double)balancer->looks <
+           (double)balancer->costs.looks <
                RETURN * balancer->last.repaid_after + 3 * (SHORTEST_WINDOW << balancer->wariness);
-}
-
-/* Since the last move, by both of the latest looks. If not, that move is what left the imbalance.
- */
-static bool have_conditions_changed(const struct dg_balancer *balancer, double iteration_ns)
-{
-    for (unsigned rank = 0; balancer->looks > 1 && rank < balancer->partition.ranks; rank++) {
-        const double first = balancer->first_costs[rank];
-        const double change = fmin(fabs(costs_at(balancer, 0)[rank] - first),
-                                   fabs(costs_at(balancer, 1)[rank] - first));
-
-        if (change * count_in(balancer->split, rank) > CHANGE * iteration_ns)
-            return true;
-    }
-    return false;
 }
 
 /* May change `next`. Returns whether anything is left of the move. */
 static bool restrain(struct dg_balancer *balancer, const struct dg_round *round, int64_t *next)
 {
+    /* If no time has changed since the last move, that move is what left the imbalance. */
     if (round->is_barred || round->is_by_rule ||
-        have_conditions_changed(balancer, round->iteration_ns))
+        dg_costs_have_changed(&balancer->costs, balancer->split, CHANGE * round->iteration_ns))
         dg_damper_release(&balancer->damper);
     if (!balancer->damper.is_engaged && is_hasty_return(balancer, next))
         grow_wary(balancer);
-    dg_damper_apply(&balancer->damper, balancer->split, balancer->windows, balancer->rates, next);
+    dg_damper_apply(&balancer->damper, balancer->split, balancer->costs.item_ns, balancer->rates,
+                    next);
     return memcmp(next, balancer->split, split_size(balancer)) != 0;
 }
 
-/* By the looks that are in the windows. */
+/* By the looks that are in the window. */
 static const char *consider(struct dg_balancer *balancer, const struct dg_round *round,
-                            const struct dg_moments *iteration, int64_t *next)
+                            int64_t *next)
 {
+    const struct dg_moments *iteration = &balancer->costs.iteration_ns;
     const struct plan plan = make_plan(balancer, round->is_barred, next);
     const int64_t distance = dg_split_distance(balancer->split, next, balancer->partition.ranks);
     /* A rank with next to nothing seems slower than it is, so its first gain looks small. */
@@ -334,8 +261,9 @@ static const char *consider(struct dg_balancer *balancer, const struct dg_round 
 
 /* Rates do not tell all: ranks may share a core or a memory bus, or wait for the network. */
 static const char *check_last_move(struct dg_balancer *balancer, const struct dg_round *round,
-                                   const struct dg_moments *iteration, int64_t *next)
+                                   int64_t *next)
 {
+    const struct dg_moments *iteration = &balancer->costs.iteration_ns;
     const double before_ns = balancer->last.before_ns;
     const double harm_ns =
         iteration->mean - 2 * dg_moments_deviation(iteration) / sqrt(iteration->count) - before_ns;
@@ -343,11 +271,11 @@ static const char *check_last_move(struct dg_balancer *balancer, const struct dg
     balancer->last.is_unchecked = false;
     if (iteration->mean < before_ns * (1 - balancer->last.gain / 4))
         return NULL;
-    hold_grudge(balancer, 2);
+    raise_least_gain(balancer, 2);
     if (harm_ns < HARM * before_ns ||
         harm_ns * round->remaining < RETURN * balancer->move_ns * (double)balancer->last.distance)
         return NULL;
-    hold_grudge(balancer, 8);
+    raise_least_gain(balancer, 8);
     grow_wary(balancer);
     snprintf(balancer->reason, sizeof balancer->reason,
              "the last move made iterations %.0f %% longer",
@@ -360,31 +288,26 @@ static const char *check_last_move(struct dg_balancer *balancer, const struct dg
 static const char *consider_windows(struct dg_balancer *balancer, const struct dg_round *round,
                                     size_t window, int64_t *next)
 {
-    const unsigned ranks = balancer->partition.ranks;
-    struct dg_moments iteration = {0};
-
-    memset(balancer->windows, 0, ranks * sizeof *balancer->windows);
-    for (size_t age = 0; age < DG_MIN(balancer->looks, MEMORY); age++) {
-        dg_moments_add(&iteration, balancer->iteration_ns[slot_at(balancer, age)]);
-        for (unsigned rank = 0; rank < ranks; rank++)
-            dg_moments_add(&balancer->windows[rank], costs_at(balancer, age)[rank]);
+    dg_costs_empty_window(&balancer->costs);
+    for (size_t age = 0; age < DG_MIN(balancer->costs.looks, DG_COSTS_KEPT); age++) {
+        dg_costs_widen_window(&balancer->costs, age);
         if (age + 1 < window)
             continue;
         window += window < CHECK_AFTER ? 1 : window / 2;
 
-        const char *reason = consider(balancer, round, &iteration, next);
+        const char *reason = consider(balancer, round, next);
         if (reason)
             return reason;
     }
-    if (balancer->last.is_unchecked && balancer->looks >= CHECK_AFTER)
-        return check_last_move(balancer, round, &iteration, next);
+    if (balancer->last.is_unchecked && balancer->costs.looks >= CHECK_AFTER)
+        return check_last_move(balancer, round, next);
     return NULL;
 }
 
 const char *dg_balancer_consult(struct dg_balancer *balancer, const int64_t *split,
                                 const struct dg_round *round, int64_t *next)
 {
-    const bool may_open = balancer->last.distance == 0 && balancer->looks == 0 &&
+    const bool may_open = balancer->last.distance == 0 && balancer->costs.looks == 0 &&
                           !round->is_by_rule &&
                           round->iterations * round->iteration_ns >= LEAST_OPENING_NS;
 

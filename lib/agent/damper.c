@@ -36,7 +36,7 @@ static bool swings(const struct dg_damper *damper, const int64_t *split, const i
 
 static double time_of(const int64_t *split, const struct dg_moments *costs, unsigned rank)
 {
-    return costs[rank].mean * (double)(split[rank + 1] - split[rank]);
+    return costs[rank].mean * (double)dg_split_count(split, rank);
 }
 
 /* So that all ranks would take equally long, if each item cost what it does now. */

@@ -81,7 +81,7 @@ static void apply_paper_rule(struct dg_deputy *deputy, const struct dg_look *loo
     for (unsigned rank = 0; rank < ranks; rank++) {
         const struct dg_look *host = &looks[looks[rank].host];
 
-        deputy->busy_ns[rank] = (double)(partition->split[rank + 1] - partition->split[rank]) *
+        deputy->busy_ns[rank] = (double)dg_split_count(partition->split, rank) *
                                 deputy->crowds[looks[rank].host] /
                                 dg_paper_share(partition->pin.weight, host->load, host->memory);
         longest = DG_MAX(longest, deputy->busy_ns[rank]);
@@ -154,7 +154,7 @@ static void decide_split(struct dg_deputy *deputy, const struct dg_hearing *hear
     }
     dg_split_text(partition->split, agent->ranks, from);
     dg_split_text(next, agent->ranks, to);
-    dg_minutes_add(&agent->minutes, &partition->view, from, to, reason, hearing->first_iteration);
+    dg_decision_log_add(&agent->log, &partition->view, from, to, reason, hearing->first_iteration);
     start_afresh(deputy);
 }
 

@@ -27,11 +27,6 @@ static bool is_at_hub(const struct dg_look *look)
     return look->host == 0;
 }
 
-static double count_of(const struct dg_tunable *partition, unsigned rank)
-{
-    return (double)(partition->split[rank + 1] - partition->split[rank]);
-}
-
 static bool do_items_travel(const struct dg_tunable *partition, const struct dg_look *looks)
 {
     double items = 0, with_hub = 0, with_others = 0;
@@ -39,7 +34,7 @@ static bool do_items_travel(const struct dg_tunable *partition, const struct dg_
     for (unsigned rank = 0; rank < partition->view.ranks; rank++) {
         if (is_at_hub(&looks[rank]))
             continue;
-        items += count_of(partition, rank);
+        items += (double)dg_split_count(partition->split, rank);
         with_hub += looks[rank].hub_bytes;
         with_others += looks[rank].other_bytes;
     }
@@ -56,7 +51,7 @@ static double least_hub_cost_ns(const struct dg_tunable *partition, const struct
         if (is_at_hub(&looks[rank])) {
             compute_ns += looks[rank].compute_ns;
             busy_ns += looks[rank].busy_ns;
-            items += count_of(partition, rank);
+            items += (double)dg_split_count(partition->split, rank);
         } else {
             bytes += looks[rank].hub_bytes;
         }
@@ -71,7 +66,8 @@ static double time_at_hub_ns(const struct dg_tunable *partition, const struct dg
     unsigned hub_ranks = 0;
 
     for (unsigned rank = 0; rank < partition->view.ranks; rank++) {
-        costs[rank] = looks[rank].typical_compute_ns / DG_MAX(count_of(partition, rank), 1);
+        costs[rank] = looks[rank].typical_compute_ns /
+                      DG_MAX((double)dg_split_count(partition->split, rank), 1);
         hub_ranks += is_at_hub(&looks[rank]);
     }
 

@@ -45,7 +45,7 @@ static struct dg_tunable_views view_tunables(struct dg_process_agent *agent)
         view->pinned = tunable->pin.kind != DG_PIN_AUTO;
         view->automatic = dg_process_agent_may_tune(agent, tunable) && !tunable->consultant;
         if (tunable->split)
-            view->count = (uint64_t)(tunable->split[agent->rank + 1] - tunable->split[agent->rank]);
+            view->count = (uint64_t)dg_split_count(tunable->split, agent->rank);
     }
     return (struct dg_tunable_views){agent->views, agent->tunable_count};
 }
@@ -67,7 +67,7 @@ void dg_process_agent_settle(struct dg_process_agent *agent, struct dg_tunable *
     dg_value_text(&tunable->view, tunable->view.value, from);
     dg_value_text(&tunable->view, value, to);
     if (reason && value != tunable->view.value)
-        dg_minutes_add(&agent->minutes, &tunable->view, from, to, reason, iteration);
+        dg_decision_log_add(&agent->log, &tunable->view, from, to, reason, iteration);
     tunable->view.value = value;
 }
 
@@ -222,7 +222,7 @@ static double own_items(const struct dg_process_agent *agent)
 {
     const int64_t *split = agent->partition ? agent->partition->split : NULL;
 
-    return split ? (double)(split[agent->rank + 1] - split[agent->rank]) : 0;
+    return split ? (double)dg_split_count(split, agent->rank) : 0;
 }
 
 static void take_in(struct dg_process_agent *agent, const struct dg_look *look)
@@ -238,7 +238,7 @@ static void take_in(struct dg_process_agent *agent, const struct dg_look *look)
     agent->busy_ns += look->busy_ns;
     agent->items += own_items(agent);
     if (agent->trial.phase != DG_TRIAL_DURING)
-        dg_minutes_observe(&agent->minutes, look, agent->iteration);
+        dg_decision_log_observe(&agent->log, look, agent->iteration);
 }
 
 void dg_process_agent_look(struct dg_process_agent *agent, const struct dg_look *look)
@@ -287,6 +287,6 @@ struct dg_summary dg_process_agent_summary(struct dg_process_agent *agent, uint6
         .trial = agent->answer,
         .tunables = view_tunables(agent),
         .metrics = {metrics, arena->failed ? 0 : agent->metric_count},
-        .decisions = dg_minutes_since(&agent->minutes, since_ms),
+        .decisions = dg_decision_log_since(&agent->log, since_ms),
     };
 }

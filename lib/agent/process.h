@@ -3,7 +3,7 @@
 #ifndef DESKGRID_AGENT_PROCESS_H
 #define DESKGRID_AGENT_PROCESS_H
 
-#include "agent/minutes.h"
+#include "agent/decision_log.h"
 
 struct dg_metric {
     char name[DG_TUNING_NAME_SIZE];
@@ -22,7 +22,7 @@ struct dg_process_agent {
     size_t metric_count;
     uint64_t iteration, looks;
     struct dg_look look; /* the latest */
-    struct dg_minutes minutes;
+    struct dg_decision_log log;
     bool has_news; /* that the PA waits for */
 
     /* Its own: */

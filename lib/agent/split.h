@@ -1,14 +1,18 @@
-/* Partitions of items among ranks, and the values that people write for any tunable. */
+/* Partitions of items among ranks. */
 #ifndef DESKGRID_AGENT_SPLIT_H
 #define DESKGRID_AGENT_SPLIT_H
 
 #include "protocol/tuning.h"
 
-/* How much more the paper's rule weighs the processors' load than the memory in use. */
-#define DG_PAPER_WEIGHT 4.0
-#define DG_PINNED_REASON "pinned by hand"
-
 /* A split is the first item of each rank, and then the number of items. */
+
+static inline int64_t dg_split_count(const int64_t *split, unsigned rank)
+{
+    return split[rank + 1] - split[rank];
+}
+
+/* The fewest items that a rank may have: `least`, unless there are too few for that. */
+int64_t dg_split_least(const struct dg_tunable_view *partition);
 
 void dg_split_evenly(const struct dg_tunable_view *partition, int64_t *split);
 
@@ -24,27 +28,5 @@ void dg_split_text(const int64_t *split, unsigned ranks, char text[DG_TUNING_TEX
 
 /* A host's weight by the paper's rule. It falls as weight * load + memory rises. */
 double dg_paper_share(double weight, double load, double memory);
-
-struct dg_pin {
-    enum {
-        DG_PIN_AUTO,
-        DG_PIN_VALUE, /* or a split */
-        DG_PIN_PAPER,
-    } kind;
-    int value;
-    double weight; /* of the paper's rule */
-};
-
-/* `split` is NULL, or gets a partition's value. Returns 0 or -EINVAL. */
-int dg_pin_parse(const struct dg_tunable_view *tunable, const char *text, struct dg_pin *pin,
-                 int64_t *split, struct dg_error *error);
-
-/* Returns the tunable's index, or -EINVAL. */
-int dg_tunable_find(const struct dg_tunable_views *tunables, const char *name,
-                    struct dg_error *error);
-
-/* Of a choice or a number. */
-void dg_value_text(const struct dg_tunable_view *tunable, int value,
-                   char text[DG_TUNING_TEXT_SIZE]);
 
 #endif

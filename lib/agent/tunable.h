@@ -5,6 +5,7 @@
 #include <deskgrid/agent.h>
 
 #include "agent/explorer.h"
+#include "agent/pin.h"
 #include "agent/split.h"
 
 struct dg_tunable {

@@ -408,7 +408,7 @@ static void a_pin_holds_until_it_is_given_back(void **state)
     run(60);
     assert_in_range(count_of(1), 950, 1100);
 
-    const struct dg_decisions decisions = dg_minutes_since(&job.agents[0].minutes, 0);
+    const struct dg_decisions decisions = dg_decision_log_since(&job.agents[0].log, 0);
     assert_string_equal(decisions.items[0].to, "2000,48");
     assert_true(decisions.items[0].after_ns > decisions.items[0].before_ns * 3 / 2);
 }
@@ -431,7 +431,7 @@ static void each_level_finds_the_best_variant_and_finds_it_anew(void **state)
         job.cost_of_value = third_is_best;
         run(1600);
         assert_int_equal(job.agents[0].tunables->view.value, 2);
-        assert_in_range(job.agents[0].minutes.count, 1, 1);
+        assert_in_range(job.agents[0].log.count, 1, 1);
         job.cost_of_value = last_is_best;
         run(1000);
         assert_int_equal(job.agents[0].tunables->view.value, 3);
@@ -475,7 +475,7 @@ static void equal_variants_do_not_take_turns(void **state)
         begin_job(1, 0.1, seed, (struct dg_tunable_view){"kernel", .high = 2});
         job.cost_of_value = all_alike;
         run(4000);
-        changes += job.agents[0].minutes.count;
+        changes += job.agents[0].log.count;
     }
     assert_in_range(changes, 0, 2);
 }

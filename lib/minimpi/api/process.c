@@ -1,10 +1,8 @@
 /* Start, end, and questions about the surroundings. */
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "minimpi/api/objects.h"
-#include "minimpi/tuning/gate.h"
 
 struct mm_process mm_process;
 
@@ -206,19 +204,6 @@ int PMPI_Is_thread_main(int *flag)
     return call.error;
 }
 MM_ALIAS(Is_thread_main);
-
-/* The standard leaves it to profilers. One level is for <deskgrid/agent.h>. */
-int PMPI_Pcontrol(int level, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, level);
-    if (level == DG_GATE_LEVEL)
-        *va_arg(arguments, const struct dg_gate **) = &mm_gate;
-    va_end(arguments);
-    return MPI_SUCCESS;
-}
-MM_ALIAS(Pcontrol);
 
 /* A cache line, unless the program asks for more. */
 static size_t alignment_in(MPI_Info info)

@@ -1,14 +1,13 @@
 /* The functions of <deskgrid/agent.h>, which check what the program gives them. */
-#include "minimpi/tuning/gate.h"
-
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/clock.h"
-#include "minimpi/handle.h"
+#include "minimpi/api/call.h"
 #include "minimpi/tuning/internal.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.+"
@@ -91,8 +90,8 @@ static struct dg_agent *open_agent(MPI_Comm comm, unsigned levels, int64_t itera
     agent->process.rank = (unsigned)rank;
     agent->process.ranks = (unsigned)ranks;
     agent->process.has_host_agent = mm_process.job.launcher->take_advice != NULL;
-    agent->process.minutes.count = mm_process.job.decisions;
-    agent->process.minutes.first = mm_process.job.decisions;
+    agent->process.log.count = mm_process.job.decisions;
+    agent->process.log.first = mm_process.job.decisions;
     agent->signals = mm_agent_memory(mm_signals_open(mm_handle_find(agent->comm, MM_COMM_HANDLE)));
     agent->planned = DG_MAX(iterations, 0);
     agent->host = lowest_rank_beside(agent->comm, rank);
@@ -113,7 +112,7 @@ static void close_agent(struct dg_agent *agent)
         mm_meeting_close(agent);
     mm_signals_close(agent->signals);
     mm_agent_report(agent, false);
-    mm_process.job.decisions = agent->process.minutes.count;
+    mm_process.job.decisions = agent->process.log.count;
     if (agent->has_short_slices)
         mm_use_short_slices(false);
     mm_sensors_close(&agent->sensors);
@@ -331,8 +330,8 @@ static void advise_shares(struct dg_consultation *consultation, const double *sh
     dg_consultation_take_shares(consultation, shares, reason);
 }
 
-const struct dg_gate mm_gate = {
-    .size = sizeof mm_gate,
+static const struct dg_gate gate = {
+    .size = sizeof gate,
     .open = open_agent,
     .close = close_agent,
     .choice = declare_choice,
@@ -351,3 +350,16 @@ const struct dg_gate mm_gate = {
     .advise_value = advise_value,
     .advise_shares = advise_shares,
 };
+
+/* The standard leaves it to profilers. One level is for <deskgrid/agent.h>. */
+int PMPI_Pcontrol(int level, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, level);
+    if (level == DG_GATE_LEVEL)
+        *va_arg(arguments, const struct dg_gate **) = &gate;
+    va_end(arguments);
+    return MPI_SUCCESS;
+}
+MM_ALIAS(Pcontrol);

@@ -100,9 +100,9 @@ void mm_meeting_close(struct dg_agent *agent);
 /* Halfway through a look. */
 void mm_meeting_decide(struct dg_agent *agent);
 /* After a look. Returns whether the partition has changed. */
-bool mm_meeting_adjourn(struct dg_agent *agent);
+bool mm_meeting_end_look(struct dg_agent *agent);
 
-/* rhythm.c */
+/* beat.c */
 
 void mm_agent_start(struct dg_agent *agent);
 /* Returns whether the partition has changed. */

@@ -130,7 +130,7 @@ void mm_meeting_decide(struct dg_agent *agent)
                 &meeting->spreading.request);
 }
 
-bool mm_meeting_adjourn(struct dg_agent *agent)
+bool mm_meeting_end_look(struct dg_agent *agent)
 {
     struct mm_meeting *meeting = &agent->meeting;
     struct dg_verdict verdict = {.split = meeting->notice->split};

@@ -100,7 +100,7 @@ static bool end_look(struct dg_agent *agent)
     look.host = agent->host;
     look.move_ns = DG_MAX(agent->move_ns - look.iteration_ns * agent->stride, 0);
     agent->move_ns = 0;
-    agent->process.minutes.now_ms = (now_ns - mm_process.job.joined_ns) / DG_MS;
+    agent->process.log.now_ms = (now_ns - mm_process.job.joined_ns) / DG_MS;
     if (!agent->has_short_slices && (agent->process.levels & DG_LPA) &&
         agent->sensors.core_share < CROWDED) {
         agent->has_short_slices = true;
@@ -111,7 +111,7 @@ static bool end_look(struct dg_agent *agent)
     if (is_report_due(agent, now_ns))
         mm_agent_report(agent, true);
     if (agent->has_meetings)
-        return mm_meeting_adjourn(agent);
+        return mm_meeting_end_look(agent);
     mm_stride_approach(agent, mm_stride_choose(agent, look.iteration_ns));
     return false;
 }

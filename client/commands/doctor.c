@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 #include "commands/common.h"
 #include "commands/own_diagnosis.h"
-#include "views/screen.h"
+#include "views/status_line.h"
 #include "views/views.h"
 
 #define LOG_INTERVAL_NS (5 * DG_SECOND) /* of progress, where no line can be redrawn */
@@ -17,22 +17,9 @@ struct visit {
 
     struct dg_client *client;
     struct dg_message reply;
-    bool shows_line;
+    struct dg_status_line line;
     uint64_t next_log_ns;
 };
-
-static void erase_line(struct visit *visit)
-{
-    if (visit->shows_line)
-        fputs("\r\033[K", stderr);
-    visit->shows_line = false;
-}
-
-static void log_notice(void *visit, const char *text)
-{
-    erase_line(visit);
-    dg_log("%s", text);
-}
 
 static void show_progress(struct visit *visit, const struct dg_examining *progress)
 {
@@ -41,8 +28,7 @@ static void show_progress(struct visit *visit, const struct dg_examining *progre
     snprintf(text, sizeof text, "trying links: %" PRIu64 " of %" PRIu64, progress->done,
              progress->total);
     if (dg_is_screen(STDERR_FILENO)) {
-        fprintf(stderr, "\r%.*s\033[K", (int)dg_screen_size(STDERR_FILENO).columns - 1, text);
-        visit->shows_line = true;
+        dg_status_line_show(&visit->line, text);
     } else if (progress->total > 0 && dg_now_ns() >= visit->next_log_ns) {
         dg_log("%s", text);
         visit->next_log_ns = dg_now_ns() + LOG_INTERVAL_NS;
@@ -89,10 +75,10 @@ static int examine(struct dg_client *client, void *context, struct dg_error *err
         .request = &request, .hear = hear, .context = visit, .outage_ns = DG_SHORT_OUTAGE_NS};
 
     visit->client = client;
-    dg_client_on_notice(client, log_notice, visit);
+    dg_client_on_notice(client, dg_status_line_log, &visit->line);
 
     int rc = dg_client_converse(client, &conversation, error);
-    erase_line(visit);
+    dg_status_line_erase(&visit->line);
     if (rc == 0 ||
         dg_diagnose_failure(client, error, &visit->reply.reply.diagnosis, &visit->reply.arena))
         rc = print_diagnosis(visit, error);

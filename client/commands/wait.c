@@ -3,17 +3,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "client/ask.h"
 #include "commands/commands.h"
 #include "commands/common.h"
 #include "views/progress.h"
-#include "views/screen.h"
+#include "views/status_line.h"
 #include "views/table.h"
 
-#define ERASE_LINE "\r\033[K"
 /* How long after --timeout the master may take to say how the job stands. */
 #define LAST_ANSWER_NS (3 * DG_SECOND)
 
@@ -26,33 +24,19 @@ enum {
 struct waiting {
     char **jobs;
     uint64_t timeout_ms, deadline_ns;
-    bool is_quiet, has_bar;
+    bool is_quiet;
+    struct dg_status_line bar;
 };
-
-static void erase_bar(struct waiting *waiting)
-{
-    if (waiting->has_bar)
-        dg_write_all(STDERR_FILENO, ERASE_LINE, sizeof ERASE_LINE - 1);
-    waiting->has_bar = false;
-}
 
 static void draw_bar(struct waiting *waiting, struct dg_progress *progress,
                      const struct dg_job_view *job)
 {
     struct dg_buffer line = {0};
 
-    dg_buffer_printf(&line, "\r");
-    dg_progress_write(progress, job, dg_now_ns(), dg_screen_size(STDERR_FILENO).columns, &line);
-    dg_buffer_printf(&line, "\033[K");
-    dg_write_all(STDERR_FILENO, line.data, line.size);
+    dg_progress_write(progress, job, dg_now_ns(), &line);
+    if (!line.failed)
+        dg_status_line_show(&waiting->bar, line.data);
     dg_buffer_free(&line);
-    waiting->has_bar = true;
-}
-
-static void log_notice(void *waiting, const char *text)
-{
-    erase_bar(waiting);
-    dg_log("%s", text);
 }
 
 /* "3, 7, 9 and 20 more" */
@@ -141,7 +125,7 @@ static int wait_for(struct dg_client *client, struct waiting *waiting, uint64_t 
         const struct dg_job_view *job = reply.reply.jobs.items;
         rc = (int)job->state;
         if (job->state >= DG_JOB_DONE)
-            erase_bar(waiting);
+            dg_status_line_erase(&waiting->bar);
         else if (dg_now_ns() >= waiting->deadline_ns)
             rc = dg_error_set(error, -ETIMEDOUT, "job %" PRIu64 " is still %s after %s", id,
                               dg_job_state_names[job->state],
@@ -155,7 +139,7 @@ static int wait_for(struct dg_client *client, struct waiting *waiting, uint64_t 
                    dg_plural(job->tasks.done));
         dg_arena_free(&reply.arena);
     } while (rc == DG_JOB_QUEUED || rc == DG_JOB_RUNNING);
-    erase_bar(waiting);
+    dg_status_line_erase(&waiting->bar);
     return rc;
 }
 
@@ -174,7 +158,7 @@ static int wait_for_all(struct dg_client *client, void *context, struct dg_error
     bool has_failed = false;
     int rc = 0;
 
-    dg_client_on_notice(client, log_notice, waiting);
+    dg_client_on_notice(client, dg_status_line_log, &waiting->bar);
     if (waiting->deadline_ns != DG_NEVER)
         dg_timer_start(&client->loop, &silence, waiting->timeout_ms * DG_MS + LAST_ANSWER_NS,
                        on_silence, client);

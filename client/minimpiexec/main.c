@@ -61,6 +61,18 @@ static int map_ranks(struct outing *outing, struct dg_error *error)
     return 0;
 }
 
+/* The value that the ranks get: from the command line, else this process's. NULL if neither. */
+static const char *variable_of_ranks(const struct dg_launch_request *request, const char *name)
+{
+    const struct dg_texts *settings = &request->order.spec.environment;
+    const size_t size = strlen(name);
+
+    for (size_t i = settings->count; i-- > 0;)
+        if (strncmp(settings->items[i], name, size) == 0 && settings->items[i][size] == '=')
+            return settings->items[i] + size + 1;
+    return getenv(name);
+}
+
 static const char *path_from(struct outing *outing, const char *folder, const char *path)
 {
     const char *joined = dg_arena_printf(&outing->request.arena, "%s/%s", folder, path);
@@ -73,7 +85,7 @@ static const char *path_from(struct outing *outing, const char *folder, const ch
 static int find_folders(struct outing *outing, struct dg_error *error)
 {
     struct dg_launch_request *request = &outing->request;
-    const struct dg_texts *settings = &request->order.spec.environment;
+    const char *search_path = variable_of_ranks(request, "PATH");
     char *start = get_current_dir_name();
 
     outing->start = start ? dg_arena_text(&request->arena, start) : ".";
@@ -82,10 +94,7 @@ static int find_folders(struct outing *outing, struct dg_error *error)
         return dg_error_no_memory(error);
     outing->folder =
         request->folder ? path_from(outing, outing->start, request->folder) : outing->start;
-    outing->search_path = getenv("PATH") ? getenv("PATH") : DEFAULT_SEARCH_PATH;
-    for (size_t i = 0; i < settings->count; i++)
-        if (strncmp(settings->items[i], "PATH=", strlen("PATH=")) == 0)
-            outing->search_path = settings->items[i] + strlen("PATH=");
+    outing->search_path = search_path ? search_path : DEFAULT_SEARCH_PATH;
     if (request->folder && outing->local_hosts > 0 &&
         access(path_from(outing, outing->folder, "."), X_OK) < 0) {
         dg_error_errno(error, "cannot enter %s", request->folder);
@@ -137,16 +146,12 @@ static int find_program(struct outing *outing, struct dg_error *error)
 /* For a program that was built before deskgrid was moved, or has lost its RUNPATH. */
 static int point_to_library(struct dg_launch_request *request, struct dg_error *error)
 {
-    const struct dg_texts *settings = &request->order.spec.environment;
     const char *folder =
         dg_program_lost_mpi_folder(request->order.spec.command.program, &request->arena);
-    const char *others = getenv("LD_LIBRARY_PATH");
+    const char *others = variable_of_ranks(request, "LD_LIBRARY_PATH");
 
     if (!folder)
         return 0;
-    for (size_t i = 0; i < settings->count; i++)
-        if (strncmp(settings->items[i], LIBRARY_SETTING, strlen(LIBRARY_SETTING)) == 0)
-            others = settings->items[i] + strlen(LIBRARY_SETTING);
 
     const char *setting =
         others && *others

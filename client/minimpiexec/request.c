@@ -28,14 +28,9 @@ struct parsing {
 int dg_launch_request_export(struct dg_launch_request *request, const char *setting,
                              struct dg_error *error)
 {
-    struct dg_texts *list = &request->order.spec.environment;
-    const char **items = dg_arena_extend(&request->arena, list->items, list->count, sizeof *items);
+    const bool is_added = dg_texts_add(&request->order.spec.environment, &request->arena, setting);
 
-    if (!items || !setting)
-        return dg_error_no_memory(error);
-    items[list->count++] = setting;
-    list->items = items;
-    return 0;
+    return is_added ? 0 : dg_error_no_memory(error);
 }
 
 static int parse_setting(void *context, const char *setting, struct dg_error *error)

@@ -70,13 +70,11 @@ static int describe(struct dg_bundle *bundle, const char *source, struct dg_file
 int dg_bundle_append(struct dg_bundle *bundle, struct dg_files *files, const struct dg_file *file,
                      struct dg_error *error)
 {
-    struct dg_file *items =
-        dg_arena_extend(&bundle->arena, files->items, files->count, sizeof *items);
+    struct dg_file *item = DG_ADD_ITEM(files, &bundle->arena);
 
-    if (!items)
+    if (!item)
         return dg_error_no_memory(error);
-    items[files->count++] = *file;
-    files->items = items;
+    *item = *file;
     return files->count > DG_FILE_LIMIT ? dg_check_files(files, error) : 0;
 }
 

@@ -113,12 +113,9 @@ static int take_argument(struct dg_order *order, const struct dg_xml *element,
 {
     struct dg_variants *variants = &order->spec.variants;
     struct dg_texts *arguments = &variants->items[variants->count - 1].command.arguments;
+    const char **argument = DG_ADD_ITEM(arguments, &order->bundle.arena);
 
-    arguments->items = dg_arena_extend(&order->bundle.arena, arguments->items, arguments->count,
-                                       sizeof *arguments->items);
-    if (!arguments->items)
-        return dg_error_no_memory(error);
-    return read_text(order, element, &arguments->items[arguments->count++], error);
+    return argument ? read_text(order, element, argument, error) : dg_error_no_memory(error);
 }
 
 static const char *platform_of(struct dg_order *order, const struct dg_xml *command,
@@ -134,7 +131,6 @@ static const char *platform_of(struct dg_order *order, const struct dg_xml *comm
 static int take_command(struct dg_order *order, const struct dg_xml *element,
                         struct dg_error *error)
 {
-    struct dg_variants *variants = &order->spec.variants;
     struct dg_arena *arena = &order->bundle.arena;
     const char *program = dg_xml_attribute(element, "program");
     const char *library = dg_xml_attribute(element, "library");
@@ -149,10 +145,11 @@ static int take_command(struct dg_order *order, const struct dg_xml *element,
     if (library && dg_parse_flag(library, &variant.command.library, error) < 0)
         return dg_error_wrap(error, -EINVAL, "<command library=\"%.60s\">", library);
     variant.command.program = dg_arena_text(arena, program);
-    variants->items = dg_arena_extend(arena, variants->items, variants->count, sizeof variant);
-    if (arena->failed)
+    
+    struct dg_variant *item = DG_ADD_ITEM(&order->spec.variants, arena);
+    if (!item || arena->failed)
         return dg_error_no_memory(error);
-    variants->items[variants->count++] = variant;
+    *item = variant;
     return dg_order_note(order, &order->programs, variant.command.program, error);
 }
 

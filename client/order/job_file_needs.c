@@ -22,37 +22,30 @@ static int read_number(const struct dg_xml *element, const char *name, unsigned 
 int dg_take_rank_need(struct dg_needs *needs, const struct dg_xml *element, struct dg_arena *arena,
                       struct dg_error *error)
 {
-    struct dg_rank_needs *ranks = &needs->ranks;
-    struct dg_rank_need rank = {0};
-    int rc;
+    struct dg_rank_need *rank = DG_ADD_ITEM(&needs->ranks, arena);
 
-    if ((rc = read_number(element, "number", DG_RESERVED_RANK_LIMIT - 1, &rank.number, error)) <
-            0 ||
-        (rc = read_number(element, "speed", DG_SPEED_LIMIT, &rank.speed, error)) < 0)
-        return rc;
-    if (!(ranks->items = dg_arena_extend(arena, ranks->items, ranks->count, sizeof rank)))
+    if (!rank)
         return dg_error_no_memory(error);
-    ranks->items[ranks->count++] = rank;
-    return 0;
+
+    const int rc = read_number(element, "number", DG_RESERVED_RANK_LIMIT - 1, &rank->number, error);
+    return rc < 0 ? rc : read_number(element, "speed", DG_SPEED_LIMIT, &rank->speed, error);
 }
 
 int dg_take_link_need(struct dg_needs *needs, const struct dg_xml *element, struct dg_arena *arena,
                       struct dg_error *error)
 {
     const char *bandwidth = dg_xml_attribute(element, "bandwidth");
-    struct dg_link_needs *links = &needs->links;
-    struct dg_link_need link = {0};
+    struct dg_link_need *link = DG_ADD_ITEM(&needs->links, arena);
     int rc;
 
-    if ((rc = read_number(element, "from", DG_RESERVED_RANK_LIMIT - 1, &link.from, error)) < 0 ||
-        (rc = read_number(element, "to", DG_RESERVED_RANK_LIMIT - 1, &link.to, error)) < 0)
+    if (!link)
+        return dg_error_no_memory(error);
+    if ((rc = read_number(element, "from", DG_RESERVED_RANK_LIMIT - 1, &link->from, error)) < 0 ||
+        (rc = read_number(element, "to", DG_RESERVED_RANK_LIMIT - 1, &link->to, error)) < 0)
         return rc;
     if (!bandwidth)
         return dg_error_set(error, -EINVAL, "<link> needs a bandwidth=\"...\"");
-    if ((rc = dg_parse_bandwidth(bandwidth, &link.kb_per_s, error)) < 0)
+    if ((rc = dg_parse_bandwidth(bandwidth, &link->kb_per_s, error)) < 0)
         return dg_error_wrap(error, rc, "<link bandwidth=\"%.60s\">", bandwidth);
-    if (!(links->items = dg_arena_extend(arena, links->items, links->count, sizeof link)))
-        return dg_error_no_memory(error);
-    links->items[links->count++] = link;
     return 0;
 }

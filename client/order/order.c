@@ -27,13 +27,11 @@ void dg_order_set_command(struct dg_order *order, char **words)
 int dg_order_note(struct dg_order *order, struct dg_sources *list, const char *path,
                   struct dg_error *error)
 {
-    struct dg_source *items =
-        dg_arena_extend(&order->bundle.arena, list->items, list->count, sizeof *items);
+    struct dg_source *source = DG_ADD_ITEM(list, &order->bundle.arena);
 
-    if (!items)
+    if (!source)
         return dg_error_no_memory(error);
-    items[list->count++] = (struct dg_source){path, order->origin.line, order->origin.folder};
-    list->items = items;
+    *source = (struct dg_source){path, order->origin.line, order->origin.folder};
     return 0;
 }
 

@@ -23,10 +23,15 @@ static int set_number(unsigned *number, const char *value, unsigned least, unsig
     return 0;
 }
 
+static int refuse_empty(const char *value, struct dg_error *error)
+{
+    return *value ? 0 : dg_error_set(error, -EINVAL, "it must not be empty");
+}
+
 static int set_text(const char **text, const char *value, struct dg_error *error)
 {
     *text = value;
-    return *value ? 0 : dg_error_set(error, -EINVAL, "it must not be empty");
+    return refuse_empty(value, error);
 }
 
 static int set_source(const struct dg_order *order, struct dg_source *source, const char *value,
@@ -52,13 +57,9 @@ static int choose(const char *const *words, const char *value, struct dg_error *
 static int append(struct dg_order *order, struct dg_texts *list, const char *text,
                   struct dg_error *error)
 {
-    const char **items =
-        dg_arena_extend(&order->bundle.arena, list->items, list->count, sizeof *items);
-
-    if (!items || !text)
+    if (!dg_texts_add(list, &order->bundle.arena, text))
         return dg_error_no_memory(error);
-    list->items = items;
-    return set_text(&items[list->count++], text, error);
+    return refuse_empty(text, error);
 }
 
 /* Has the rules look at one part of a job, so that the error can say where that was written. */
@@ -88,7 +89,7 @@ static int set_lines(struct dg_order *order, const char *value, struct dg_error 
 
 static int add_input(struct dg_order *order, const char *value, struct dg_error *error)
 {
-    const int rc = set_text(&value, value, error);
+    const int rc = refuse_empty(value, error);
 
     return rc < 0 ? rc : dg_order_note(order, &order->inputs, value, error);
 }
@@ -120,17 +121,14 @@ static int set_name(struct dg_order *order, const char *value, struct dg_error *
 
 static int add_dependencies(struct dg_order *order, const char *value, struct dg_error *error)
 {
-    struct dg_dependencies *after = &order->spec.after;
     char *list = dg_arena_text(&order->bundle.arena, value);
 
     do {
-        after->items =
-            dg_arena_extend(&order->bundle.arena, after->items, after->count, sizeof *after->items);
-        if (!list || !after->items)
-            return dg_error_no_memory(error);
+        struct dg_dependency *after = DG_ADD_ITEM(&order->spec.after, &order->bundle.arena);
 
-        uint64_t *job = &after->items[after->count++].job;
-        if (!dg_parse_whole(strsep(&list, ","), INT64_MAX, job) || *job == 0)
+        if (!list || !after)
+            return dg_error_no_memory(error);
+        if (!dg_parse_whole(strsep(&list, ","), INT64_MAX, &after->job) || after->job == 0)
             return dg_error_set(error, -EINVAL, "give a job's number, or several with commas");
     } while (list);
     return 0;

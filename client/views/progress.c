@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "views/rates.h"
 
 enum {
     BAR_WIDTH = 24,
@@ -31,13 +32,12 @@ static void write_ascii(const char *text, struct dg_buffer *out)
 }
 
 void dg_progress_write(struct dg_progress *progress, const struct dg_job_view *job, uint64_t now_ns,
-                       size_t width, struct dg_buffer *out)
+                       struct dg_buffer *out)
 {
     const struct dg_task_counts *tasks = &job->tasks;
-    const unsigned ended = DG_MIN(tasks->done + tasks->failed + tasks->cancelled, tasks->total);
+    const unsigned ended = dg_ended_tasks(job);
     const uint64_t filled = (uint64_t)ended * BAR_WIDTH / DG_MAX(tasks->total, 1);
-    const size_t start = out->size;
-
+    
     if (!progress->has_start && tasks->running > 0)
         *progress = (struct dg_progress){true, now_ns, ended};
     dg_buffer_printf(out, "job %" PRIu64 " [", job->id);
@@ -54,6 +54,4 @@ void dg_progress_write(struct dg_progress *progress, const struct dg_job_view *j
         dg_buffer_printf(out, "; ");
         write_ascii(job->waiting, out);
     }
-    out->size = DG_MIN(out->size, start + DG_MAX(width, 1) - 1);
-    dg_buffer_append(out, "", 0);
 }

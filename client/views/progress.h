@@ -11,8 +11,8 @@ struct dg_progress {
     unsigned start_count;
 };
 
-/* Appends a line without its newline, of fewer characters than `width`. */
+/* Appends a line of ASCII, without its newline. */
 void dg_progress_write(struct dg_progress *progress, const struct dg_job_view *job, uint64_t now_ns,
-                       size_t width, struct dg_buffer *out);
+                       struct dg_buffer *out);
 
 #endif

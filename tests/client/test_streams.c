@@ -116,19 +116,19 @@ static void tables_line_up_and_cannot_steer_a_terminal(void **state)
     dg_buffer_free(&out);
 }
 
-static void progress_estimates_the_rest_and_fits_its_line(void **state)
+static void progress_estimates_the_rest(void **state)
 {
     struct dg_job_view job = {.id = 7, .tasks = {.total = 100, .running = 2, .done = 10}};
     struct dg_progress progress = {0};
     struct dg_buffer line = {0};
 
     (void)state;
-    dg_progress_write(&progress, &job, DG_SECOND, 11, &line);
-    assert_string_equal(line.data, "job 7 [##.");
+    dg_progress_write(&progress, &job, DG_SECOND, &line);
+    assert_string_equal(line.data, "job 7 [##......................] 10/100, 2 running");
     dg_buffer_free(&line);
     job.tasks.done = 49;
     job.tasks.failed = 1;
-    dg_progress_write(&progress, &job, 41 * DG_SECOND, 100, &line);
+    dg_progress_write(&progress, &job, 41 * DG_SECOND, &line);
     assert_string_equal(
         line.data, "job 7 [############............] 50/100, 1 failed, 2 running, about 51 s left");
     dg_buffer_free(&line);
@@ -140,7 +140,7 @@ int main(void)
         scratch_test(output_is_shown_once_and_in_order),
         scratch_test(unconfirmed_input_is_repeated_and_a_file_starts_again),
         cmocka_unit_test(tables_line_up_and_cannot_steer_a_terminal),
-        cmocka_unit_test(progress_estimates_the_rest_and_fits_its_line),
+        cmocka_unit_test(progress_estimates_the_rest),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,7 +15,7 @@
 #include "client/local_login.h"
 #include "protocol/home.h"
 
-#define VIGIL_NS (250 * DG_MS)
+#define CONTACT_CHECK_NS (250 * DG_MS)
 
 void dg_client_on_notice(struct dg_client *client, void (*notice)(void *context, const char *text),
                          void *context)
@@ -66,12 +66,12 @@ void dg_client_send(void *context, const struct dg_message *message)
 }
 
 /* A home that cannot be written only has the next command search again. */
-static void meet(struct dg_client *client)
+static void on_contact(struct dg_client *client)
 {
     char known[DG_CARD_SIZE];
 
     client->has_met = true;
-    dg_timer_stop(&client->vigil);
+    dg_timer_stop(&client->contact_check);
     if (dg_search_succeed(&client->search) && dg_home_read_master(client->home, known, NULL) == 0 &&
         dg_card_has_key(known, client->card))
         dg_home_write_master(client->home, client->card, NULL);
@@ -92,7 +92,7 @@ static void on_message(void *context, dg_peer from, struct dg_message *message,
 
     (void)from;
     trace(client, dg_letter_data(letter), dg_letter_size(letter));
-    meet(client);
+    on_contact(client);
     if (message->type == DG_MSG_ERROR)
         on_refusal(client, &message->error);
     else
@@ -126,18 +126,19 @@ static void look_for_master(void *context)
     struct dg_error error;
 
     if (is_connected(client)) {
-        meet(client);
+        on_contact(client);
         return;
     }
     if (dg_now_ns() < client->give_up_ns) {
-        dg_timer_start(&client->loop, &client->vigil, VIGIL_NS, look_for_master, client);
+        dg_timer_start(&client->loop, &client->contact_check, CONTACT_CHECK_NS, look_for_master,
+                       client);
         return;
     }
     if (client->has_met)
         dg_error_set(&error, -EHOSTUNREACH, "the master at %s has gone, and was not back after %s",
                      dg_card_addresses(client->card),
                      dg_duration_text(client->conversation->outage_ns / DG_MS).text);
-    else if (*client->home && dg_local_login_is_down(client->home, client->card))
+    else if (!dg_client_is_private(client) && dg_local_login_is_down(client->home, client->card))
         dg_error_set(&error, -EHOSTUNREACH,
                      "cannot reach the master at %s: the pool is down until the next 'deskgrid up'",
                      dg_card_addresses(client->card));
@@ -146,12 +147,13 @@ static void look_for_master(void *context)
     dg_client_fail(client, &error);
 }
 
-static void start_vigil(struct dg_client *client, uint64_t patience_ns)
+static void await_contact(struct dg_client *client, uint64_t patience_ns)
 {
     client->give_up_ns = dg_now_ns() + patience_ns;
-    if (*client->home)
+    if (!dg_client_is_private(client))
         dg_search_start(&client->search, &client->courier, client->card, NULL);
-    dg_timer_start(&client->loop, &client->vigil, VIGIL_NS, look_for_master, client);
+    dg_timer_start(&client->loop, &client->contact_check, CONTACT_CHECK_NS, look_for_master,
+                   client);
 }
 
 static void hang_up(struct dg_client *client)
@@ -181,7 +183,7 @@ static void on_gone(void *context, dg_peer peer, int code)
     struct dg_client *client = context;
     const uint64_t outage_ns = client->conversation->outage_ns;
     const bool may_pass = code == -ESHUTDOWN || code == -ECONNRESET || code == -EHOSTUNREACH;
-    const bool is_news = !client->has_met || !dg_timer_is_started(&client->vigil);
+    const bool is_news = !client->has_met || !dg_timer_is_started(&client->contact_check);
     struct dg_error error;
 
     (void)peer;
@@ -197,7 +199,7 @@ static void on_gone(void *context, dg_peer peer, int code)
         return;
     }
     if (is_news)
-        start_vigil(client, outage_ns);
+        await_contact(client, outage_ns);
     if (is_news && code != -ECONNRESET && outage_ns >= DG_SHORT_OUTAGE_NS)
         dg_client_notice(client, "%s; trying again for %s", error.text,
                          dg_duration_text(outage_ns / DG_MS).text);
@@ -232,7 +234,7 @@ static int open_trace(struct dg_client *client, struct dg_error *error)
 int dg_client_dial(struct dg_client *client, const char *card, struct dg_error *error)
 {
     static const struct dg_courier_handler handler = {on_message, on_garbled, on_gone};
-    const bool has_home = *client->home;
+    const bool has_home = !dg_client_is_private(client);
     char key_file[PATH_MAX];
     int rc;
 
@@ -262,11 +264,11 @@ int dg_client_converse(struct dg_client *client, const struct dg_conversation *c
     if (rc < 0)
         return rc;
     client->conversation = conversation;
-    if (*client->home && !client->has_met)
-        start_vigil(client, DG_FIRST_CONTACT_MS * DG_MS);
+    if (!dg_client_is_private(client) && !client->has_met)
+        await_contact(client, DG_FIRST_CONTACT_MS * DG_MS);
     begin(client);
     rc = dg_loop_run(&client->loop);
-    dg_timer_stop(&client->vigil);
+    dg_timer_stop(&client->contact_check);
     dg_search_abandon(&client->search);
     client->conversation = NULL;
     if (rc == 0 && client->failure.code == 0)

@@ -29,7 +29,7 @@ struct dg_client {
     char home[PATH_MAX]; /* "" for a private master */
     char card[DG_CARD_SIZE];
     const struct dg_conversation *conversation;
-    struct dg_timer vigil; /* runs while it is open whether the master is there */
+    struct dg_timer contact_check; /* runs until the master answers, or is given up */
     uint64_t give_up_ns;
     struct dg_search search;
     bool has_met; /* the master has answered at some time */

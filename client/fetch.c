@@ -16,25 +16,25 @@ struct fetch {
     struct dg_client *client;
     uint64_t job;
     int task;
-    struct dg_landing landing;
+    struct dg_fetch_folder folder;
     uint64_t files, left_out; /* of the whole job */
     /* The files of this page that are not in place yet, each with its task as its `rank`. */
     struct dg_files wanted;
     struct dg_download *download;
-    bool is_at_fault; /* the first of them has made the download fail */
+    bool has_failed_on_first; /* for a cause that spares the other files */
 };
 
 /* Two files of a page may have one hash, so the name also has the file's number. */
-static const char *porch_path(const struct fetch *fetch, size_t index, char path[PATH_MAX])
+static const char *staging_path(const struct fetch *fetch, size_t index, char path[PATH_MAX])
 {
     const struct dg_file *file = &fetch->wanted.items[index];
 
-    snprintf(path, PATH_MAX, "%.*s/%s-%zu", PATH_MAX - 100, fetch->landing.porch, file->hash,
+    snprintf(path, PATH_MAX, "%.*s/%s-%zu", PATH_MAX - 100, fetch->folder.staging, file->hash,
              fetch->wanted.count - index);
     return path;
 }
 
-static void pass_first(struct fetch *fetch, const struct dg_error *failure)
+static void drop_first(struct fetch *fetch, const struct dg_error *failure)
 {
     const struct dg_file *file = fetch->wanted.items++;
 
@@ -52,12 +52,12 @@ static void place_arrivals(struct fetch *fetch)
     struct stat status;
     struct dg_error error;
 
-    while (fetch->wanted.count > 0 && lstat(porch_path(fetch, 0, path), &status) == 0 &&
+    while (fetch->wanted.count > 0 && lstat(staging_path(fetch, 0, path), &status) == 0 &&
            S_ISREG(status.st_mode)) {
         const int rc =
-            dg_landing_place(&fetch->landing, dg_path_name(path), fetch->wanted.items, &error);
+            dg_fetch_folder_place(&fetch->folder, dg_path_name(path), fetch->wanted.items, &error);
 
-        pass_first(fetch, rc < 0 ? &error : NULL);
+        drop_first(fetch, rc < 0 ? &error : NULL);
     }
 }
 
@@ -70,7 +70,7 @@ static void step(struct fetch *fetch, const struct dg_message *chunk)
     if (rc == 0) {
         dg_loop_stop(&fetch->client->loop);
     } else if (rc != -EINPROGRESS) {
-        fetch->is_at_fault = rc != -ENOSPC && rc != -EDQUOT && rc != -ENOMEM;
+        fetch->has_failed_on_first = rc != -ENOSPC && rc != -EDQUOT && rc != -ENOMEM;
         dg_client_fail(fetch->client, &error);
     }
 }
@@ -95,9 +95,9 @@ static void begin(void *context)
     for (size_t i = 0; i < fetch->wanted.count && rc == 0; i++) {
         const struct dg_file *file = &fetch->wanted.items[i];
 
-        unlink(porch_path(fetch, i, path)); /* so that to be there is to have arrived */
+        unlink(staging_path(fetch, i, path)); /* so that to be there is to have arrived */
         rc = dg_download_add(fetch->download, file, path,
-                             (file->executable ? 0777 : 0666) & fetch->landing.allowed_mode);
+                             (file->executable ? 0777 : 0666) & fetch->folder.allowed_mode);
     }
     if (rc < 0) {
         dg_error_no_memory(&error);
@@ -115,10 +115,10 @@ static int download_wanted(struct fetch *fetch, struct dg_error *error)
     int rc = 0;
 
     while (fetch->wanted.count > 0 && rc == 0) {
-        fetch->is_at_fault = false;
+        fetch->has_failed_on_first = false;
         rc = dg_client_converse(fetch->client, &conversation, error);
-        if (fetch->is_at_fault && fetch->wanted.count > 0) {
-            pass_first(fetch, error);
+        if (fetch->has_failed_on_first && fetch->wanted.count > 0) {
+            drop_first(fetch, error);
             rc = 0;
         }
     }
@@ -140,7 +140,7 @@ static int want(struct fetch *fetch, const struct dg_task_view *task, struct dg_
             continue;
         file.rank = task->task;
         fetch->files++;
-        if (!dg_landing_has(&fetch->landing, &file))
+        if (!dg_fetch_folder_has(&fetch->folder, &file))
             dg_buffer_append(list, &file, sizeof file);
     }
     return list->failed ? dg_error_no_memory(error) : 0;
@@ -168,7 +168,7 @@ static void on_moved(void *context, const char *path, const char *new_name)
     const struct fetch *fetch = context;
 
     dg_client_notice(fetch->client, "%s/%s was in the way, and is now called %s",
-                     fetch->landing.folder, path, new_name);
+                     fetch->folder.path, path, new_name);
 }
 
 static int sum_up(const struct fetch *fetch, const struct dg_task_counts *tasks,
@@ -200,7 +200,7 @@ int dg_client_fetch(struct dg_client *client, uint64_t job, int task, const char
         .client = client,
         .job = job,
         .task = task,
-        .landing = {.folder = folder, .moved = on_moved, .context = &fetch},
+        .folder = {.path = folder, .moved = on_moved, .context = &fetch},
     };
     const struct dg_message request = {
         .type = DG_MSG_TASKS,
@@ -216,9 +216,9 @@ int dg_client_fetch(struct dg_client *client, uint64_t job, int task, const char
                                  &status, error);
     if (rc < 0)
         return rc;
-    if ((rc = dg_landing_open(&fetch.landing, job, error)) == 0)
+    if ((rc = dg_fetch_folder_open(&fetch.folder, job, error)) == 0)
         rc = dg_client_page(client, &request, take_page, &fetch, error);
-    dg_landing_close(&fetch.landing, rc == -EHOSTUNREACH);
+    dg_fetch_folder_close(&fetch.folder, rc == -EHOSTUNREACH);
     if (rc == 0 || rc == -ECANCELED)
         rc = sum_up(&fetch, &status.reply.jobs.items->tasks, error);
     dg_arena_free(&status.arena);

@@ -10,7 +10,7 @@
 #include "master/internal.h"
 #include "postoffice/card.h"
 #include "postoffice/inspect.h"
-#include "protocol/patient.h"
+#include "protocol/link_trial.h"
 
 #define TICK_NS (250 * DG_MS)
 
@@ -58,7 +58,7 @@ static struct dg_host_facts describe_master(const struct dg_master *master)
     struct dg_office *office = master->courier.office;
     struct dg_host_facts host = {
         "the master", DG_HOST_EXAMINED, DG_VERSION,
-        .vitals = dg_patient_vitals(office, DG_ANYONE,
+        .vitals = dg_measure_vitals(office, DG_ANYONE,
                                     master->cache ? dg_cache_folder(master->cache) : NULL)};
 
     host.vitals.first_port = host.vitals.last_port = dg_office_port(office);
@@ -282,6 +282,6 @@ int dg_on_ping(struct dg_session *session, struct dg_message *message, struct dg
 {
     (void)error;
     if (message->type == DG_MSG_PING)
-        dg_patient_answer(&session->master->courier, session->peer, &message->ping);
+        dg_answer_ping(&session->master->courier, session->peer, &message->ping);
     return 0;
 }

@@ -11,7 +11,7 @@
 
 #define LOG_INTERVAL_NS (5 * DG_SECOND) /* of progress, where no line can be redrawn */
 
-struct visit {
+struct doctor {
     bool as_json, as_xml, is_quiet;
     uint64_t time_ms;
 
@@ -21,41 +21,41 @@ struct visit {
     uint64_t next_log_ns;
 };
 
-static void show_progress(struct visit *visit, const struct dg_examining *progress)
+static void show_progress(struct doctor *doctor, const struct dg_examining *progress)
 {
     char text[80];
 
     snprintf(text, sizeof text, "trying links: %" PRIu64 " of %" PRIu64, progress->done,
              progress->total);
     if (dg_is_screen(STDERR_FILENO)) {
-        dg_status_line_show(&visit->line, text);
-    } else if (progress->total > 0 && dg_now_ns() >= visit->next_log_ns) {
+        dg_status_line_show(&doctor->line, text);
+    } else if (progress->total > 0 && dg_now_ns() >= doctor->next_log_ns) {
         dg_log("%s", text);
-        visit->next_log_ns = dg_now_ns() + LOG_INTERVAL_NS;
+        doctor->next_log_ns = dg_now_ns() + LOG_INTERVAL_NS;
     }
 }
 
 static void hear(void *context, struct dg_message *message)
 {
-    struct visit *visit = context;
+    struct doctor *doctor = context;
 
     if (message->type == DG_MSG_EXAMINING)
-        show_progress(visit, &message->examining);
+        show_progress(doctor, &message->examining);
     if (message->type != DG_MSG_REPLY)
         return;
-    visit->reply.reply = message->reply;
-    visit->reply.arena = dg_arena_take(&message->arena);
-    dg_loop_stop(&visit->client->loop);
+    doctor->reply.reply = message->reply;
+    doctor->reply.arena = dg_arena_take(&message->arena);
+    dg_loop_stop(&doctor->client->loop);
 }
 
-static int print_diagnosis(const struct visit *visit, struct dg_error *error)
+static int print_diagnosis(const struct doctor *doctor, struct dg_error *error)
 {
-    const struct dg_diagnosis *diagnosis = &visit->reply.reply.diagnosis;
+    const struct dg_diagnosis *diagnosis = &doctor->reply.reply.diagnosis;
     struct dg_buffer text = {0};
 
-    if (visit->as_xml) {
-        dg_message_encode(&visit->reply, &text);
-    } else if (visit->as_json) {
+    if (doctor->as_xml) {
+        dg_message_encode(&doctor->reply, &text);
+    } else if (doctor->as_json) {
         dg_record_write_json(&text, &dg_diagnosis_schema, diagnosis);
         dg_buffer_printf(&text, "\n");
     } else {
@@ -68,33 +68,33 @@ static int print_diagnosis(const struct visit *visit, struct dg_error *error)
 
 static int examine(struct dg_client *client, void *context, struct dg_error *error)
 {
-    struct visit *visit = context;
+    struct doctor *doctor = context;
     const struct dg_message request = {.type = DG_MSG_DOCTOR,
-                                       .doctor = {(unsigned)visit->time_ms, !visit->is_quiet}};
+                                       .doctor = {(unsigned)doctor->time_ms, !doctor->is_quiet}};
     const struct dg_conversation conversation = {
-        .request = &request, .hear = hear, .context = visit, .outage_ns = DG_SHORT_OUTAGE_NS};
+        .request = &request, .hear = hear, .context = doctor, .outage_ns = DG_SHORT_OUTAGE_NS};
 
-    visit->client = client;
-    dg_client_on_notice(client, dg_status_line_log, &visit->line);
+    doctor->client = client;
+    dg_client_on_notice(client, dg_status_line_log, &doctor->line);
 
     int rc = dg_client_converse(client, &conversation, error);
-    dg_status_line_erase(&visit->line);
+    dg_status_line_erase(&doctor->line);
     if (rc == 0 ||
-        dg_diagnose_failure(client, error, &visit->reply.reply.diagnosis, &visit->reply.arena))
-        rc = print_diagnosis(visit, error);
-    dg_arena_free(&visit->reply.arena);
+        dg_diagnose_failure(client, error, &doctor->reply.reply.diagnosis, &doctor->reply.arena))
+        rc = print_diagnosis(doctor, error);
+    dg_arena_free(&doctor->reply.arena);
     return rc;
 }
 
 int dg_command_doctor(char **words)
 {
-    struct visit visit = {.reply = {.type = DG_MSG_REPLY, .reply = {0}}};
+    struct doctor doctor = {.reply = {.type = DG_MSG_REPLY, .reply = {0}}};
     const struct dg_option options[] = {
         dg_duration_option("--time", "begin no more pairs after this (default: 30s; at most 10m)",
-                           &visit.time_ms),
-        {"--quiet", "-q", .help = "(or -q) show no progress", .flag = &visit.is_quiet},
-        {"--json", .help = "print JSON", .flag = &visit.as_json},
-        {"--xml", .help = "print the master's XML reply", .flag = &visit.as_xml},
+                           &doctor.time_ms),
+        {"--quiet", "-q", .help = "(or -q) show no progress", .flag = &doctor.is_quiet},
+        {"--json", .help = "print JSON", .flag = &doctor.as_json},
+        {"--xml", .help = "print the master's XML reply", .flag = &doctor.as_xml},
         {0},
     };
     const struct dg_usage usage = {
@@ -106,9 +106,9 @@ int dg_command_doctor(char **words)
 
     if (status != DG_OPTIONS_GO_ON)
         return status;
-    if (visit.as_json && visit.as_xml)
+    if (doctor.as_json && doctor.as_xml)
         return dg_usage_error(&usage, "choose --json or --xml, not both");
-    if (visit.time_ms > DG_DOCTOR_LIMIT_MS)
+    if (doctor.time_ms > DG_DOCTOR_LIMIT_MS)
         return dg_usage_error(&usage, "--time is at most 10m");
-    return dg_perform(examine, &visit);
+    return dg_perform(examine, &doctor);
 }

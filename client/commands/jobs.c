@@ -10,7 +10,7 @@
 #include "commands/common.h"
 
 /* One request, for each of the jobs that the words name, or once if they name none. */
-struct errand {
+struct batch {
     struct dg_message request;
     char **jobs;
 };
@@ -41,13 +41,13 @@ static int ask_once(struct dg_client *client, const struct dg_message *request,
 /* A job that is refused does not hold up the others. */
 static int ask_for_each(struct dg_client *client, void *context, struct dg_error *error)
 {
-    struct errand *errand = context;
+    struct batch *batch = context;
     int refusal = 0;
-    int rc = *errand->jobs ? 0 : ask_once(client, &errand->request, error);
+    int rc = *batch->jobs ? 0 : ask_once(client, &batch->request, error);
 
-    for (char **job = errand->jobs; *job && rc == 0; job++) {
-        errand->request.job = strtoull(*job, NULL, 10);
-        rc = ask_once(client, &errand->request, error);
+    for (char **job = batch->jobs; *job && rc == 0; job++) {
+        batch->request.job = strtoull(*job, NULL, 10);
+        rc = ask_once(client, &batch->request, error);
         if (rc == -EACCES || rc == -EINVAL) {
             dg_log_error(error);
             refusal = refusal ? refusal : rc;
@@ -61,10 +61,10 @@ static int act_on_jobs(const char *command, const char *about, enum dg_message_t
                        char **words)
 {
     const struct dg_usage usage = {command, "JOB...", about, .operands = 1, .takes_rest = true};
-    struct errand errand = {{.type = type, .cancel = {0}}, words};
+    struct batch batch = {{.type = type, .cancel = {0}}, words};
     const int status = dg_parse_jobs(&usage, words);
 
-    return status == DG_OPTIONS_GO_ON ? dg_perform(ask_for_each, &errand) : status;
+    return status == DG_OPTIONS_GO_ON ? dg_perform(ask_for_each, &batch) : status;
 }
 
 int dg_command_cancel(char **words)
@@ -81,8 +81,8 @@ int dg_command_retry(char **words)
 
 int dg_command_remove(char **words)
 {
-    struct errand errand = {{.type = DG_MSG_REMOVE, .remove = {0}}, words};
-    struct dg_remove *wish = &errand.request.remove;
+    struct batch batch = {{.type = DG_MSG_REMOVE, .remove = {0}}, words};
+    struct dg_remove *wish = &batch.request.remove;
     uint64_t age_ms = 0;
     const struct dg_option options[] = {
         {"--ended", .help = "all of your jobs that have ended; for the admin, everyone's",
@@ -102,7 +102,7 @@ int dg_command_remove(char **words)
     wish->ended |= age_ms > 0;
     if (wish->ended == (words[0] != NULL))
         return dg_usage_error(&usage, "give either the jobs, or --ended or --older-than");
-    return dg_perform(ask_for_each, &errand);
+    return dg_perform(ask_for_each, &batch);
 }
 
 struct results {

@@ -30,7 +30,7 @@ struct setting {
     const char *option, *value;
 };
 
-struct plan {
+struct setup {
     const char *folder;
     const char *listen, *http, *advertise, *slots, *name;
     bool is_dedicated, is_when_idle;
@@ -67,15 +67,15 @@ static int start_part(const struct dg_local_part *part, const struct setting *se
 }
 
 /* A second pool on a machine takes a free port, and keeps it. Its tokens tell the members. */
-static const char *choose_listen(const struct plan *plan)
+static const char *choose_listen(const struct setup *setup)
 {
-    const struct dg_local_part *master = &plan->pool.master;
+    const struct dg_local_part *master = &setup->pool.master;
     struct dg_socket *probe = NULL;
     char kept[8];
 
-    if (plan->listen || dg_folder_has(master->state, "master.db") ||
+    if (setup->listen || dg_folder_has(master->state, "master.db") ||
         dg_config_get(master->config, "listen", kept, sizeof kept, NULL) != 0)
-        return plan->listen;
+        return setup->listen;
 
     const int rc = dg_socket_open(&probe, &(struct dg_address){.port = DG_MASTER_PORT}, NULL);
     dg_socket_close(probe);
@@ -85,15 +85,15 @@ static const char *choose_listen(const struct plan *plan)
     return ":0";
 }
 
-static int start_master(struct plan *plan, struct dg_error *error)
+static int start_master(struct setup *setup, struct dg_error *error)
 {
-    const struct setting settings[] = {{"--listen", choose_listen(plan)},
-                                       {"--http", plan->http},
-                                       {"--advertise", plan->advertise},
+    const struct setting settings[] = {{"--listen", choose_listen(setup)},
+                                       {"--http", setup->http},
+                                       {"--advertise", setup->advertise},
                                        {0}};
-    const int rc = start_part(&plan->pool.master, settings, error);
+    const int rc = start_part(&setup->pool.master, settings, error);
 
-    plan->is_master_new = rc > 0;
+    setup->is_master_new = rc > 0;
     return rc;
 }
 
@@ -112,36 +112,36 @@ static int get_token(struct dg_client *admin, struct dg_invite invite,
 }
 
 /* Whoever types `up` is using this machine, and still expects a job to run at once. */
-static int choose_dedication(struct plan *plan, struct dg_error *error)
+static int choose_dedication(struct setup *setup, struct dg_error *error)
 {
-    const char *config = plan->pool.slave.config;
+    const char *config = setup->pool.slave.config;
     char kept[8];
     const int rc = dg_config_get(config, "dedicated", kept, sizeof kept, error);
 
-    if (rc < 0 || (rc > 0 && !plan->is_dedicated && !plan->is_when_idle))
+    if (rc < 0 || (rc > 0 && !setup->is_dedicated && !setup->is_when_idle))
         return rc;
-    return dg_config_set(config, "dedicated", plan->is_when_idle ? "no" : "yes", error);
+    return dg_config_set(config, "dedicated", setup->is_when_idle ? "no" : "yes", error);
 }
 
 /* Each start has a token of its own, with the master's present addresses. */
-static int start_slave(struct plan *plan, struct dg_client *admin, struct dg_error *error)
+static int start_slave(struct setup *setup, struct dg_client *admin, struct dg_error *error)
 {
-    const struct dg_local_part *slave = &plan->pool.slave;
-    const struct setting settings[] = {{"--slots", plan->slots}, {"--name", plan->name}, {0}};
+    const struct dg_local_part *slave = &setup->pool.slave;
+    const struct setting settings[] = {{"--slots", setup->slots}, {"--name", setup->name}, {0}};
     const struct dg_invite invite = {.role = DG_ROLE_SLAVE, .lifetime_s = 3600};
     char token[DG_TOKEN_TEXT_SIZE];
     int rc = 0;
 
-    if (plan->is_master_new && plan->listen)
+    if (setup->is_master_new && setup->listen)
         rc = dg_daemon_stop(slave->state, error);
-    if (rc < 0 || (rc = choose_dedication(plan, error)) < 0 ||
+    if (rc < 0 || (rc = choose_dedication(setup, error)) < 0 ||
         (rc = get_token(admin, invite, token, error)) < 0 ||
         (rc = dg_config_set(slave->config, "join", token, error)) < 0)
         return rc;
     return start_part(slave, settings, error);
 }
 
-static void describe_slave(const struct plan *plan, const struct dg_slave_views *slaves)
+static void describe_slave(const struct setup *setup, const struct dg_slave_views *slaves)
 {
     char dedicated[8];
     unsigned slots = 0;
@@ -154,7 +154,7 @@ static void describe_slave(const struct plan *plan, const struct dg_slave_views 
         count += is_there;
     }
     fprintf(stderr, "  Slaves:  %zu so far, with %u slot%s\n", count, slots, dg_plural(slots));
-    dg_config_get(plan->pool.slave.config, "dedicated", dedicated, sizeof dedicated, NULL);
+    dg_config_get(setup->pool.slave.config, "dedicated", dedicated, sizeof dedicated, NULL);
     fprintf(stderr, "  Here:    %s\n",
             dg_config_is_yes(dedicated)
                 ? "jobs run at once, even while you work (--when-idle makes them give way)"
@@ -172,38 +172,38 @@ static void advise(const char *text, const char *path)
     dg_buffer_free(&word);
 }
 
-static int describe_pool(const struct plan *plan, struct dg_client *admin, struct dg_error *error)
+static int describe_pool(const struct setup *setup, struct dg_client *admin, struct dg_error *error)
 {
-    const struct dg_local_pool *pool = &plan->pool;
+    const struct dg_local_pool *pool = &setup->pool;
     struct dg_message reply;
     const int rc = dg_client_ask(admin, &(struct dg_message){.type = DG_MSG_SLAVES}, &reply, error);
 
     if (rc < 0)
         return rc;
-    fprintf(stderr, "The pool is %s.\n", plan->is_master_new ? "up" : "up already");
+    fprintf(stderr, "The pool is %s.\n", setup->is_master_new ? "up" : "up already");
     fprintf(stderr, "  Master:  %s\n", dg_card_addresses(admin->card));
-    describe_slave(plan, &reply.reply.slaves);
+    describe_slave(setup, &reply.reply.slaves);
     fprintf(stderr, "  Logs:    %s/log\n           %s/log\n", pool->master.state,
             pool->slave.state);
     fprintf(stderr, "  Try:     deskgrid run -n 1 hostname\n");
-    advise(plan->folder ? "  End:     deskgrid down --state " : "  End:     deskgrid down",
-           plan->folder ? pool->folder : NULL);
-    if (plan->login_failure.code < 0)
-        fprintf(stderr, "\nYou are not logged in: %s.", plan->login_failure.text);
-    else if (!plan->is_logged_in)
+    advise(setup->folder ? "  End:     deskgrid down --state " : "  End:     deskgrid down",
+           setup->folder ? pool->folder : NULL);
+    if (setup->login_failure.code < 0)
+        fprintf(stderr, "\nYou are not logged in: %s.", setup->login_failure.text);
+    else if (!setup->is_logged_in)
         fprintf(stderr, "\nYour login to another pool stays as it is.");
-    if (!plan->is_logged_in)
+    if (!setup->is_logged_in)
         advise(" To use this pool:\n  export DESKGRID_HOME=", pool->admin_home);
     dg_arena_free(&reply.arena);
     return 0;
 }
 
-static int print_invitation(const struct plan *plan, struct dg_client *admin,
+static int print_invitation(const struct setup *setup, struct dg_client *admin,
                             struct dg_error *error)
 {
     const struct dg_invite invite = {.role = DG_ROLE_SLAVE,
                                      .uses = DEFAULT_USES,
-                                     .lifetime_s = (plan->lifetime_ms + 999) / 1000};
+                                     .lifetime_s = (setup->lifetime_ms + 999) / 1000};
     const time_t expiry = time(NULL) + (time_t)DG_MIN(invite.lifetime_s, INT32_MAX);
     struct dg_buffer line = {0};
     char until[64];
@@ -228,43 +228,43 @@ static int print_invitation(const struct plan *plan, struct dg_client *admin,
 }
 
 /* The pool is of use even to someone without a home that can be written. */
-static void log_in(struct plan *plan)
+static void log_in(struct setup *setup)
 {
     struct dg_client *user = NULL;
     struct dg_error error;
     int rc = dg_client_new(&user, NULL, &error);
 
     if (rc == 0)
-        rc = dg_local_log_in(user->home, plan->pool.admin_home, plan->pool.master.state, &error);
+        rc = dg_local_log_in(user->home, setup->pool.admin_home, setup->pool.master.state, &error);
     if (rc < 0)
-        plan->login_failure = error;
-    plan->is_logged_in = rc > 0;
+        setup->login_failure = error;
+    setup->is_logged_in = rc > 0;
     dg_client_free(user);
 }
 
-static int raise_pool(struct plan *plan, struct dg_error *error)
+static int start_pool(struct setup *setup, struct dg_error *error)
 {
     struct dg_client *admin = NULL;
-    int rc = start_master(plan, error);
+    int rc = start_master(setup, error);
 
     if (rc < 0)
         return rc;
-    log_in(plan);
-    if ((rc = dg_client_new(&admin, plan->pool.admin_home, error)) == 0 &&
-        (rc = start_slave(plan, admin, error)) >= 0 &&
-        (rc = describe_pool(plan, admin, error)) == 0)
-        rc = print_invitation(plan, admin, error);
-    else if (dg_daemon_find(plan->pool.slave.state, NULL) == 0)
+    log_in(setup);
+    if ((rc = dg_client_new(&admin, setup->pool.admin_home, error)) == 0 &&
+        (rc = start_slave(setup, admin, error)) >= 0 &&
+        (rc = describe_pool(setup, admin, error)) == 0)
+        rc = print_invitation(setup, admin, error);
+    else if (dg_daemon_find(setup->pool.slave.state, NULL) == 0)
         dg_log("the master runs, but not its slave: try again, or use 'deskgrid down'");
     dg_client_free(admin);
     return rc;
 }
 
-static int choose_folder(const struct plan *plan, char folder[PATH_MAX], struct dg_error *error)
+static int choose_folder(const struct setup *setup, char folder[PATH_MAX], struct dg_error *error)
 {
-    if (!plan->folder)
+    if (!setup->folder)
         return dg_default_pool(folder, error);
-    snprintf(folder, PATH_MAX, "%s", plan->folder);
+    snprintf(folder, PATH_MAX, "%s", setup->folder);
     return 0;
 }
 
@@ -278,52 +278,52 @@ static int refuse_bare_master(const char *folder, struct dg_error *error)
                         folder);
 }
 
-static int up(struct plan *plan, struct dg_error *error)
+static int up(struct setup *setup, struct dg_error *error)
 {
     char folder[PATH_MAX];
     int lock_fd;
     int rc;
 
-    if ((rc = choose_folder(plan, folder, error)) < 0 ||
+    if ((rc = choose_folder(setup, folder, error)) < 0 ||
         (rc = refuse_bare_master(folder, error)) < 0 ||
         (rc = dg_state_folder_make(folder, error)) < 0 ||
         (rc = dg_folder_claim(folder, &lock_fd, error)) < 0)
         return rc;
-    rc = dg_local_pool_locate(&plan->pool, folder, error);
+    rc = dg_local_pool_locate(&setup->pool, folder, error);
     if (rc == 0)
-        rc = raise_pool(plan, error);
+        rc = start_pool(setup, error);
     close(lock_fd);
     return rc;
 }
 
-static struct dg_option state_option(struct plan *plan)
+static struct dg_option state_option(struct setup *setup)
 {
     return (struct dg_option){"--state", .value = "DIR",
                               .help =
                                   "default: ~/.local/state/deskgrid/pool, or $DESKGRID_HOME/pool",
-                              .text = &plan->folder};
+                              .text = &setup->folder};
 }
 
 int dg_command_up(char **words)
 {
-    struct plan plan = {.lifetime_ms = DEFAULT_LIFETIME_MS};
+    struct setup setup = {.lifetime_ms = DEFAULT_LIFETIME_MS};
     const struct dg_option options[] = {
-        state_option(&plan),
+        state_option(&setup),
         {"--listen", .value = "ADDRESS:PORT", .help = "the master's (default: :7411)",
-         .text = &plan.listen},
+         .text = &setup.listen},
         {"--http", .value = "ADDRESS:PORT", .help = "its dashboard's (default: 127.0.0.1:7412)",
-         .text = &plan.http},
+         .text = &setup.http},
         {"--advertise", .value = "HOST:PORT", .help = "a name or forwarded port that reaches it",
-         .text = &plan.advertise},
+         .text = &setup.advertise},
         {"--slots", .value = "N", .help = "how many cores this machine lends (default: all)",
-         .text = &plan.slots},
+         .text = &setup.slots},
         {"--name", .value = "NAME", .help = "its name in the pool (default: the host's)",
-         .text = &plan.name},
-        {"--dedicated", .help = "run jobs here at once (the default)", .flag = &plan.is_dedicated},
+         .text = &setup.name},
+        {"--dedicated", .help = "run jobs here at once (the default)", .flag = &setup.is_dedicated},
         {"--when-idle", .help = "run jobs here only while you are away",
-         .flag = &plan.is_when_idle},
+         .flag = &setup.is_when_idle},
         dg_duration_option("--expires", "how long the line to paste works (default: 24h)",
-                           &plan.lifetime_ms),
+                           &setup.lifetime_ms),
         {0},
     };
     const struct dg_usage usage = {
@@ -336,26 +336,26 @@ int dg_command_up(char **words)
 
     if (status != DG_OPTIONS_GO_ON)
         return status;
-    if (plan.is_dedicated && plan.is_when_idle)
+    if (setup.is_dedicated && setup.is_when_idle)
         return dg_usage_error(&usage, "give only one of --dedicated and --when-idle");
-    return up(&plan, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
+    return up(&setup, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
 }
 
 /* The slave goes first, so that the master learns that its work is to be done again. */
-static int down(struct plan *plan, struct dg_error *error)
+static int down(struct setup *setup, struct dg_error *error)
 {
     char folder[PATH_MAX];
-    int rc = choose_folder(plan, folder, error);
+    int rc = choose_folder(setup, folder, error);
     int slaves = 0;
 
-    if (rc == 0 && (rc = dg_local_pool_locate(&plan->pool, folder, error)) == 0 &&
-        (rc = slaves = dg_daemon_stop(plan->pool.slave.state, error)) >= 0)
-        rc = dg_daemon_stop(plan->pool.master.state, error);
+    if (rc == 0 && (rc = dg_local_pool_locate(&setup->pool, folder, error)) == 0 &&
+        (rc = slaves = dg_daemon_stop(setup->pool.slave.state, error)) >= 0)
+        rc = dg_daemon_stop(setup->pool.master.state, error);
     if (rc < 0 && rc != -ENOENT)
         return rc;
     if (rc > 0 || slaves > 0)
-        dg_log("the pool in %s is down; 'deskgrid up'%s resumes it", plan->pool.folder,
-               plan->folder ? " with the same --state" : "");
+        dg_log("the pool in %s is down; 'deskgrid up'%s resumes it", setup->pool.folder,
+               setup->folder ? " with the same --state" : "");
     else
         dg_log("nothing of 'deskgrid up' runs in %s; to end a slave that has joined another "
                "machine's pool, use 'deskgrid-slave stop'",
@@ -365,8 +365,8 @@ static int down(struct plan *plan, struct dg_error *error)
 
 int dg_command_down(char **words)
 {
-    struct plan plan = {0};
-    const struct dg_option options[] = {state_option(&plan), {0}};
+    struct setup setup = {0};
+    const struct dg_option options[] = {state_option(&setup), {0}};
     const struct dg_usage usage = {
         "deskgrid down", "[OPTION]...",
         "Ends the master and the slave that 'deskgrid up' has started. Members, jobs and results\n"
@@ -377,5 +377,5 @@ int dg_command_down(char **words)
 
     if (status != DG_OPTIONS_GO_ON)
         return status;
-    return down(&plan, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
+    return down(&setup, &error) < 0 ? dg_log_error(&error) : DG_EXIT_SUCCESS;
 }

@@ -19,9 +19,9 @@ int dg_console_open(struct dg_console *console, unsigned attempt, struct dg_erro
 
     fstat(STDOUT_FILENO, &out);
     fstat(STDERR_FILENO, &err);
-    console->screens[0].is_file = S_ISREG(out.st_mode);
-    console->screens[1].is_file = S_ISREG(err.st_mode);
-    console->is_one_screen = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+    console->streams[0].is_file = S_ISREG(out.st_mode);
+    console->streams[1].is_file = S_ISREG(err.st_mode);
+    console->is_one_stream = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
     if (attempt == console->attempt)
         return 0;
     dg_console_free(console);
@@ -35,7 +35,7 @@ void dg_console_free(struct dg_console *console)
 {
     free(console->shown);
     console->shown = NULL;
-    console->owed.shown = NULL;
+    console->gap.shown = NULL;
 }
 
 /* The descriptor is shared with other processes, so it is not ours to make non-blocking. Once poll
@@ -54,16 +54,16 @@ static bool wait_for_reader(struct dg_console *console, int fd)
     }
 }
 
-static int write_out(struct dg_console *console, struct dg_screen *screen, int fd, const char *data,
-                     size_t size)
+static int write_out(struct dg_console *console, struct dg_console_stream *stream, int fd,
+                     const char *data, size_t size)
 {
-    while (size > 0 && !screen->is_given_up) {
-        if (!screen->is_file && !wait_for_reader(console, fd)) {
-            screen->is_given_up = true;
+    while (size > 0 && !stream->is_given_up) {
+        if (!stream->is_file && !wait_for_reader(console, fd)) {
+            stream->is_given_up = true;
             break;
         }
 
-        const ssize_t written = write(fd, data, screen->is_file ? size : DG_MIN(size, PIPE_BUF));
+        const ssize_t written = write(fd, data, stream->is_file ? size : DG_MIN(size, PIPE_BUF));
         if (written < 0 && errno != EINTR && errno != EAGAIN)
             return -errno;
         data += DG_MAX(written, 0);
@@ -72,9 +72,9 @@ static int write_out(struct dg_console *console, struct dg_screen *screen, int f
     return 0;
 }
 
-static struct dg_screen *screen_of(struct dg_console *console, bool is_stderr)
+static struct dg_console_stream *stream_of(struct dg_console *console, bool is_stderr)
 {
-    return &console->screens[is_stderr && !console->is_one_screen];
+    return &console->streams[is_stderr && !console->is_one_stream];
 }
 
 /* Whether it comes after a piece that was lost with a connection. Both will then come again. */
@@ -86,17 +86,18 @@ static bool is_early(struct dg_console *console, const struct dg_message *output
     const uint64_t *shown = &console->shown[output->rank][output->output.is_stderr];
     if (output->output.offset <= *shown)
         return false;
-    console->owed = (struct dg_debt){shown, end};
+    console->gap = (struct dg_console_gap){shown, end};
     return true;
 }
 
 static bool has_gap(const struct dg_console *console)
 {
-    return console->owed.shown && *console->owed.shown < console->owed.end;
+    return console->gap.shown && *console->gap.shown < console->gap.end;
 }
 
-/* How many of its bytes have not been shown, but are about to be. */
-static size_t count_news(struct dg_console *console, const struct dg_message *output, uint64_t end)
+/* Returns how many of its bytes have not been shown, and counts them as shown. */
+static size_t take_unshown(struct dg_console *console, const struct dg_message *output,
+                           uint64_t end)
 {
     if (!console->shown || output->rank >= console->ranks)
         return output->payload_size;
@@ -107,18 +108,18 @@ static size_t count_news(struct dg_console *console, const struct dg_message *ou
     return (size_t)count;
 }
 
-static int write_news(struct dg_console *console, const struct dg_message *output, size_t size)
+static int write_tail(struct dg_console *console, const struct dg_message *output, size_t size)
 {
-    struct dg_screen *screen = screen_of(console, output->output.is_stderr);
+    struct dg_console_stream *stream = stream_of(console, output->output.is_stderr);
     const int fd = output->output.is_stderr ? STDERR_FILENO : STDOUT_FILENO;
     const char *data = (const char *)output->payload + output->payload_size - size;
     int rc = 0;
 
-    if (screen->is_mid_line && screen->last_rank != output->rank) /* two ranks never share a line */
-        rc = write_out(console, screen, fd, "\n", 1);
-    screen->is_mid_line = data[size - 1] != '\n';
-    screen->last_rank = output->rank;
-    return rc < 0 ? rc : write_out(console, screen, fd, data, size);
+    if (stream->is_mid_line && stream->last_rank != output->rank) /* two ranks never share a line */
+        rc = write_out(console, stream, fd, "\n", 1);
+    stream->is_mid_line = data[size - 1] != '\n';
+    stream->last_rank = output->rank;
+    return rc < 0 ? rc : write_out(console, stream, fd, data, size);
 }
 
 int dg_console_show(struct dg_console *console, const struct dg_message *output,
@@ -129,8 +130,8 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
     if (is_early(console, output, end))
         return 0;
 
-    const size_t size = count_news(console, output, end);
-    const int rc = size > 0 ? write_news(console, output, size) : 0;
+    const size_t size = take_unshown(console, output, end);
+    const int rc = size > 0 ? write_tail(console, output, size) : 0;
     const struct dg_message receipt = {
         .type = DG_MSG_OUTPUT_RECEIPT,
         .job = output->job,
@@ -148,26 +149,26 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
     return 0;
 }
 
-bool dg_console_own_up(struct dg_console *console)
+bool dg_console_report_loss(struct dg_console *console)
 {
     if (has_gap(console)) {
-        dg_console_make_room(console);
+        dg_console_end_line(console);
         dg_log("the end of the job's output was lost with the connection to the master");
         return true;
     }
-    if (!console->screens[0].is_given_up && !console->screens[1].is_given_up)
+    if (!console->streams[0].is_given_up && !console->streams[1].is_given_up)
         return false;
-    dg_console_make_room(console);
+    dg_console_end_line(console);
     if (wait_for_reader(console, STDERR_FILENO))
         dg_log("some of the job's output was dropped, because nothing was reading it");
     return true;
 }
 
-void dg_console_make_room(struct dg_console *console)
+void dg_console_end_line(struct dg_console *console)
 {
-    struct dg_screen *screen = screen_of(console, true);
+    struct dg_console_stream *stream = stream_of(console, true);
 
-    if (screen->is_mid_line)
-        write_out(console, screen, STDERR_FILENO, "\n", 1);
-    screen->is_mid_line = false;
+    if (stream->is_mid_line)
+        write_out(console, stream, STDERR_FILENO, "\n", 1);
+    stream->is_mid_line = false;
 }

@@ -5,19 +5,20 @@
 #include "base/loop.h"
 #include "protocol/transfer.h"
 
-struct dg_screen {
+/* Our standard output or error. */
+struct dg_console_stream {
     bool is_file; /* so that writing never waits for a reader */
     bool is_mid_line, is_given_up;
     unsigned last_rank;
 };
 
-/* Set the first three members, and zero the rest. */
-/* A stream that is known to go on to `end`. */
-struct dg_debt {
+/* A rank's stream that is known to go on to `end`, beyond what has been shown. */
+struct dg_console_gap {
     const uint64_t *shown;
     uint64_t end;
 };
 
+/* Set the first three members, and zero the rest. */
 struct dg_console {
     struct dg_outlet master;
     unsigned ranks;
@@ -26,11 +27,11 @@ struct dg_console {
     /* Set this to drop output that has had no reader for a second. */
     bool is_impatient;
 
-    struct dg_screen screens[2];
-    bool is_one_screen; /* standard output and error go to the same place */
+    struct dg_console_stream streams[2];
+    bool is_one_stream; /* standard output and error go to the same place */
     unsigned attempt;
     uint64_t (*shown)[2]; /* how far each rank's two streams have been written */
-    struct dg_debt owed;
+    struct dg_console_gap gap;
 };
 
 /* For each <started>. Its attempt is 0 if the output has no offsets to know a repeat by. */
@@ -42,10 +43,10 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
                     struct dg_error *error);
 
 /* Returns whether output was dropped, and says so if standard error has a reader. */
-bool dg_console_own_up(struct dg_console *console);
+bool dg_console_report_loss(struct dg_console *console);
 
 /* Ends a rank's unfinished line on standard error, so that a message of ours can follow. */
-void dg_console_make_room(struct dg_console *console);
+void dg_console_end_line(struct dg_console *console);
 
 void dg_console_free(struct dg_console *console);
 

@@ -15,10 +15,10 @@
 #include "launch/outputs.h"
 
 /* How long the end of a terminated job is waited for. Leaving cancels it too. */
-#define FAREWELL_NS (3 * DG_SECOND)
-/* A failure is told after the ranks' last words, which come within a second, but is not kept
+#define TERMINATION_WAIT_NS (3 * DG_SECOND)
+/* A failure is told after the ranks' last output, which comes within a second, but is not kept
  * waiting for large outputs. */
-#define LAST_WORDS_NS (1200 * DG_MS)
+#define FAILURE_DELAY_NS (1200 * DG_MS)
 /* Someone is watching, and would rather hear that the master has gone than wait long for it. */
 #define OUTAGE_NS (10 * DG_SECOND)
 
@@ -31,7 +31,7 @@ struct launch {
     struct dg_console console;
     struct dg_feed feed;
     struct dg_watch signals;
-    struct dg_timer farewell, last_words;
+    struct dg_timer termination, failure_delay;
     int first_signal;
     bool has_ended, has_told_failure;
     struct dg_message failing, ended;
@@ -67,8 +67,9 @@ static void on_signal(void *context)
                        .job = launch->job,
                        .signal = {is_gentle ? DG_SIGNAL_INTERRUPT : DG_SIGNAL_TERMINATE},
                    });
-    if (!is_gentle && !dg_timer_is_started(&launch->farewell))
-        dg_timer_start(&launch->client->loop, &launch->farewell, FAREWELL_NS, leave, launch);
+    if (!is_gentle && !dg_timer_is_started(&launch->termination))
+        dg_timer_start(&launch->client->loop, &launch->termination, TERMINATION_WAIT_NS, leave,
+                       launch);
 }
 
 static void on_accepted(struct launch *launch, uint64_t job)
@@ -85,7 +86,7 @@ static void on_waiting(struct launch *launch, const char *need)
     const unsigned slots = spec->mpi.ranks * dg_spec_cores(spec);
 
     if (need) {
-        dg_console_make_room(&launch->console);
+        dg_console_end_line(&launch->console);
         dg_log("%s is waiting for %s", launch->title, need);
         return;
     }
@@ -117,9 +118,9 @@ static void on_started(struct launch *launch, const struct dg_message *message)
 static void on_restarting(struct launch *launch, const char *reason)
 {
     dg_feed_stop(&launch->feed);
-    dg_timer_stop(&launch->last_words);
+    dg_timer_stop(&launch->failure_delay);
     launch->has_told_failure = false;
-    dg_console_make_room(&launch->console);
+    dg_console_end_line(&launch->console);
     dg_log("%s starts again%s%s", launch->title, reason ? ": " : "", reason ? reason : "");
 }
 
@@ -139,12 +140,12 @@ static void tell_failure(struct launch *launch, const struct dg_ended *end)
     if (launch->has_told_failure || !end->reason)
         return;
     launch->has_told_failure = true;
-    dg_console_make_room(&launch->console);
+    dg_console_end_line(&launch->console);
     dg_log("%s %s: %s", launch->title, end->state == DG_JOB_CANCELLED ? "was cancelled" : "failed",
            end->reason);
 }
 
-static void on_last_words(void *context)
+static void on_failure_delay(void *context)
 {
     struct launch *launch = context;
 
@@ -156,8 +157,8 @@ static void on_failing(struct launch *launch, struct dg_message *message)
     dg_arena_free(&launch->failing.arena);
     launch->failing = *message;
     launch->failing.arena = dg_arena_take(&message->arena);
-    dg_timer_start(&launch->client->loop, &launch->last_words, LAST_WORDS_NS, on_last_words,
-                   launch);
+    dg_timer_start(&launch->client->loop, &launch->failure_delay, FAILURE_DELAY_NS,
+                   on_failure_delay, launch);
 }
 
 static void on_ended(struct launch *launch, struct dg_message *message)
@@ -169,7 +170,7 @@ static void on_ended(struct launch *launch, struct dg_message *message)
     launch->has_ended = true;
     launch->ended = *message;
     launch->ended.arena = dg_arena_take(&message->arena);
-    dg_timer_stop(&launch->farewell);
+    dg_timer_stop(&launch->termination);
     dg_feed_stop(&launch->feed);
     tell_failure(launch, ended);
     if (!ended->reason)
@@ -223,7 +224,7 @@ static void hear(void *context, struct dg_message *message)
         dg_feed_confirm(&launch->feed, message);
         break;
     case DG_MSG_SKIPPED:
-        dg_console_make_room(&launch->console);
+        dg_console_end_line(&launch->console);
         dg_log("an output of rank %u is left out: %s", message->rank, message->skipped.problem);
         break;
     case DG_MSG_FAILING:
@@ -255,12 +256,12 @@ static void begin(void *context)
 /* Tells of input or output that was lost, and returns whether there was any. */
 static bool report_losses(struct launch *launch)
 {
-    const bool has_lost_output = dg_console_own_up(&launch->console) ||
+    const bool has_lost_output = dg_console_report_loss(&launch->console) ||
                                  (launch->download && dg_download_has_skipped(launch->download));
 
     if (launch->feed.failure == 0)
         return has_lost_output;
-    dg_console_make_room(&launch->console);
+    dg_console_end_line(&launch->console);
     dg_log("rank 0 has not had all of the standard input: %s", strerror(launch->feed.failure));
     return true;
 }
@@ -276,7 +277,7 @@ static int exit_status(struct launch *launch, const struct dg_error *error)
         return DG_KILLED_BY_SIGNAL + launch->first_signal;
     if (error->code == -EPIPE) /* as quietly as any program before `| head` */
         return DG_KILLED_BY_SIGNAL + SIGPIPE;
-    dg_console_make_room(&launch->console);
+    dg_console_end_line(&launch->console);
 
     const int own_status = dg_log_error(error);
     return status != 0 ? status : own_status;
@@ -309,8 +310,8 @@ int dg_launch(struct dg_client *client, const struct dg_order *order,
     dg_feed_free(&launch.feed);
     dg_console_free(&launch.console);
     dg_watch_stop(&launch.signals);
-    dg_timer_stop(&launch.farewell);
-    dg_timer_stop(&launch.last_words);
+    dg_timer_stop(&launch.termination);
+    dg_timer_stop(&launch.failure_delay);
     dg_download_free(launch.download);
     dg_arena_free(&launch.failing.arena);
     dg_arena_free(&launch.ended.arena);

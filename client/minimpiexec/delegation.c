@@ -17,7 +17,7 @@
 #include "minimpiexec/ssh.h"
 #include "protocol/rules.h"
 
-#define FAREWELL_NS (2 * DG_SECOND)
+#define EXIT_WAIT_NS (2 * DG_SECOND)
 #define LINE_LIMIT (4 * DG_KIB)
 
 enum {
@@ -31,7 +31,8 @@ enum stage {
     READY,
 };
 
-struct line {
+/* The ssh connection to one envoy. */
+struct contact {
     struct dg_delegation *delegation;
     const struct dg_host *host;
     pid_t pid; /* 0 once it is reaped */
@@ -50,35 +51,35 @@ struct dg_delegation {
     unsigned waited_s; /* counted in ticks, so that time spent suspended does not count */
     struct dg_error failure;
     size_t count, greetings;
-    struct line lines[];
+    struct contact contacts[];
 };
 
 /* Only the first failure is told. */
-static void fail(struct line *line, const char *cause)
+static void fail(struct contact *contact, const char *cause)
 {
-    struct dg_delegation *delegation = line->delegation;
+    struct dg_delegation *delegation = contact->delegation;
 
     if (delegation->failure.code < 0)
         return;
-    dg_error_set(&delegation->failure, -EHOSTUNREACH, "host %s: %s", line->host->name, cause);
+    dg_error_set(&delegation->failure, -EHOSTUNREACH, "host %s: %s", contact->host->name, cause);
     if (delegation->client)
         dg_client_fail(delegation->client, &delegation->failure);
     else
         dg_loop_stop(delegation->loop);
 }
 
-static void on_hello(struct line *line, const char *text)
+static void on_hello(struct contact *contact, const char *text)
 {
-    struct dg_delegation *delegation = line->delegation;
+    struct dg_delegation *delegation = contact->delegation;
     const size_t version_size = strcspn(text, " ");
 
     if (version_size != strlen(DG_VERSION) || strncmp(text, DG_VERSION, version_size) != 0) {
-        fail(line, "it has another version of minimpiexec: install " DG_VERSION " there too");
+        fail(contact, "it has another version of minimpiexec: install " DG_VERSION " there too");
         return;
     }
-    snprintf(line->own_name, sizeof line->own_name, "%s",
+    snprintf(contact->own_name, sizeof contact->own_name, "%s",
              text + version_size + (text[version_size] == ' '));
-    line->stage = GREETED;
+    contact->stage = GREETED;
     if (++delegation->greetings == delegation->count)
         dg_loop_stop(delegation->loop);
 }
@@ -89,21 +90,21 @@ static const char *after(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-static void on_text(struct line *line, const char *text)
+static void on_text(struct contact *contact, const char *text)
 {
     const char *rest;
 
-    if ((rest = after(text, DG_ENVOY_MARK "hello ")) && line->stage == CALLED)
-        on_hello(line, rest);
+    if ((rest = after(text, DG_ENVOY_MARK "hello ")) && contact->stage == CALLED)
+        on_hello(contact, rest);
     else if ((rest = after(text, DG_ENVOY_MARK "error ")))
-        fail(line, rest);
+        fail(contact, rest);
     else if (after(text, DG_ENVOY_MARK "ready"))
-        line->stage = READY;
+        contact->stage = READY;
 }
 
-static void on_hang_up(struct line *line)
+static void on_hang_up(struct contact *contact)
 {
-    const int status = dg_ssh_finish(line->pid, dg_now_ns() + FAREWELL_NS);
+    const int status = dg_ssh_finish(contact->pid, dg_now_ns() + EXIT_WAIT_NS);
     const int number = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
     const char *advice =
         number == STATUS_NOT_FOUND
@@ -111,30 +112,30 @@ static void on_hang_up(struct line *line)
             : "check that you can log in there with ssh";
     char cause[200];
 
-    line->pid = 0;
-    dg_watch_stop(&line->watch);
+    contact->pid = 0;
+    dg_watch_stop(&contact->watch);
     snprintf(cause, sizeof cause, "the connection ended with %s %d%s%s",
-             WIFEXITED(status) ? "status" : "signal", number, line->stage == CALLED ? ": " : "",
-             line->stage == CALLED ? advice : "");
-    fail(line, cause);
+             WIFEXITED(status) ? "status" : "signal", number, contact->stage == CALLED ? ": " : "",
+             contact->stage == CALLED ? advice : "");
+    fail(contact, cause);
 }
 
 static void on_readable(void *context)
 {
-    struct line *line = context;
-    struct dg_buffer *heard = &line->heard;
+    struct contact *contact = context;
+    struct dg_buffer *heard = &contact->heard;
     char *room = dg_buffer_reserve(heard, LINE_LIMIT);
-    const ssize_t size = room ? read(line->fd, room, LINE_LIMIT) : -1;
+    const ssize_t size = room ? read(contact->fd, room, LINE_LIMIT) : -1;
 
     if (size <= 0) {
-        on_hang_up(line);
+        on_hang_up(contact);
         return;
     }
     dg_buffer_commit(heard, (size_t)size);
     for (char *end; (end = memchr(heard->data, '\n', heard->size));) {
         *end = '\0';
         heard->data[strcspn(heard->data, "\r")] = '\0';
-        on_text(line, heard->data);
+        on_text(contact, heard->data);
         dg_buffer_consume(heard, (size_t)(end + 1 - heard->data));
     }
     if (heard->size > LINE_LIMIT) /* no envoy's */
@@ -145,12 +146,12 @@ static void on_second(void *context)
 {
     struct dg_delegation *delegation = context;
     const enum stage awaited = delegation->client ? READY : GREETED;
-    struct line *late = delegation->lines;
+    struct contact *late = delegation->contacts;
     char cause[100];
 
-    while (late < delegation->lines + delegation->count && late->stage >= awaited)
+    while (late < delegation->contacts + delegation->count && late->stage >= awaited)
         late++;
-    if (late == delegation->lines + delegation->count)
+    if (late == delegation->contacts + delegation->count)
         return;
     if (++delegation->waited_s >= delegation->options.timeout_s) {
         snprintf(cause, sizeof cause, "it has not started in %u s (--ssh-timeout allows more)",
@@ -167,16 +168,16 @@ static void listen_on(struct dg_delegation *delegation, struct dg_loop *loop)
 {
     delegation->loop = loop;
     delegation->waited_s = 0;
-    for (struct line *line = delegation->lines; line < delegation->lines + delegation->count;
-         line++)
-        dg_watch_start(loop, &line->watch, line->fd, on_readable, line);
+    for (struct contact *contact = delegation->contacts;
+         contact < delegation->contacts + delegation->count; contact++)
+        dg_watch_start(loop, &contact->watch, contact->fd, on_readable, contact);
     dg_timer_start(loop, &delegation->second, DG_SECOND, on_second, delegation);
 }
 
 static void stop_listening(struct dg_delegation *delegation)
 {
     for (size_t i = 0; i < delegation->count; i++)
-        dg_watch_stop(&delegation->lines[i].watch);
+        dg_watch_stop(&delegation->contacts[i].watch);
     dg_timer_stop(&delegation->second);
 }
 
@@ -185,20 +186,22 @@ int dg_delegation_open(struct dg_delegation **out, const struct dg_delegation_op
 {
     const struct dg_mapping *mapping = options->mapping;
     struct dg_delegation *delegation =
-        calloc(1, sizeof *delegation + mapping->host_count * sizeof *delegation->lines);
+        calloc(1, sizeof *delegation + mapping->host_count * sizeof *delegation->contacts);
 
     *out = delegation;
     if (!delegation)
         return dg_error_no_memory(error);
     delegation->options = *options;
     for (; delegation->count < mapping->host_count; delegation->count++) {
-        struct line *line = &delegation->lines[delegation->count];
+        struct contact *contact = &delegation->contacts[delegation->count];
 
-        *line = (struct line){.delegation = delegation, .host = &mapping->hosts[delegation->count]};
+        *contact =
+            (struct contact){.delegation = delegation, .host = &mapping->hosts[delegation->count]};
 
-        const int rc = dg_ssh_start(options->ssh, line->host->name, &line->pid, &line->fd, error);
+        const int rc =
+            dg_ssh_start(options->ssh, contact->host->name, &contact->pid, &contact->fd, error);
         if (rc < 0)
-            return dg_error_wrap(error, rc, "host %s", line->host->name);
+            return dg_error_wrap(error, rc, "host %s", contact->host->name);
     }
     return 0;
 }
@@ -224,10 +227,10 @@ int dg_delegation_gather(struct dg_delegation *delegation, int signal_fd, struct
 static bool own_names_will_do(const struct dg_delegation *delegation)
 {
     for (size_t i = 0; i < delegation->count; i++) {
-        if (dg_check_name(delegation->lines[i].own_name, NULL) < 0)
+        if (dg_check_name(delegation->contacts[i].own_name, NULL) < 0)
             return false;
         for (size_t other = 0; other < i; other++)
-            if (strcmp(delegation->lines[i].own_name, delegation->lines[other].own_name) == 0)
+            if (strcmp(delegation->contacts[i].own_name, delegation->contacts[other].own_name) == 0)
                 return false;
     }
     return true;
@@ -239,38 +242,39 @@ static void name_slaves(struct dg_delegation *delegation)
     const bool by_own_names = own_names_will_do(delegation);
 
     for (size_t i = 0; i < delegation->count; i++) {
-        struct line *line = &delegation->lines[i];
-        const char *name = by_own_names ? line->own_name : line->host->name;
+        struct contact *contact = &delegation->contacts[i];
+        const char *name = by_own_names ? contact->own_name : contact->host->name;
 
         if (strlen(name) > DG_NAME_LIMIT)
-            snprintf(line->slave_name, sizeof line->slave_name, "%.50s~%u", name, (unsigned)i);
+            snprintf(contact->slave_name, sizeof contact->slave_name, "%.50s~%u", name,
+                     (unsigned)i);
         else
-            memcpy(line->slave_name, name, strlen(name) + 1);
+            memcpy(contact->slave_name, name, strlen(name) + 1);
     }
 }
 
-static int send_orders(const struct line *line, const struct dg_token *token,
+static int send_orders(const struct contact *contact, const struct dg_token *token,
                        struct dg_error *error)
 {
     char token_text[DG_TOKEN_TEXT_SIZE];
     char slots[16];
     const char *const orders[DG_ENVOY_ORDER_COUNT] = {
         [DG_ENVOY_TOKEN] = token_text,
-        [DG_ENVOY_NAME] = line->slave_name,
+        [DG_ENVOY_NAME] = contact->slave_name,
         [DG_ENVOY_SLOTS] = slots,
-        [DG_ENVOY_FOLDER] = line->delegation->options.folder,
-        [DG_ENVOY_SEARCH_PATH] = line->delegation->options.search_path,
+        [DG_ENVOY_FOLDER] = contact->delegation->options.folder,
+        [DG_ENVOY_SEARCH_PATH] = contact->delegation->options.search_path,
     };
     struct dg_buffer bytes = {0};
 
     dg_token_format(token, token_text);
-    snprintf(slots, sizeof slots, "%u", line->host->ranks);
+    snprintf(slots, sizeof slots, "%u", contact->host->ranks);
     for (size_t i = 0; i < DG_ENVOY_ORDER_COUNT; i++)
         dg_buffer_append(&bytes, orders[i], strlen(orders[i]) + 1);
 
     const int rc = bytes.failed ? dg_error_no_memory(error) : 0;
-    if (rc == 0) /* a broken line shows, with its cause, when it is read */
-        dg_write_all(line->fd, bytes.data, bytes.size);
+    if (rc == 0) /* a broken connection shows, with its cause, when it is read */
+        dg_write_all(contact->fd, bytes.data, bytes.size);
     dg_buffer_free(&bytes);
     return rc;
 }
@@ -284,13 +288,13 @@ int dg_delegation_enlist(struct dg_delegation *delegation, struct dg_master *mas
     name_slaves(delegation);
     for (size_t i = 0; i < delegation->count && rc == 0; i++)
         if ((rc = dg_master_invite(master, DG_ROLE_SLAVE, NULL, &token, error)) == 0)
-            rc = send_orders(&delegation->lines[i], &token, error);
+            rc = send_orders(&delegation->contacts[i], &token, error);
     return rc;
 }
 
 const char *dg_delegation_name(const struct dg_delegation *delegation, unsigned host)
 {
-    return delegation->lines[host].slave_name;
+    return delegation->contacts[host].slave_name;
 }
 
 void dg_delegation_watch(struct dg_delegation *delegation, struct dg_client *client)
@@ -304,20 +308,20 @@ void dg_delegation_close(struct dg_delegation *delegation)
     if (!delegation)
         return;
 
-    const uint64_t deadline = dg_now_ns() + FAREWELL_NS;
-    struct line *const end = delegation->lines + delegation->count;
+    const uint64_t deadline = dg_now_ns() + EXIT_WAIT_NS;
+    struct contact *const end = delegation->contacts + delegation->count;
 
     stop_listening(delegation);
-    for (struct line *line = delegation->lines; line < end; line++) {
-        shutdown(line->fd, SHUT_WR);
-        if (line->pid > 0 && line->stage == CALLED)
-            kill(line->pid, SIGTERM);
+    for (struct contact *contact = delegation->contacts; contact < end; contact++) {
+        shutdown(contact->fd, SHUT_WR);
+        if (contact->pid > 0 && contact->stage == CALLED)
+            kill(contact->pid, SIGTERM);
     }
-    for (struct line *line = delegation->lines; line < end; line++) {
-        if (line->pid > 0)
-            dg_ssh_finish(line->pid, deadline);
-        close(line->fd);
-        dg_buffer_free(&line->heard);
+    for (struct contact *contact = delegation->contacts; contact < end; contact++) {
+        if (contact->pid > 0)
+            dg_ssh_finish(contact->pid, deadline);
+        close(contact->fd);
+        dg_buffer_free(&contact->heard);
     }
     free(delegation);
 }

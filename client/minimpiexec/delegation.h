@@ -1,4 +1,4 @@
-/* The launcher's ends of the lines to its envoys, one on each host. Whatever goes wrong with one
+/* The launcher's connections to its envoys, one on each host. Whatever goes wrong with one
  * fails the client, in words that name the host. */
 #ifndef DESKGRID_MINIMPIEXEC_DELEGATION_H
 #define DESKGRID_MINIMPIEXEC_DELEGATION_H

@@ -78,35 +78,35 @@ int dg_bundle_append(struct dg_bundle *bundle, struct dg_files *files, const str
     return files->count > DG_FILE_LIMIT ? dg_check_files(files, error) : 0;
 }
 
-static const char *hash_on(const struct dg_shelf *shelf, const char *path)
+static const char *hash_in(const struct dg_file_set *set, const char *path)
 {
-    return dg_map_get(&shelf->hashes, dg_hash_key(path));
+    return dg_map_get(&set->hashes, dg_hash_key(path));
 }
 
 bool dg_bundle_has(const struct dg_bundle *bundle, const struct dg_file *file)
 {
-    const char *hash = hash_on(&bundle->common, file->path);
+    const char *hash = hash_in(&bundle->common, file->path);
 
     return hash && strcmp(hash, file->hash ? file->hash : "") == 0;
 }
 
-static int add_file(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct dg_file *file,
+static int add_file(struct dg_bundle *bundle, struct dg_file_set *set, const struct dg_file *file,
                     struct dg_error *error)
 {
     const char *hash = file->hash ? file->hash : "";
-    const char *known = hash_on(&bundle->common, file->path);
+    const char *known = hash_in(&bundle->common, file->path);
 
     if (!known)
-        known = hash_on(shelf, file->path);
+        known = hash_in(set, file->path);
     if (known && strcmp(known, hash) == 0)
         return 0;
     if (known)
         return dg_error_set(error, -EINVAL,
                             "two different inputs would both be %s in the job's folder: rename one",
                             file->path);
-    if (dg_map_put(&shelf->hashes, dg_hash_key(file->path), (char *)hash) < 0)
+    if (dg_map_put(&set->hashes, dg_hash_key(file->path), (char *)hash) < 0)
         return dg_error_no_memory(error);
-    return dg_bundle_append(bundle, &shelf->files, file, error);
+    return dg_bundle_append(bundle, &set->files, file, error);
 }
 
 static const char *why_unfit(const FTSENT *entry)
@@ -127,7 +127,7 @@ static const char *why_unfit(const FTSENT *entry)
     }
 }
 
-static int add_entry(struct dg_bundle *bundle, struct dg_shelf *shelf, const FTSENT *entry,
+static int add_entry(struct dg_bundle *bundle, struct dg_file_set *set, const FTSENT *entry,
                      const char *base, const char *below, struct dg_error *error)
 {
     struct dg_file file = {0};
@@ -147,10 +147,10 @@ static int add_entry(struct dg_bundle *bundle, struct dg_shelf *shelf, const FTS
         if ((rc = describe(bundle, entry->fts_path, &file, error)) < 0)
             return rc;
     }
-    return add_file(bundle, shelf, &file, error);
+    return add_file(bundle, set, &file, error);
 }
 
-int dg_bundle_add(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct dg_source *source,
+int dg_bundle_add(struct dg_bundle *bundle, struct dg_file_set *set, const struct dg_source *source,
                   struct dg_error *error)
 {
     const char *path = dg_source_locate(source, &bundle->arena);
@@ -167,14 +167,14 @@ int dg_bundle_add(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct
     if (!walk)
         return dg_error_set(error, -EINVAL, "cannot send \"%s\": %s", path, strerror(errno));
     for (const FTSENT *entry; rc == 0 && (entry = fts_read(walk));)
-        rc = add_entry(bundle, shelf, entry, base, entry->fts_path + strlen(roots[0]), error);
+        rc = add_entry(bundle, set, entry, base, entry->fts_path + strlen(roots[0]), error);
     if (rc == 0 && errno != 0) /* fts_read clears it at the true end */
         rc = dg_error_set(error, -EINVAL, "cannot send all of %s: %s", path, strerror(errno));
     fts_close(walk);
     return rc;
 }
 
-int dg_check_program(const char *path, struct dg_error *error)
+int dg_check_executable(const char *path, struct dg_error *error)
 {
     struct stat status;
 

@@ -6,15 +6,15 @@
 #include "protocol/views.h"
 
 /* Files that lie in one folder on a slave. Start from {0}, and free `hashes` at the end. */
-struct dg_shelf {
+struct dg_file_set {
     struct dg_files files;
     struct dg_map hashes; /* by path in the job; "" for a folder */
 };
 
 /* Start from {0}. */
 struct dg_bundle {
-    struct dg_shelf common; /* what every task gets; fill it before any other */
-    struct dg_map sources;  /* by hash */
+    struct dg_file_set common; /* what every task gets; fill it before any other */
+    struct dg_map sources;     /* by hash */
     struct dg_arena arena;
 };
 
@@ -37,9 +37,9 @@ const char *dg_source_name(const struct dg_source *source, struct dg_arena *aren
 
 /* These fail with -EINVAL or -ENOMEM. */
 
-/* Adds a file, or a folder with all that is in it, following links. Those that the common shelf has
+/* Adds a file, or a folder with all that is in it, following links. Those that the common set has
  * are left out. */
-int dg_bundle_add(struct dg_bundle *bundle, struct dg_shelf *shelf, const struct dg_source *source,
+int dg_bundle_add(struct dg_bundle *bundle, struct dg_file_set *set, const struct dg_source *source,
                   struct dg_error *error);
 
 int dg_bundle_add_library(struct dg_bundle *bundle, struct dg_files *libraries, const char *path,
@@ -58,6 +58,6 @@ bool dg_bundle_has(const struct dg_bundle *bundle, const struct dg_file *file);
 void dg_bundle_free(struct dg_bundle *bundle);
 
 /* 0 if the path is a file that may be run. */
-int dg_check_program(const char *path, struct dg_error *error);
+int dg_check_executable(const char *path, struct dg_error *error);
 
 #endif

@@ -145,12 +145,12 @@ static int take_command(struct dg_order *order, const struct dg_xml *element,
     if (library && dg_parse_flag(library, &variant.command.library, error) < 0)
         return dg_error_wrap(error, -EINVAL, "<command library=\"%.60s\">", library);
     variant.command.program = dg_arena_text(arena, program);
-    
+
     struct dg_variant *item = DG_ADD_ITEM(&order->spec.variants, arena);
     if (!item || arena->failed)
         return dg_error_no_memory(error);
     *item = variant;
-    return dg_order_note(order, &order->programs, variant.command.program, error);
+    return dg_order_add_source(order, &order->programs, variant.command.program, error);
 }
 
 static int take_content(struct dg_order *order, const struct dg_xml *element,
@@ -246,7 +246,7 @@ int dg_job_file_take(struct dg_order *order, const struct dg_xml *job, const cha
         order->origin.line = dg_xml_line(job);
         rc = settle_commands(order, error);
     }
-    return rc < 0 ? dg_order_blame(order, order->origin.line, error) : 0;
+    return rc < 0 ? dg_order_locate_error(order, order->origin.line, error) : 0;
 }
 
 int dg_job_file_read(struct dg_order *order, const char *path, struct dg_error *error)

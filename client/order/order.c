@@ -24,8 +24,8 @@ void dg_order_set_command(struct dg_order *order, char **words)
         command->arguments.count++;
 }
 
-int dg_order_note(struct dg_order *order, struct dg_sources *list, const char *path,
-                  struct dg_error *error)
+int dg_order_add_source(struct dg_order *order, struct dg_sources *list, const char *path,
+                        struct dg_error *error)
 {
     struct dg_source *source = DG_ADD_ITEM(list, &order->bundle.arena);
 
@@ -35,7 +35,7 @@ int dg_order_note(struct dg_order *order, struct dg_sources *list, const char *p
     return 0;
 }
 
-int dg_order_blame(const struct dg_order *order, unsigned line, struct dg_error *error)
+int dg_order_locate_error(const struct dg_order *order, unsigned line, struct dg_error *error)
 {
     if (line == 0)
         return error->code;
@@ -141,7 +141,7 @@ static int read_source(struct dg_order *order, const struct dg_source *source, s
     if (rc == 0 && (rc = take(order, &text, error)) < 0)
         dg_error_wrap(error, rc, "%s", strcmp(path, "-") == 0 ? "the standard input" : path);
     dg_buffer_free(&text);
-    return rc < 0 ? dg_order_blame(order, source->line, error) : 0;
+    return rc < 0 ? dg_order_locate_error(order, source->line, error) : 0;
 }
 
 static void run_lines_in_shell(struct dg_order *order)
@@ -198,7 +198,7 @@ static int check(const struct dg_order *order, struct dg_error *error)
         rc = dg_error_set(error, -EINVAL,
                           "speculation and an automatic time limit compare the tasks of an array, "
                           "and cannot be had for ranks");
-    return rc < 0 ? dg_order_blame(order, order->origin.line, error) : 0;
+    return rc < 0 ? dg_order_locate_error(order, order->origin.line, error) : 0;
 }
 
 static const char *own_host(struct dg_arena *arena)

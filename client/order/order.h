@@ -36,8 +36,8 @@ struct dg_order {
 void dg_order_set_command(struct dg_order *order, char **words);
 
 /* Adds a path that starts where the order's `origin` says. Returns 0 or -ENOMEM. */
-int dg_order_note(struct dg_order *order, struct dg_sources *list, const char *path,
-                  struct dg_error *error);
+int dg_order_add_source(struct dg_order *order, struct dg_sources *list, const char *path,
+                        struct dg_error *error);
 
 /* Reads and hashes the files, fills in the defaults, and checks the job. A job that `is_gang` gets
  * ranks even if none were asked for. */
@@ -47,7 +47,7 @@ int dg_order_complete(struct dg_order *order, bool is_gang, struct dg_error *err
 int dg_order_gather_files(struct dg_order *order, struct dg_error *error);
 
 /* Puts the job file, if there is one, and that line of it before the error's text. */
-int dg_order_blame(const struct dg_order *order, unsigned line, struct dg_error *error);
+int dg_order_locate_error(const struct dg_order *order, unsigned line, struct dg_error *error);
 
 void dg_order_free(struct dg_order *order);
 

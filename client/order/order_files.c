@@ -31,29 +31,28 @@ static bool differs_by_task(const struct dg_order *order, const struct dg_source
     return differs || (order->lines.path && dg_takes_line(source->path));
 }
 
-static int add_input(struct dg_order *order, struct dg_shelf *shelf, struct dg_source source,
+static int add_input(struct dg_order *order, struct dg_file_set *set, struct dg_source source,
                      struct dg_error *error)
 {
-    const int rc = source.path ? dg_bundle_add(&order->bundle, shelf, &source, error)
+    const int rc = source.path ? dg_bundle_add(&order->bundle, set, &source, error)
                                : dg_error_no_memory(error);
 
-    return rc < 0 ? dg_order_blame(order, source.line, error) : 0;
+    return rc < 0 ? dg_order_locate_error(order, source.line, error) : 0;
 }
 
 static int add_inputs_of_task(struct dg_order *order, const struct dg_sources *inputs,
                               unsigned task, struct dg_error *error)
 {
-    struct dg_shelf shelf = {0};
+    struct dg_file_set set = {0};
     int rc = 0;
 
     for (size_t i = 0; i < inputs->count && rc == 0; i++)
-        rc = add_input(order, &shelf, for_task(order, inputs->items[i], task), error);
-    for (size_t i = 0; i < shelf.files.count && rc == 0; i++) {
-        shelf.files.items[i].rank = task;
-        rc =
-            dg_bundle_append(&order->bundle, &order->spec.task_files, &shelf.files.items[i], error);
+        rc = add_input(order, &set, for_task(order, inputs->items[i], task), error);
+    for (size_t i = 0; i < set.files.count && rc == 0; i++) {
+        set.files.items[i].rank = task;
+        rc = dg_bundle_append(&order->bundle, &order->spec.task_files, &set.files.items[i], error);
     }
-    dg_map_free(&shelf.hashes);
+    dg_map_free(&set.hashes);
     return rc;
 }
 
@@ -72,7 +71,7 @@ static int add_inputs_of_tasks(struct dg_order *order, const struct dg_sources *
     if (array.count > DG_FILE_LIMIT / inputs->count) {
         dg_error_set(error, -EINVAL, "%s makes more than %d files of single tasks: split the array",
                      inputs->items[0].path, DG_FILE_LIMIT);
-        rc = dg_order_blame(order, inputs->items[0].line, error);
+        rc = dg_order_locate_error(order, inputs->items[0].line, error);
     }
     for (unsigned task = dg_array_next(&array, 0); task != DG_NO_TASK && rc == 0;
          task = dg_array_next(&array, task + 1))
@@ -139,7 +138,7 @@ static bool has_signature(const char *path)
            strstr(head, "\177ELF") == head;
 }
 
-static int add_program(struct dg_order *order, struct dg_variant *variant, struct dg_shelf *shelf,
+static int add_program(struct dg_order *order, struct dg_variant *variant, struct dg_file_set *set,
                        const struct dg_source *source, struct dg_error *error)
 {
     struct dg_arena *arena = &order->bundle.arena;
@@ -152,8 +151,8 @@ static int add_program(struct dg_order *order, struct dg_variant *variant, struc
     const char *name = dg_source_name(source, arena);
     if (!path || !name || !(variant->command.program = dg_arena_printf(arena, "./%s", name)))
         return dg_error_no_memory(error);
-    if ((!has_signature(path) && (rc = dg_check_program(path, error)) < 0) ||
-        (rc = dg_bundle_add(&order->bundle, shelf, source, error)) < 0)
+    if ((!has_signature(path) && (rc = dg_check_executable(path, error)) < 0) ||
+        (rc = dg_bundle_add(&order->bundle, set, source, error)) < 0)
         return rc;
     return add_libraries(order, variant, path, error);
 }
@@ -168,7 +167,7 @@ static int add_only_program(struct dg_order *order, struct dg_error *error)
                               .libraries = spec->libraries};
 
     if (add_program(order, &only, &order->bundle.common, &source, error) < 0)
-        return dg_order_blame(order, source.line, error);
+        return dg_order_locate_error(order, source.line, error);
     spec->needs.os = only.os;
     spec->needs.arch = only.arch;
     spec->command = only.command;
@@ -180,13 +179,13 @@ static int add_variants(struct dg_order *order, struct dg_error *error)
 {
     for (size_t i = 0; i < order->spec.variants.count; i++) {
         struct dg_variant *variant = &order->spec.variants.items[i];
-        struct dg_shelf shelf = {0};
-        const int rc = add_program(order, variant, &shelf, &order->programs.items[i], error);
+        struct dg_file_set set = {0};
+        const int rc = add_program(order, variant, &set, &order->programs.items[i], error);
 
-        variant->files = shelf.files;
-        dg_map_free(&shelf.hashes);
+        variant->files = set.files;
+        dg_map_free(&set.hashes);
         if (rc < 0)
-            return dg_order_blame(order, order->programs.items[i].line, error);
+            return dg_order_locate_error(order, order->programs.items[i].line, error);
     }
     order->spec.command = order->spec.variants.items->command;
     return 0;

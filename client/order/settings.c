@@ -91,7 +91,7 @@ static int add_input(struct dg_order *order, const char *value, struct dg_error 
 {
     const int rc = refuse_empty(value, error);
 
-    return rc < 0 ? rc : dg_order_note(order, &order->inputs, value, error);
+    return rc < 0 ? rc : dg_order_add_source(order, &order->inputs, value, error);
 }
 
 static int add_output(struct dg_order *order, const char *value, struct dg_error *error)

@@ -65,8 +65,8 @@ static void slaves_cell(struct dg_table *table, const struct dg_rank_views *rank
     bool has_all = true;
 
     for (size_t i = 0; i < ranks->count && has_all; i++)
-        has_all =
-            !ranks->items[i].slave || dg_note_name(names, SLAVES_NAMED, ranks->items[i].slave);
+        has_all = !ranks->items[i].slave ||
+                  dg_add_unique_name(names, SLAVES_NAMED, ranks->items[i].slave);
     for (const char **name = names; *name; name++)
         dg_buffer_printf(&text, "%s%s", name == names ? "" : ",", *name);
     dg_table_cell(table, "%s%s", text.data ? text.data : "", has_all ? "" : ",...");

@@ -83,7 +83,7 @@ void dg_write_slaves(struct dg_buffer *out, const struct dg_reply *reply)
         dg_log("no slave has joined yet: 'deskgrid invite slave' gives a token for one");
 }
 
-bool dg_note_name(const char **names, size_t limit, const char *name)
+bool dg_add_unique_name(const char **names, size_t limit, const char *name)
 {
     size_t at = 0;
 
@@ -140,8 +140,8 @@ static void write_figures(struct dg_buffer *out, const struct figure *figure,
 
     for (size_t i = 0; i < all->count; i++) {
         measured += figure->of(&all->items[i]) > 0;
-        is_square = is_square && dg_note_name(names, SQUARE_LIMIT, all->items[i].from) &&
-                    dg_note_name(names, SQUARE_LIMIT, all->items[i].to);
+        is_square = is_square && dg_add_unique_name(names, SQUARE_LIMIT, all->items[i].from) &&
+                    dg_add_unique_name(names, SQUARE_LIMIT, all->items[i].to);
     }
     if (measured == 0) {
         dg_log("%s", figure->lack);

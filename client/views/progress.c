@@ -37,7 +37,7 @@ void dg_progress_write(struct dg_progress *progress, const struct dg_job_view *j
     const struct dg_task_counts *tasks = &job->tasks;
     const unsigned ended = dg_ended_tasks(job);
     const uint64_t filled = (uint64_t)ended * BAR_WIDTH / DG_MAX(tasks->total, 1);
-    
+
     if (!progress->has_start && tasks->running > 0)
         *progress = (struct dg_progress){true, now_ns, ended};
     dg_buffer_printf(out, "job %" PRIu64 " [", job->id);

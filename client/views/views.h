@@ -37,6 +37,6 @@ struct dg_table dg_task_table(void);
 void dg_task_table_add(struct dg_table *table, const struct dg_task_view *task);
 
 /* Adds the name to a list that ends with NULL, unless it is there. False if the list is full. */
-bool dg_note_name(const char **names, size_t limit, const char *name);
+bool dg_add_unique_name(const char **names, size_t limit, const char *name);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "links/pinger.h"
 #include "postoffice/inspect.h"
-#include "protocol/patient.h"
+#include "protocol/link_trial.h"
 
 #define HEAD_START_NS (10 * DG_MS) /* lets the follower hear of us first */
 #define FOLLOWING_NS (DG_TRIAL_LIMIT_MS * DG_MS * 2)
@@ -51,7 +51,7 @@ static void report(const struct trial *trial)
     if (trial->slave == 0) {
         tried.ahead_ms = (uint64_t)DG_MAX(ahead_ms, 0);
         tried.behind_ms = (uint64_t)DG_MAX(-ahead_ms, 0);
-        tried.vitals = dg_patient_vitals(courier->office, trial->peer, trials->folder);
+        tried.vitals = dg_measure_vitals(courier->office, trial->peer, trials->folder);
         tried.vitals.first_port = trials->first_port;
         tried.vitals.last_port = trials->last_port;
     }
@@ -73,7 +73,7 @@ static void lead(void *context)
     }
     while (dg_pinger_next(&trial->pinger, now_ns, &message.ping)) {
         if (message.ping.wants_filler && trial->pinger.own.mtu < DG_FULL_MTU)
-            dg_patient_send_filler(courier, trial->peer);
+            dg_send_filler(courier, trial->peer);
         dg_courier_send(courier, trial->peer, &message);
     }
     dg_timer_start(courier->loop, &trial->timer, DG_PINGER_TICK_NS, lead, trial);
@@ -120,12 +120,13 @@ bool dg_trials_hear(struct dg_trials *trials, dg_peer from, const struct dg_mess
         return true;
     case DG_MSG_PING:
         if (trial)
-            dg_patient_answer(courier, from, &message->ping);
+            dg_answer_ping(courier, from, &message->ping);
         return true;
     case DG_MSG_PONG:
         if (trial)
-            dg_pinger_hear(&trial->pinger, &message->pong, dg_patient_end(courier->office, from),
-                           dg_now_ns(), dg_patient_clock_us());
+            dg_pinger_hear(&trial->pinger, &message->pong,
+                           dg_measure_link_end(courier->office, from), dg_now_ns(),
+                           dg_time_of_day_us());
         return true;
     case DG_MSG_MEASURE: /* The survey goes on, so the examination is over. */
         if (is_order)

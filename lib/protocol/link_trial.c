@@ -1,4 +1,4 @@
-#include "protocol/patient.h"
+#include "protocol/link_trial.h"
 
 #include <sodium.h>
 #include <sys/statvfs.h>
@@ -36,7 +36,7 @@ static unsigned granted_buffer(void)
     return (unsigned)DG_MIN(receiving, sending) / 2;
 }
 
-struct dg_vitals dg_patient_vitals(struct dg_office *office, dg_peer peer, const char *folder)
+struct dg_vitals dg_measure_vitals(struct dg_office *office, dg_peer peer, const char *folder)
 {
     struct dg_vitals vitals = {.free_disk = INT64_MAX, .socket_buffer = granted_buffer()};
     struct dg_address address;
@@ -50,7 +50,7 @@ struct dg_vitals dg_patient_vitals(struct dg_office *office, dg_peer peer, const
     return vitals;
 }
 
-uint64_t dg_patient_clock_us(void)
+uint64_t dg_time_of_day_us(void)
 {
     struct timespec now;
 
@@ -58,7 +58,7 @@ uint64_t dg_patient_clock_us(void)
     return (uint64_t)now.tv_sec * (DG_SECOND / DG_US) + (uint64_t)now.tv_nsec / DG_US;
 }
 
-struct dg_link_end dg_patient_end(struct dg_office *office, dg_peer peer)
+struct dg_link_end dg_measure_link_end(struct dg_office *office, dg_peer peer)
 {
     struct dg_peer_stats stats = {0};
     struct dg_address address;
@@ -72,7 +72,7 @@ struct dg_link_end dg_patient_end(struct dg_office *office, dg_peer peer)
 }
 
 /* The bytes are random, so that they are not compressed. */
-void dg_patient_send_filler(struct dg_courier *courier, dg_peer peer)
+void dg_send_filler(struct dg_courier *courier, dg_peer peer)
 {
     static const unsigned char seed[randombytes_SEEDBYTES];
     unsigned char bytes[FILLER_SIZE];
@@ -83,12 +83,12 @@ void dg_patient_send_filler(struct dg_courier *courier, dg_peer peer)
                         .type = DG_MSG_FILLER, .payload = bytes, .payload_size = sizeof bytes});
 }
 
-void dg_patient_answer(struct dg_courier *courier, dg_peer peer, const struct dg_ping *ping)
+void dg_answer_ping(struct dg_courier *courier, dg_peer peer, const struct dg_ping *ping)
 {
-    const struct dg_pong pong = {ping->number, ping->sent_ns, dg_patient_clock_us(),
-                                 dg_patient_end(courier->office, peer)};
+    const struct dg_pong pong = {ping->number, ping->sent_ns, dg_time_of_day_us(),
+                                 dg_measure_link_end(courier->office, peer)};
 
     if (ping->wants_filler && pong.end.mtu < DG_FULL_MTU)
-        dg_patient_send_filler(courier, peer);
+        dg_send_filler(courier, peer);
     dg_courier_send(courier, peer, &(struct dg_message){.type = DG_MSG_PONG, .pong = pong});
 }

@@ -67,7 +67,7 @@ static bool assess(struct dg_slave *slave, struct dg_condition *condition)
     *condition =
         (struct dg_condition){.owner_sign = dg_owner_sign(slave->owner), .load = slave->gauge.load};
     return slave->options.state && dg_survey_refresh(&slave->survey, &slave->options.machine,
-                                                     dg_cache_folder(slave->cache), 0, condition);
+                                                     dg_cache_folder(slave->cache), condition);
 }
 
 static void report_condition(struct dg_slave *slave, bool is_news)
@@ -162,10 +162,7 @@ static void check_machine(void *context)
         memcpy(slave->own_card, card, sizeof card);
         tell_master(slave, &(struct dg_message){.type = DG_MSG_MOVED, .moved = {card}});
     }
-    if (slave->gauge.has_worked && !has_work(slave))
-        dg_process_slim();
-    else
-        dg_heap_trim(); /* measuring a link takes megabytes too */
+    dg_heap_trim();
     report_condition(slave, dg_gauge_read_load(&slave->gauge, has_work(slave)));
     dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
 }

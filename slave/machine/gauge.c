@@ -51,17 +51,17 @@ bool dg_gauge_read_load(struct dg_gauge *gauge, bool has_work)
     const struct dg_gauge last = *gauge;
     const uint64_t now_ns = dg_now_ns();
 
-    if ((last.read_ns > 0 && now_ns < last.read_ns + SHORTEST_SPAN_NS) ||
-        !dg_processor_ticks(&gauge->busy_ticks, &gauge->all_ticks))
+    if (last.read_ns > 0 && now_ns < last.read_ns + SHORTEST_SPAN_NS)
         return false;
+    gauge->ticks = dg_ticks_of_machine("");
     gauge->read_ns = now_ns;
     gauge->has_worked = has_work;
-    if (last.read_ns == 0 || last.has_worked || gauge->all_ticks <= last.all_ticks ||
-        gauge->busy_ticks < last.busy_ticks)
+    if (last.read_ns == 0 || last.has_worked || gauge->ticks.all <= last.ticks.all ||
+        gauge->ticks.busy < last.ticks.busy)
         return false;
 
     const uint64_t load =
-        100 * (gauge->busy_ticks - last.busy_ticks) / (gauge->all_ticks - last.all_ticks);
+        100 * (gauge->ticks.busy - last.ticks.busy) / (gauge->ticks.all - last.ticks.all);
     if (load >= last.load + LOAD_STEP || load + LOAD_STEP <= last.load)
         gauge->load = load < LOAD_STEP ? 0 : (unsigned)DG_MIN(load, 100);
     return gauge->load != last.load;

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "machine/ticks.h"
+
 /* Of one core, by a benchmark of about 4 ms. It goes by processor time, so load does not count. */
 unsigned dg_gauge_speed(void);
 
@@ -12,13 +14,11 @@ unsigned dg_gauge_speed(void);
 struct dg_gauge {
     unsigned load;   /* in percent */
     bool has_worked; /* the caller sets it when the slave takes work, which is no load */
-    uint64_t busy_ticks, all_ticks, read_ns;
+    struct dg_ticks ticks;
+    uint64_t read_ns;
 };
 
 /* Returns whether `load` has changed, which it does only by a large step. */
 bool dg_gauge_read_load(struct dg_gauge *gauge, bool has_work);
-
-/* The times of all processors together since the machine started. False if they are unknown. */
-bool dg_processor_ticks(uint64_t *busy, uint64_t *all);
 
 #endif

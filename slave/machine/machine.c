@@ -107,20 +107,19 @@ static void list_software(struct dg_buffer *list)
             list_programs(list, folder);
 }
 
-static uint64_t lendable_disk(const struct dg_machine_options *options, const char *folder,
-                              uint64_t used)
+static uint64_t lendable_disk(const struct dg_machine_options *options, const char *folder)
 {
     struct statvfs volume;
     const uint64_t room =
-        used + (statvfs(folder, &volume) == 0 ? (uint64_t)volume.f_bavail * volume.f_frsize : 0);
+        statvfs(folder, &volume) == 0 ? (uint64_t)volume.f_bavail * volume.f_frsize : 0;
 
     return options->disk ? DG_MIN(options->disk, room) : room;
 }
 
 bool dg_survey_refresh(struct dg_survey *survey, const struct dg_machine_options *options,
-                       const char *folder, uint64_t used, struct dg_condition *condition)
+                       const char *folder, struct dg_condition *condition)
 {
-    const uint64_t disk = lendable_disk(options, folder, used);
+    const uint64_t disk = lendable_disk(options, folder);
     const uint64_t change = DG_MAX(disk, survey->disk) - DG_MIN(disk, survey->disk);
     const bool has_new_disk = change > survey->disk / DISK_NEWS_DIVISOR;
     const uint64_t stamp = stamp_path();

@@ -30,11 +30,11 @@ struct dg_survey {
     uint64_t path_stamp;
 };
 
-/* Looks again, which costs a few system calls unless programs have come or gone. `used` is what
- * work has in `folder` now, if that is known. Returns whether there is news for the master, and
- * sets the condition's `disk` and, only if it has changed, `software`. */
+/* Looks again, which costs a few system calls unless programs have come or gone. Returns whether
+ * there is news for the master. Sets the condition's `disk`, by the room in `folder`, and its
+ * `software` only if that has changed. */
 bool dg_survey_refresh(struct dg_survey *survey, const struct dg_machine_options *options,
-                       const char *folder, uint64_t used, struct dg_condition *condition);
+                       const char *folder, struct dg_condition *condition);
 
 void dg_survey_close(struct dg_survey *survey);
 

@@ -6,8 +6,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/macros.h"
-
 enum {
     DG_MARK_CELL_LIMIT = 4095,
 };
@@ -34,21 +32,15 @@ void dg_kill_strays(void);
 
 struct dg_process_status {
     bool is_zombie;
-    pid_t session;
+    bool is_busy;     /* it waits for nothing but a processor or a disk */
+    bool is_starting; /* it has been forked, and has not called exec */
+    pid_t parent, session;
+    uint64_t caught; /* the signals that it has a handler for, as bits */
     unsigned threads;
     uint64_t ticks; /* of processor time, with that of the children that it has reaped */
     uint64_t resident;
 };
 
 bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *status);
-
-/* Reads as much of a small file as fits, as a text. False if it cannot be read. */
-bool dg_kernel_read(char *text, size_t capacity, const char *path_format, ...) DG_PRINTF(3, 4);
-
-/* Writes to an existing file of the kernel's. Returns 0 or -errno. */
-int dg_kernel_write(const char *text, const char *path_format, ...) DG_PRINTF(2, 3);
-
-/* The number after `key` on the first line that starts with it, or 0. */
-uint64_t dg_number_after(const char *text, const char *key);
 
 #endif

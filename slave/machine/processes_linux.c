@@ -2,10 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "machine/kernel_files.h"
 
 /* A mark is the hard RLIMIT_LOCKS, which Linux inherits but has not used since 2.4. Such a limit
  * can only go down, so cells count downward. */
@@ -29,11 +28,16 @@ enum {
 /* The fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
     STAT_FIRST_NUMBER = 4,
+    STAT_PARENT = 4,
     STAT_SESSION = 6,
+    STAT_FLAGS = 9,
     STAT_FIRST_TIME = 14,
     STAT_LAST_TIME = 17,
     STAT_THREADS = 20,
     STAT_RESIDENT = 24,
+    STAT_CAUGHT = 34,
+
+    FORKED_WITHOUT_EXEC = 0x40, /* among the flags */
 };
 
 int dg_mark_self(struct dg_mark mark, unsigned long pass)
@@ -109,7 +113,7 @@ void dg_kill_strays(void)
 
 bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *status)
 {
-    uint64_t fields[STAT_RESIDENT + 1];
+    uint64_t fields[STAT_CAUGHT + 1];
     char text[1024];
 
     /* "PID (NAME) STATE NUMBER...", where the name may hold anything. */
@@ -124,6 +128,10 @@ bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *st
         fields[i] = strtoull(at, &at, 10);
     *status = (struct dg_process_status){
         .is_zombie = state == 'Z' && fields[STAT_THREADS] <= 1,
+        .is_busy = state == 'R' || state == 'D',
+        .is_starting = fields[STAT_FLAGS] & FORKED_WITHOUT_EXEC,
+        .parent = (pid_t)fields[STAT_PARENT],
+        .caught = fields[STAT_CAUGHT],
         .session = (pid_t)fields[STAT_SESSION],
         .threads = (unsigned)fields[STAT_THREADS],
         .resident = fields[STAT_RESIDENT] * (uint64_t)sysconf(_SC_PAGESIZE),
@@ -131,52 +139,4 @@ bool dg_process_status(const char *proc, pid_t pid, struct dg_process_status *st
     for (size_t i = STAT_FIRST_TIME; i <= STAT_LAST_TIME; i++)
         status->ticks += fields[i];
     return true;
-}
-
-DG_PRINTF(2, 0) static int open_formatted(int flags, const char *path_format, va_list arguments)
-{
-    char path[PATH_MAX];
-
-    vsnprintf(path, sizeof path, path_format, arguments);
-    return open(path, flags | O_CLOEXEC | O_NONBLOCK);
-}
-
-bool dg_kernel_read(char *text, size_t capacity, const char *path_format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, path_format);
-    const int fd = open_formatted(O_RDONLY, path_format, arguments);
-    va_end(arguments);
-    *text = '\0';
-    if (fd < 0)
-        return false;
-
-    const ssize_t size = read(fd, text, capacity - 1);
-    close(fd);
-    text[DG_MAX(size, 0)] = '\0';
-    return size >= 0;
-}
-
-int dg_kernel_write(const char *text, const char *path_format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, path_format);
-    const int fd = open_formatted(O_WRONLY, path_format, arguments);
-    va_end(arguments);
-    if (fd < 0)
-        return -errno;
-
-    const int rc = write(fd, text, strlen(text)) < 0 ? -errno : 0;
-    close(fd);
-    return rc;
-}
-
-uint64_t dg_number_after(const char *text, const char *key)
-{
-    for (const char *at = text; (at = strstr(at, key)); at++)
-        if (at == text || at[-1] == '\n')
-            return strtoull(at + strlen(key), NULL, 10);
-    return 0;
 }

@@ -5,11 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "machine/ticks.h"
+
 struct dg_strain {
     unsigned cores;
     double busy_cores; /* since the last measurement */
     unsigned memory_percent;
-    uint64_t busy_ticks, all_ticks;
+    struct dg_ticks ticks;
 };
 
 /* False the first time, and if the kernel does not tell. */

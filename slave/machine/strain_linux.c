@@ -1,44 +1,6 @@
 #include "machine/strain.h"
 
-#include <sched.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "machine/processes.h"
-
-/* Of a core's line in /proc/stat. Those after the eighth are counted in the first two as well. */
-enum {
-    IDLE_COLUMN = 3,
-    IO_WAIT_COLUMN = 4,
-    COLUMNS = 8,
-};
-
-static void add_core(struct dg_strain *strain, char *figures)
-{
-    strain->cores++;
-    for (unsigned column = 0; column < COLUMNS; column++) {
-        const uint64_t ticks = strtoull(figures, &figures, 10);
-
-        strain->all_ticks += ticks;
-        strain->busy_ticks += column == IDLE_COLUMN || column == IO_WAIT_COLUMN ? 0 : ticks;
-    }
-}
-
-static void count_ticks(struct dg_strain *strain)
-{
-    static char text[64 * DG_KIB];
-    cpu_set_t allowed;
-
-    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0 ||
-        !dg_kernel_read(text, sizeof text, "/proc/stat"))
-        return;
-    for (char *line = text; (line = strstr(line, "\ncpu"));) {
-        const unsigned long core = strtoul(line + strlen("\ncpu"), &line, 10);
-
-        if (core < CPU_SETSIZE && CPU_ISSET(core, &allowed))
-            add_core(strain, line);
-    }
-}
+#include "machine/kernel_files.h"
 
 static unsigned memory_percent(void)
 {
@@ -57,11 +19,11 @@ bool dg_strain_measure(struct dg_strain *strain)
     const struct dg_strain before = *strain;
 
     *strain = (struct dg_strain){.memory_percent = memory_percent()};
-    count_ticks(strain);
-    if (strain->cores != before.cores || strain->all_ticks <= before.all_ticks ||
-        strain->busy_ticks < before.busy_ticks)
+    strain->ticks = dg_ticks_of_own_cores(&strain->cores);
+    if (strain->cores != before.cores || strain->ticks.all <= before.ticks.all ||
+        strain->ticks.busy < before.ticks.busy)
         return false;
-    strain->busy_cores = strain->cores * (double)(strain->busy_ticks - before.busy_ticks) /
-                         (double)(strain->all_ticks - before.all_ticks);
+    strain->busy_cores = strain->cores * (double)(strain->ticks.busy - before.ticks.busy) /
+                         (double)(strain->ticks.all - before.ticks.all);
     return true;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,8 +12,8 @@
 
 #include "base/file.h"
 #include "base/tree.h"
+#include "machine/kernel_files.h"
 #include "machine/processes.h"
-#include "owner/folder.h"
 
 #define PAUSE_FORMAT "deskgrid-pause-1 "
 #define SOCKET_NAME "status"

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <linux/input.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/tree.h"
-#include "machine/processes.h"
-#include "owner/folder.h"
+#include "machine/kernel_files.h"
 
 /* What the drivers of built-in keyboards and touchpads call their interrupts. */
 static const char *const interrupt_names[] = {"i8042", "i2c_hid", "keyboard", "mouse", "ELAN",

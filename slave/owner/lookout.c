@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "machine/ticks.h"
 #include "owner/sensors.h"
 
 #define DEVICE_SEARCH_NS (30 * DG_SECOND)
@@ -77,7 +78,8 @@ static void look_at_desktop(struct dg_lookout *lookout, uint64_t now_ns, time_t 
  * to be the owner's, takes it to be theirs for a while, unless it drops. */
 static void look_at_load(struct dg_lookout *lookout, uint64_t now_ns, bool has_work)
 {
-    struct dg_load_sample sample = {.at_ns = now_ns, .busy = dg_sense_busy_time(lookout->root)};
+    struct dg_load_sample sample = {.at_ns = now_ns,
+                                    .busy = dg_ticks_of_machine(lookout->root).of_programs};
     const bool is_high = dg_load_is_high(&lookout->load, &sample);
 
     if (has_work || !is_high)

@@ -31,8 +31,7 @@ bool dg_desktop_is_in_use(const char *answer, bool has_input_devices);
 
 bool dg_sense_battery(const char *root);
 
-/* In ticks: what all processes have used, and what the grid's have. */
-uint64_t dg_sense_busy_time(const char *root);
+/* The processor time that the slave and its work have used, in ticks. */
 uint64_t dg_sense_our_time(void);
 
 #endif

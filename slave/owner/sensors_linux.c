@@ -1,17 +1,18 @@
 #include "owner/sensors.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "machine/kernel_files.h"
 #include "machine/processes.h"
-#include "owner/folder.h"
 
 enum {
     CONSOLE_COUNT = 12,
-    BUSY_COLUMNS = 3, /* user, nice and system; interrupts are nobody's */
 };
 
 struct terminal_search {
@@ -122,19 +123,6 @@ bool dg_sense_battery(const char *root)
 
     dg_folder_each(root, "/sys/class/power_supply", look_at_supply, &power);
     return power.is_discharging && !power.is_plugged_in;
-}
-
-uint64_t dg_sense_busy_time(const char *root)
-{
-    char text[128];
-    char *at = text + strlen("cpu ");
-    uint64_t ticks = 0;
-
-    if (!dg_kernel_read(text, sizeof text, "%s/proc/stat", root) || strncmp(text, "cpu ", 4) != 0)
-        return 0;
-    for (unsigned i = 0; i < BUSY_COLUMNS; i++)
-        ticks += strtoull(at, &at, 10);
-    return ticks;
 }
 
 static uint64_t ticks_of(pid_t pid)

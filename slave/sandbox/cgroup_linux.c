@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/tree.h"
+#include "machine/kernel_files.h"
 #include "machine/processes.h"
 
 #define CONTROLLERS "+memory +pids"

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/tree.h"
-#include "machine/processes.h"
+#include "machine/kernel_files.h"
 #include "sandbox/permits.h"
 
 enum {

@@ -1,5 +1,4 @@
 #include <signal.h>
-#include <time.h>
 
 #include "sandbox/parts.h"
 #include "sandbox/priority.h"
@@ -121,14 +120,6 @@ static void enforce(struct dg_cell *cell, uint64_t *all_memory)
     }
 }
 
-static uint64_t processor_time_ns(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * DG_SECOND + (uint64_t)used.tv_nsec;
-}
-
 static uint64_t shortest_rest_ns(const struct dg_sandbox *sandbox)
 {
     return sandbox->quota.memory || sandbox->quota.disk ? CLOSE_WATCH_NS : LOOSE_WATCH_NS;
@@ -137,7 +128,7 @@ static uint64_t shortest_rest_ns(const struct dg_sandbox *sandbox)
 static void patrol(void *context)
 {
     struct dg_sandbox *sandbox = context;
-    const uint64_t start_ns = processor_time_ns();
+    const uint64_t start_ns = dg_thread_cpu_ns();
     uint64_t all_memory = take_census(sandbox, false);
 
     if (may_be_short_of_memory(sandbox))
@@ -147,7 +138,7 @@ static void patrol(void *context)
     if (!sandbox->policy.is_dedicated && !sandbox->is_session_low)
         sandbox->is_session_low = dg_priority_lower_session(sandbox->mark.keeper);
 
-    const uint64_t rest_ns = (processor_time_ns() - start_ns) * REST_PER_WORK;
+    const uint64_t rest_ns = (dg_thread_cpu_ns() - start_ns) * REST_PER_WORK;
     dg_timer_start(sandbox->loop, &sandbox->patrol,
                    DG_CLAMP(rest_ns, shortest_rest_ns(sandbox), LONGEST_REST_NS), patrol, sandbox);
 }

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "machine/processes.h"
+#include "machine/kernel_files.h"
 
 enum {
     NICEST = 19,

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "base/tree.h"
-#include "machine/processes.h"
+#include "machine/kernel_files.h"
 
 #define OWN_NAMESPACE "/proc/thread-self/ns/mnt"
 

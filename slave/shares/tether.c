@@ -6,11 +6,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "machine/processes.h"
 #include "shares/share.h"
 #include "work/process.h"
 
 /* Longer than any pause that a keeper makes while it ends a job. */
 #define PATIENCE_NS (3 * DG_SECOND)
+
+static bool is_busy(pid_t pid)
+{
+    struct dg_process_status status;
+
+    return dg_process_status("/proc", pid, &status) && status.is_busy;
+}
 
 /* A keeper may need long for large outputs, and may be starved by the owner's programs. So it
  * counts as stuck only if it has not run at all, and does not want to. */
@@ -19,7 +27,7 @@ static void watch(void *context)
     struct dg_tether *tether = context;
     const uint64_t used = dg_processor_time_ns(tether->pid);
 
-    if (used == tether->processor_time_ns && !dg_process_is_busy(tether->pid))
+    if (used == tether->processor_time_ns && !is_busy(tether->pid))
         kill(tether->pid, SIGKILL);
     tether->processor_time_ns = used;
     dg_timer_start(tether->share->shares->loop, &tether->timer, PATIENCE_NS, watch, tether);

@@ -1,31 +1,15 @@
 /* Finding and signalling descendants, by way of /proc. */
-#include <dirent.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/map.h"
-#include "base/text.h"
+#include "machine/processes.h"
 #include "work/process.h"
 
-enum {
-    /* Fields of /proc/PID/stat, as proc(5) numbers them. */
-    STATE_FIELD = 3,
-    PARENT_FIELD = 4,
-    FLAGS_FIELD = 9,
-    CAUGHT_FIELD = 34,
-    FORKED_WITHOUT_EXEC = 0x40,
-};
-
 struct relative {
-    pid_t pid, parent;
-    uint64_t caught; /* signals, as bits */
-    bool is_starting, is_busy;
+    pid_t pid;
+    struct dg_process_status status;
 };
 
 struct family {
@@ -33,53 +17,18 @@ struct family {
     struct dg_buffer memory;
 };
 
-static bool read_relative(pid_t pid, struct relative *relative)
+static void add_relative(void *memory, pid_t pid)
 {
-    char text[1024];
+    struct relative relative = {.pid = pid};
 
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-
-    const int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-
-    const ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[DG_MAX(size, 0)] = '\0';
-
-    /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
-    const char *at = strrchr(text, ')');
-    const bool is_busy = at && (strncmp(at, ") R", 3) == 0 || strncmp(at, ") D", 3) == 0);
-    uint64_t fields[CAUGHT_FIELD + 1] = {0};
-    for (int i = STATE_FIELD; at && i <= CAUGHT_FIELD && (at = strchr(at + 1, ' ')); i++)
-        fields[i] = strtoull(at, NULL, 10);
-    *relative = (struct relative){pid, (pid_t)fields[PARENT_FIELD], fields[CAUGHT_FIELD],
-                                  fields[FLAGS_FIELD] & FORKED_WITHOUT_EXEC, is_busy};
-    return at != NULL;
-}
-
-bool dg_process_is_busy(pid_t pid)
-{
-    struct relative relative;
-
-    return read_relative(pid, &relative) && relative.is_busy;
+    if (dg_process_status("/proc", pid, &relative.status))
+        dg_buffer_append(memory, &relative, sizeof relative);
 }
 
 static void list_everyone(struct family *family)
 {
-    DIR *processes = opendir("/proc");
-
     *family = (struct family){0};
-    if (!processes)
-        return;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        struct relative relative;
-        uint64_t pid;
-
-        if (dg_parse_whole(entry->d_name, INT_MAX, &pid) && read_relative((pid_t)pid, &relative))
-            dg_buffer_append(&family->memory, &relative, sizeof relative);
-    }
-    closedir(processes);
+    dg_processes_each("/proc", add_relative, &family->memory);
     family->items = (void *)family->memory.data;
     family->count = family->memory.size / sizeof *family->items;
 }
@@ -90,7 +39,7 @@ static size_t gather_children(struct family *family, size_t found, pid_t parent,
     for (size_t i = found; i < family->count; i++) {
         const struct relative relative = family->items[i];
 
-        if (relative.parent != parent || (if_started && relative.is_starting))
+        if (relative.status.parent != parent || (if_started && relative.status.is_starting))
             continue;
         family->items[i] = family->items[found];
         family->items[found++] = relative;
@@ -149,7 +98,7 @@ void dg_signal_listeners(int signal)
 
     list_descendants(&family, &(pid_t){getpid()}, 1);
     for (size_t i = 0; i < family.count; i++)
-        if (family.items[i].caught >> (signal - 1) & 1)
+        if (family.items[i].status.caught >> (signal - 1) & 1)
             kill(family.items[i].pid, signal);
     dg_buffer_free(&family.memory);
 }

@@ -1,10 +1,10 @@
 #include "work/invocation.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "machine/machine.h"
 #include "protocol/placeholders.h"
 #include "work/layout.h"
 #include "work/process.h"
@@ -71,9 +71,8 @@ static const char *value_of(const struct builder *builder, const char *setting)
 static void set_fresh_environment(struct builder *builder, const char *workspace, unsigned cores)
 {
     struct dg_arena *arena = builder->arena;
-    const char *path = getenv("PATH");
 
-    set(builder, dg_arena_printf(arena, "PATH=%s", path ? path : "/usr/local/bin:/usr/bin:/bin"));
+    set(builder, dg_arena_printf(arena, "PATH=%s", dg_machine_path()));
     set(builder, dg_arena_printf(arena, "HOME=%s/" DG_WORK_FOLDER, workspace));
     set(builder, dg_arena_printf(arena, "TMPDIR=%s/" DG_TEMPORARY_FOLDER, workspace));
     set(builder, "LANG=C.UTF-8");

@@ -32,9 +32,6 @@ void dg_keeper_settle(void);
 
 void dg_process_rename(const char *name);
 
-/* Gives freed memory back to the system. */
-void dg_process_slim(void);
-
 /* From now on, descendants that lose their parent become this process's children. */
 void dg_adopt_orphans(void);
 
@@ -60,9 +57,6 @@ int dg_move_out_of_the_way(int fd);
 
 /* Skips those that are -1. */
 void dg_close_all(const int *fds, size_t count);
-
-/* Whether the process waits only for a processor or a disk. */
-bool dg_process_is_busy(pid_t pid);
 
 /* How much processor time a child has used; 0 if that is not known. */
 uint64_t dg_processor_time_ns(pid_t pid);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
@@ -75,11 +74,6 @@ void dg_keeper_settle(void)
 void dg_process_rename(const char *name)
 {
     prctl(PR_SET_NAME, name);
-}
-
-void dg_process_slim(void)
-{
-    malloc_trim(0);
 }
 
 void dg_adopt_orphans(void)

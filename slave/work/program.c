@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "machine/machine.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define ELF_MAGIC "\177ELF"
@@ -74,9 +75,7 @@ int dg_program_mend(int from, int to)
 
 bool dg_program_find(const char *name, char path[PATH_MAX])
 {
-    const char *own = getenv("PATH");
-
-    for (const char *folder = own ? own : "/usr/local/bin:/usr/bin:/bin";; folder++) {
+    for (const char *folder = dg_machine_path();; folder++) {
         const int size = (int)strcspn(folder, ":");
         struct stat status;
 

@@ -120,14 +120,12 @@ _Noreturn void dg_worker_run(char **argv)
     for (;;) {
         const struct dg_task task = next_task(&worker);
         struct dg_worker_return result = {0};
-        struct timespec used = {0};
 
         set_scene(&worker, &task);
         result.status = (uint8_t)worker.run(&task);
         fflush(NULL);
         result.has_children = dg_has_children();
-        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-        result.cpu_ns = (uint64_t)used.tv_sec * DG_SECOND + (uint64_t)used.tv_nsec;
+        result.cpu_ns = dg_process_cpu_ns();
         if (dg_write_all(worker.returns_fd, &result, sizeof result) < 0)
             _exit(DG_EXIT_FAILURE);
     }

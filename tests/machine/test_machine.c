@@ -31,15 +31,15 @@ static void software_is_reported_again_only_when_it_changes(void **state)
     put("bin/notes", "");
     put("bin/folder/file", "");
     assert_int_equal(chmod("bin/tool", 0700), 0);
-    assert_true(dg_survey_refresh(&survey, &options, ".", 0, &condition));
+    assert_true(dg_survey_refresh(&survey, &options, ".", &condition));
     assert_string_equal(condition.software, "tool");
     assert_int_equal(condition.disk, DG_MIB);
-    assert_false(dg_survey_refresh(&survey, &options, ".", 0, &condition));
+    assert_false(dg_survey_refresh(&survey, &options, ".", &condition));
     assert_null(condition.software);
 
     put("later/new", "");
     assert_int_equal(chmod("later/new", 0700), 0);
-    assert_true(dg_survey_refresh(&survey, &options, ".", 0, &condition));
+    assert_true(dg_survey_refresh(&survey, &options, ".", &condition));
     assert_string_equal(condition.software, "tool/new");
     dg_survey_close(&survey);
 }

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "machine/ticks.h"
 #include "mock_tree.h"
 #include "owner/control.h"
 #include "owner/lookout.h"
@@ -170,7 +171,7 @@ static void load_is_a_sign_that_soon_passes(void **state)
     (void)state;
     open_watch(&watch);
     put("proc/stat", "cpu  100 20 3 5000 70 80 90 0 0 0\n");
-    assert_int_equal(dg_sense_busy_time("."), 123);
+    assert_int_equal(dg_ticks_of_machine(".").of_programs, 123);
     assert_int_equal(look(&watch, 1), DG_SIGN_NONE);
     put("proc/stat", "cpu  10000000 20 3 5000\n");
     assert_int_equal(look(&watch, 2), DG_SIGN_NONE);

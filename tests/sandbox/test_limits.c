@@ -1,4 +1,4 @@
-#include "machine/processes.h"
+#include "machine/kernel_files.h"
 #include "mock_tree.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/quota.h"

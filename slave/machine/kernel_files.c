@@ -29,10 +29,14 @@ bool dg_kernel_read(char *text, size_t capacity, const char *path_format, ...)
     if (fd < 0)
         return false;
 
-    const ssize_t size = read(fd, text, capacity - 1);
+    /* Many of these files come a page at a time. */
+    size_t size = 0;
+    ssize_t more = 0;
+    while (size < capacity - 1 && (more = read(fd, text + size, capacity - 1 - size)) > 0)
+        size += (size_t)more;
     close(fd);
-    text[DG_MAX(size, 0)] = '\0';
-    return size >= 0;
+    text[size] = '\0';
+    return more >= 0;
 }
 
 int dg_kernel_write(const char *text, const char *path_format, ...)

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "machine/kernel_files.h"
 #include "machine/machine.h"
 #include "machine/processes.h"
 #include "mock_tree.h"
@@ -59,11 +60,21 @@ static void the_name_of_a_process_may_hold_anything(void **state)
     assert_false(dg_process_status(".", 8, &status));
 }
 
+static void a_kernel_file_is_read_beyond_its_first_page(void **state)
+{
+    static char text[6000];
+
+    (void)state;
+    assert_true(dg_kernel_read(text, sizeof text, "/proc/self/smaps"));
+    assert_int_equal(strlen(text), sizeof text - 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_desktop_lends_half_its_memory_unless_told_otherwise),
         scratch_test(software_is_reported_again_only_when_it_changes),
+        cmocka_unit_test(a_kernel_file_is_read_beyond_its_first_page),
         scratch_test(the_name_of_a_process_may_hold_anything),
     };
 

@@ -16,6 +16,7 @@
 #include "machine/processes.h"
 
 #define PAUSE_FORMAT "deskgrid-pause-1 "
+#define PROGRAM "deskgrid-slave" /* how its name begins: there is also deskgrid-slave-static */
 #define SOCKET_NAME "status"
 #define LOCK_SUFFIX "/lock"
 
@@ -149,7 +150,7 @@ static void consider_process(void *context, pid_t pid)
 
     snprintf(folder, sizeof folder, "%s/%d/fd", search->proc, pid);
     if (dg_kernel_read(name, sizeof name, "%s/%d/comm", search->proc, pid) &&
-        strcmp(name, "deskgrid-slave\n") == 0 && !dg_mark_read(pid, &mark) &&
+        strncmp(name, PROGRAM, strlen(PROGRAM)) == 0 && !dg_mark_read(pid, &mark) &&
         stat(folder, &status) == 0 && status.st_uid == geteuid())
         dg_folder_each("", folder, consider_descriptor, search);
 }

@@ -208,6 +208,9 @@ static void slaves_are_found_by_the_lock_that_they_hold(void **state)
     const struct dg_texts found = dg_control_find("proc", &arena);
     assert_int_equal(found.count, 1);
     assert_string_equal(found.items[0], "/srv/a slave");
+
+    put("proc/5000001/comm", "deskgrid-slave-\n"); /* the static one, as the kernel cuts it short */
+    assert_int_equal(dg_control_find("proc", &arena).count, 1);
     dg_arena_free(&arena);
 }
 

@@ -108,6 +108,7 @@ static int claim_descriptor(const char *text)
 _Noreturn void dg_worker_run(char **argv)
 {
     static struct worker worker;
+    const pid_t pid = getpid();
 
     worker.calls_fd = claim_descriptor(argv[1]);
     worker.returns_fd = claim_descriptor(argv[2]);
@@ -124,6 +125,8 @@ _Noreturn void dg_worker_run(char **argv)
         set_scene(&worker, &task);
         result.status = (uint8_t)worker.run(&task);
         fflush(NULL);
+        if (getpid() != pid) /* a child that the task has forked, which ends as if from main */
+            _exit(result.status);
         result.has_children = dg_has_children();
         result.cpu_ns = dg_process_cpu_ns();
         if (dg_write_all(worker.returns_fd, &result, sizeof result) < 0)

@@ -177,7 +177,7 @@ class Tasks(Case):
         self.assertEqual(self.pool.output("logs", job, "--task", "7", "--stderr"), "error 7\n")
 
     def test_a_library_tasks_mishap_costs_only_that_task(self) -> None:
-        job = self.submit_library("--cores 2 --time-limit 2s --output out", "pcpepsphpdffp")
+        job = self.submit_library("--cores 2 --time-limit 2s --output out", "pcpepsphpdffpkp")
         self.assertFalse(is_alive(pids_in(self.pool.finish(job, 1))[0]))
         failed = {task["task"]: task["reason"] for task in self.pool.tasks(job)
                   if task["state"] != "done"}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <deskgrid/checkpoint.h>
@@ -29,6 +30,16 @@ static int leave_a_daemon(void)
     return 0;
 }
 
+static int wait_for_a_child_that_returns(void)
+{
+    const pid_t pid = fork();
+    int status;
+
+    if (pid == 0)
+        return 9;
+    return waitpid(pid, &status, 0) == pid && WEXITSTATUS(status) == 9 ? 0 : 1;
+}
+
 /* Fails until it finds its own checkpoint. */
 static int resume(void)
 {
@@ -52,6 +63,8 @@ int dg_task_run(const struct dg_task *task)
         return write_file("out");
     case 'h':
         return pause();
+    case 'k':
+        return wait_for_a_child_that_returns();
     case 'r':
         return resume();
     case 's':

@@ -38,6 +38,9 @@ bool dg_tree_remove_at(int folder_fd, const char *name);
 /* Copies from one open file to another, to its end. Returns 0 or -errno. */
 int dg_bytes_copy(int from, int to);
 
+/* Closes a file whose writing gave `rc`. Returns the first failure as -errno, and leaves it in
+ * errno: NFS may tell of a full disk or quota only now. */
+int dg_close_written(int fd, int rc);
 /* `to` must not exist. */
 int dg_file_copy(const char *from, const char *to, mode_t mode, struct dg_error *error);
 

@@ -25,6 +25,15 @@ int dg_bytes_copy(int from, int to)
     return 0;
 }
 
+int dg_close_written(int fd, int rc)
+{
+    if (close(fd) < 0 && rc == 0)
+        return -errno;
+    if (rc < 0)
+        errno = -rc;
+    return rc;
+}
+
 int dg_file_copy(const char *from, const char *to, mode_t mode, struct dg_error *error)
 {
     const int from_fd = open(from, O_RDONLY | O_CLOEXEC);
@@ -33,10 +42,8 @@ int dg_file_copy(const char *from, const char *to, mode_t mode, struct dg_error 
 
     int rc = 0;
     const int to_fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (to_fd < 0 || dg_bytes_copy(from_fd, to_fd) < 0)
+    if (to_fd < 0 || dg_close_written(to_fd, dg_bytes_copy(from_fd, to_fd)) < 0)
         rc = dg_error_errno(error, "cannot write %s", to);
-    if (to_fd >= 0)
-        close(to_fd);
     close(from_fd);
     return rc;
 }

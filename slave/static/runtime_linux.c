@@ -26,7 +26,7 @@ const char dg_runtime_worker[] = FOLDER "/" DG_WORKER_NAME;
 static int unload(const struct dg_embedded *file, const char *folder, struct dg_error *error)
 {
     char path[PATH_MAX];
-    int rc = dg_path_join(path, folder, file->name, error);
+    const int rc = dg_path_join(path, folder, file->name, error);
 
     if (rc < 0)
         return rc;
@@ -34,10 +34,9 @@ static int unload(const struct dg_embedded *file, const char *folder, struct dg_
     const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
     if (fd < 0)
         return dg_error_errno(error, "cannot create %s", path);
-    if (dg_write_all(fd, file->start, (size_t)(file->end - file->start)) < 0)
-        rc = dg_error_errno(error, "cannot write %s", path);
-    close(fd);
-    return rc;
+    if (dg_close_written(fd, dg_write_all(fd, file->start, (size_t)(file->end - file->start))) < 0)
+        return dg_error_errno(error, "cannot write %s", path);
+    return 0;
 }
 
 int dg_runtime_furnish(const char *job_folder, struct dg_error *error)

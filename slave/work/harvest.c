@@ -67,9 +67,7 @@ static int copy_out(int parent, const char *name, const char *draft)
         return -errno;
 
     const int to = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    const int rc = to < 0 ? -errno : dg_bytes_copy(from, to);
-    if (to >= 0)
-        close(to);
+    const int rc = to < 0 ? -errno : dg_close_written(to, dg_bytes_copy(from, to));
     close(from);
     return rc;
 }
@@ -154,7 +152,15 @@ static int take_folder(struct walk *walk, int parent, const char *name)
 
     char *end = strchr(walk->path, '\0');
     int rc = 0;
-    for (const struct dirent *entry; rc == 0 && (entry = readdir(folder));) {
+    while (rc == 0) {
+        errno = 0;
+
+        const struct dirent *entry = readdir(folder);
+        if (!entry) {
+            *end = '\0';
+            rc = errno ? skip(walk, -errno) : 0;
+            break;
+        }
         if (!dg_path_is_confined(entry->d_name))
             continue;
         snprintf(end, sizeof walk->full - (size_t)(end - walk->full), "%s%s",

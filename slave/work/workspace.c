@@ -196,7 +196,7 @@ static int copy_from_cache(const struct dg_workspace *workspace, const struct dg
     int rc = -errno;
     if (to >= 0) {
         rc = dg_program_needs_mending(&head) ? dg_program_mend(from, to) : dg_bytes_copy(from, to);
-        close(to);
+        rc = dg_close_written(to, rc);
     }
     close(from);
     return rc;

@@ -24,6 +24,8 @@ void dg_bag_conclude(struct dg_bag *bag, struct dg_granted *granted, const struc
     if (bag->has_checkpoints &&
         dg_journal_find_checkpoint(&bag->share.journal, granted->assignment.unit, 0)) {
         dg_batch_add(&granted->parked, result);
+        if (granted->parked.arena.failed)
+            dg_share_break_down(&bag->share);
         return;
     }
     dg_batch_add(&bag->batch, result);

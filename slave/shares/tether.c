@@ -98,7 +98,8 @@ static void on_gone(void *context, const struct dg_error *error)
     const bool was_cut = tether->is_cut;
     void *user = tether->user;
 
-    if (error) /* it is still there, and would take the job's folder with it */
+    /* It may still be there, and would take the job's folder with it when its channel closes. */
+    if (error || !was_cut)
         kill(tether->pid, SIGKILL);
     dg_tether_free(tether);
     if (!was_cut)

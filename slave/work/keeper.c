@@ -174,7 +174,6 @@ static void on_message(void *context, struct dg_message *message)
     } else if (!keeper->part) {
         return;
     } else if (message->type == DG_MSG_RELEASE) {
-        keeper->leaves_alone = true;
         dg_loop_stop(&keeper->loop);
     } else if (message->type == DG_MSG_OUTPUT_RECEIPT) {
         dg_output_window_confirm(&keeper->window, message->receipt.bytes);
@@ -193,6 +192,7 @@ static void on_slave_gone(void *context, const struct dg_error *error)
 
     if (error)
         dg_log_error(error);
+    keeper->takes_job_folder = !error;
     dg_loop_stop(&keeper->loop);
 }
 
@@ -203,7 +203,6 @@ static void on_signal(void *context)
     int status;
 
     if (signal != SIGCHLD && signal != 0) {
-        keeper->leaves_alone = true;
         dg_loop_stop(&keeper->loop);
         return;
     }
@@ -222,7 +221,7 @@ static void clear_up(struct dg_keeper *keeper)
         keeper->duty->close(keeper->part);
     dg_sandbox_close(keeper->sandbox);
     dg_lines_close(&keeper->lines);
-    if (site->folder && !keeper->leaves_alone)
+    if (site->folder && keeper->takes_job_folder)
         dg_tree_remove(site->folder);
     else if (site->folder && dg_workspace_folder(own, site->folder, site->keeper, NULL) == 0)
         dg_tree_remove(own);
@@ -252,5 +251,6 @@ int dg_keeper_run(void)
 
     const int rc = dg_loop_run(&keeper.loop);
     clear_up(&keeper);
+    dg_keeper_prepare_exit();
     return rc < 0 ? DG_EXIT_FAILURE : DG_EXIT_SUCCESS;
 }

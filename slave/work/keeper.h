@@ -1,7 +1,7 @@
 /* A keeper is the process that looks after a gang's ranks on a slave, or after one seat of a bag.
  * It is the ancestor and subreaper of all that they start, and it does the slow work on their
- * files. When its channel to the slave ends, for whatever reason, it kills them and removes the
- * job's folder. */
+ * files. However it ends, it kills them first. If its slave has hung up or died, it also removes
+ * the job's folder; otherwise other keepers and the shelf still need that. */
 #ifndef DESKGRID_SLAVE_WORK_KEEPER_H
 #define DESKGRID_SLAVE_WORK_KEEPER_H
 
@@ -29,7 +29,7 @@ struct dg_keeper {
     const struct dg_duty *duty;
     void *part;
     struct dg_watch signals;
-    bool leaves_alone;
+    bool takes_job_folder;
 };
 
 /* What a keeper does for a gang, or for a bag. */

@@ -29,6 +29,8 @@ int dg_keeper_spawn(int channel_fd, pid_t *pid, struct dg_error *error);
 
 /* For the keeper itself: takes its name, closes what it inherited, and raises its limits. */
 void dg_keeper_settle(void);
+/* And once it has cleared up. */
+void dg_keeper_prepare_exit(void);
 
 void dg_process_rename(const char *name);
 

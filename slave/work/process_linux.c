@@ -71,6 +71,13 @@ void dg_keeper_settle(void)
     sigprocmask(SIG_BLOCK, &quiet, NULL);
 }
 
+/* A keeper often ends together with its slave. The SIGCONT for that would cancel the stop by which
+ * LeakSanitizer attaches to it at exit, and both would wait for ever. */
+void dg_keeper_prepare_exit(void)
+{
+    prctl(PR_SET_PDEATHSIG, 0);
+}
+
 void dg_process_rename(const char *name)
 {
     prctl(PR_SET_NAME, name);

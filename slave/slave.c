@@ -36,8 +36,7 @@ struct dg_slave {
     struct dg_survey survey;
     struct dg_gauge gauge;
     struct dg_sandbox_plan sandbox;
-    struct dg_timer timer; /* to say hello again or, once welcome, to look at the machine */
-    struct dg_timer first_contact, idleness;
+    struct dg_timer redial, machine_check, first_contact, idleness;
     uint64_t worked_ns;
     struct dg_known_master known_master;
     dg_peer master;
@@ -146,7 +145,7 @@ static void say_hello(void *context)
     message.hello.condition.software = slave->survey.software.data;
     message.hello.held = dg_shares_list_held(&slave->shares, &message.arena);
     if (message.arena.failed)
-        dg_timer_start(slave->loop, &slave->timer, REDIAL_NS, say_hello, slave);
+        dg_timer_start(slave->loop, &slave->redial, REDIAL_NS, say_hello, slave);
     else
         tell_master(slave, &message);
     dg_arena_free(&message.arena);
@@ -158,13 +157,14 @@ static void check_machine(void *context)
     char card[DG_CARD_SIZE];
 
     dg_office_card(slave->courier.office, card);
-    if (strcmp(card, slave->own_card) != 0) {
+    if (slave->is_welcome && strcmp(card, slave->own_card) != 0) {
         memcpy(slave->own_card, card, sizeof card);
         tell_master(slave, &(struct dg_message){.type = DG_MSG_MOVED, .moved = {card}});
     }
+    dg_shares_reap_orphans(&slave->shares);
     dg_heap_trim();
     report_condition(slave, dg_gauge_read_load(&slave->gauge, has_work(slave)));
-    dg_timer_start(slave->loop, &slave->timer, MACHINE_CHECK_NS, check_machine, slave);
+    dg_timer_start(slave->loop, &slave->machine_check, MACHINE_CHECK_NS, check_machine, slave);
 }
 
 /* Results that no master is there to take are no reason to hold on to a batch system's node. */
@@ -225,6 +225,7 @@ static void on_welcome(struct dg_slave *slave, const struct dg_welcome *welcome)
         dg_log("warning: the master is too old to forget a slave that has left: upgrade it");
     slave->is_welcome = slave->was_welcome = true;
     slave->has_complained = false;
+    dg_timer_stop(&slave->redial);
     dg_timer_stop(&slave->first_contact);
     snprintf(slave->name, sizeof slave->name, "%s", welcome->name);
     slave->keeps_work = (state || slave->options.spans_hosts) && welcome->level > 0;
@@ -305,7 +306,7 @@ static void on_gone(void *context, dg_peer peer, int code)
                              &slave->master, &slave->failure) < 0)
         dg_loop_stop(slave->loop);
     slave->neighbours.master = slave->master;
-    dg_timer_start(slave->loop, &slave->timer, REDIAL_NS, say_hello, slave);
+    dg_timer_start(slave->loop, &slave->redial, REDIAL_NS, say_hello, slave);
 }
 
 static int open_state(struct dg_slave *slave, struct dg_error *error)
@@ -403,9 +404,11 @@ int dg_slave_open(struct dg_slave **out, struct dg_loop *loop,
     slave->trials = (struct dg_trials){&slave->neighbours, options->state ? slave->state : NULL,
                                        options->first_port, .last_port = options->last_port};
     dg_adopt_orphans();
-    if (options->state)
+    if (options->state) {
         dg_timer_start(loop, &slave->first_contact, DG_FIRST_CONTACT_MS * DG_MS, on_no_contact,
                        slave);
+        dg_timer_start(loop, &slave->machine_check, MACHINE_CHECK_NS, check_machine, slave);
+    }
     say_hello(slave);
     *out = slave;
     return 0;
@@ -427,7 +430,8 @@ void dg_slave_close(struct dg_slave *slave)
 {
     if (!slave)
         return;
-    dg_timer_stop(&slave->timer);
+    dg_timer_stop(&slave->redial);
+    dg_timer_stop(&slave->machine_check);
     dg_timer_stop(&slave->first_contact);
     dg_timer_stop(&slave->idleness);
     dg_known_master_close(&slave->known_master);

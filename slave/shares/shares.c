@@ -57,8 +57,8 @@ void dg_shares_review_soon(struct dg_shares *shares)
     dg_timer_start(shares->loop, &shares->review, 0, review, shares);
 }
 
-/* Children in the slave's own session were inherited from whatever started it. */
-static bool is_no_orphan(void *context, pid_t pid)
+/* Whether a tether or the watch for the owner is going to reap this child. */
+static bool is_awaited(void *context, pid_t pid)
 {
     const struct dg_shares *shares = context;
 
@@ -66,7 +66,18 @@ static bool is_no_orphan(void *context, pid_t pid)
         DG_LIST_EACH (tether, &DG_SHARE(node)->tethers)
             if (DG_TETHER(tether)->pid == pid)
                 return true;
-    return getsid(pid) == getsid(0) || (shares->owner && dg_owner_has_child(shares->owner, pid));
+    return dg_owner_has_child(shares->owner, pid);
+}
+
+/* Children in the slave's own session were inherited from whatever started it. */
+static bool is_no_orphan(void *context, pid_t pid)
+{
+    return is_awaited(context, pid) || getsid(pid) == getsid(0);
+}
+
+void dg_shares_reap_orphans(struct dg_shares *shares)
+{
+    dg_reap_children(is_awaited, shares);
 }
 
 void dg_shares_kill_orphans(struct dg_shares *shares)

@@ -49,6 +49,10 @@ bool dg_shares_are_running(const struct dg_shares *shares);
 /* Appends a line for each job, for its owner to read. */
 void dg_shares_describe(const struct dg_shares *shares, struct dg_buffer *out);
 
+/* The slave adopts orphans for the sake of its jobs, and so also gets the daemons that an idle
+ * command starts. This reaps those that have ended. */
+void dg_shares_reap_orphans(struct dg_shares *shares);
+
 /* Has every job killed and removed, without a word to the master. */
 void dg_shares_abandon(struct dg_shares *shares);
 

@@ -110,6 +110,18 @@ bool dg_has_children(void)
     return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
+void dg_reap_children(bool (*is_spared)(void *context, pid_t pid), void *context)
+{
+    for (;;) {
+        siginfo_t end = {0};
+
+        if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) < 0 || end.si_pid == 0 ||
+            is_spared(context, end.si_pid))
+            return;
+        waitpid(end.si_pid, NULL, WNOHANG);
+    }
+}
+
 /* Only children are signalled, because their ids cannot be reused before we reap them. */
 static size_t kill_a_generation(bool (*is_spared)(void *context, pid_t pid), void *context)
 {

@@ -43,6 +43,9 @@ bool dg_has_children(void);
  * `is_spared` may be NULL. */
 void dg_kill_children(bool (*is_spared)(void *context, pid_t pid), void *context);
 
+/* Reaps children that have ended, without waiting. It stops at the first that is spared. */
+void dg_reap_children(bool (*is_spared)(void *context, pid_t pid), void *context);
+
 /* Stops every descendant of these subreapers, whatever its group or session. A child that another
  * process than the caller is just starting is left to that one, which waits for its exec. */
 void dg_freeze_descendants(const pid_t *roots, size_t count);

@@ -52,6 +52,13 @@ class Owners(Case):
         pids = pids_in((self.pool.work / "pids").read_text())
         wait_until(lambda: not any(map(is_alive, pids)), "none outlives the slave")
 
+    def test_a_daemon_of_the_idle_command_does_not_stay_a_zombie(self) -> None:
+        pids = self.pool.write("pids", "")
+        self.start_desktop("--idle-command", "setsid sh -c 'sleep 0.1 & echo pid $! >> pids'")
+        wait_until(lambda: "\n" in pids.read_text(), "it has started one")
+        process = Path(f"/proc/{pids_in(pids.read_text())[0]}")
+        wait_until(lambda: not process.exists(), "that is reaped")
+
     def test_a_pause_outlasts_a_restart(self) -> None:
         self.start_desktop("--dedicated")
         self.pool.wait_for({"desk": "idle"})

@@ -17,7 +17,7 @@
 struct neighbour {
     struct dg_neighbours *neighbours;
     uint64_t id;
-    dg_peer peer; /* DG_ANYONE while the office does not know it */
+    dg_peer peer;
     struct dg_echo echo;
     struct dg_timer timer;
     uint64_t goal; /* of samples */
@@ -32,9 +32,8 @@ static void forget(void *context)
 {
     struct neighbour *neighbour = context;
 
-    dg_map_remove(&neighbour->neighbours->by_peer, neighbour->peer);
     dg_courier_forget(neighbour->neighbours->courier, neighbour->peer);
-    free(dg_map_remove(&neighbour->neighbours->by_id, neighbour->id));
+    free(dg_map_remove(&neighbour->neighbours->by_peer, neighbour->peer));
 }
 
 static void after(struct neighbour *neighbour, uint64_t delay_ns, void (*action)(void *))
@@ -134,32 +133,35 @@ static void lead_round(void *context)
     send_probe(neighbour, dg_echo_lead(&neighbour->echo, !neighbour->is_warm, dg_now_ns()));
 }
 
-static struct neighbour *find_or_add(struct dg_neighbours *neighbours, uint64_t id)
+/* By peer, since the office gives a slave a new number whenever it has been forgotten. */
+static struct neighbour *find_or_add(struct dg_neighbours *neighbours, const char *card)
 {
-    struct neighbour *neighbour = dg_map_get(&neighbours->by_id, id);
+    dg_peer peer;
 
+    if (dg_office_introduce(neighbours->courier->office, card, &peer, NULL) < 0)
+        return NULL;
+
+    struct neighbour *neighbour = dg_map_get(&neighbours->by_peer, peer);
     if (neighbour)
         return neighbour;
     neighbour = calloc(1, sizeof *neighbour);
-    if (!neighbour || dg_map_put(&neighbours->by_id, id, neighbour) < 0) {
+    if (!neighbour || dg_map_put(&neighbours->by_peer, peer, neighbour) < 0) {
         free(neighbour);
+        dg_courier_forget(neighbours->courier, peer);
         return NULL;
     }
     neighbour->neighbours = neighbours;
-    neighbour->id = id;
+    neighbour->peer = peer;
     return neighbour;
 }
 
 void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_measure *request)
 {
-    struct neighbour *neighbour = find_or_add(neighbours, request->slave);
+    struct neighbour *neighbour = find_or_add(neighbours, request->card);
 
-    /* After a failure, the master gives up waiting and asks again some other time. */
-    if (!neighbour ||
-        dg_office_introduce(neighbours->courier->office, request->card, &neighbour->peer, NULL) <
-            0 ||
-        dg_map_put(&neighbours->by_peer, neighbour->peer, neighbour) < 0)
+    if (!neighbour) /* the master gives up waiting, and asks again some other time */
         return;
+    neighbour->id = request->slave;
     neighbour->goal = neighbour->echo.taken + DG_ECHO_SAMPLES;
     neighbour->leads = request->lead;
     neighbour->wants_ballast = request->ballast;
@@ -208,7 +210,7 @@ void dg_neighbours_drop(struct dg_neighbours *neighbours)
 {
     size_t cursor = 0;
 
-    for (struct neighbour *neighbour; (neighbour = dg_map_next(&neighbours->by_id, &cursor));) {
+    for (struct neighbour *neighbour; (neighbour = dg_map_next(&neighbours->by_peer, &cursor));) {
         if (neighbour->leads)
             report(neighbour, true);
         dg_courier_forget(neighbours->courier, neighbour->peer);
@@ -220,10 +222,9 @@ void dg_neighbours_free(struct dg_neighbours *neighbours)
 {
     size_t cursor = 0;
 
-    for (struct neighbour *neighbour; (neighbour = dg_map_next(&neighbours->by_id, &cursor));) {
+    for (struct neighbour *neighbour; (neighbour = dg_map_next(&neighbours->by_peer, &cursor));) {
         dg_timer_stop(&neighbour->timer);
         free(neighbour);
     }
-    dg_map_free(&neighbours->by_id);
     dg_map_free(&neighbours->by_peer);
 }

@@ -11,7 +11,7 @@ struct dg_neighbours {
     dg_peer master;
     bool (*is_idle)(void *context); /* bandwidth is measured only while that is so */
     void *context;
-    struct dg_map by_id, by_peer;
+    struct dg_map by_peer;
 };
 
 void dg_neighbours_measure(struct dg_neighbours *neighbours, const struct dg_measure *request);

@@ -13,8 +13,10 @@
 struct gang {
     struct dg_share share;
     struct dg_tether *keeper; /* NULL once it is gone */
-    struct dg_timer orphanhood, receipt_patience;
-    struct dg_entry *withheld_end; /* its <finished>, until the client has all the output */
+    struct dg_timer orphanhood;
+    /* While this timer runs, the <finished> waits here for the client to have all the output. */
+    struct dg_timer receipt_patience;
+    struct dg_message withheld_end;
     unsigned exits;
     enum dg_owner_state presence; /* as it has been acted on */
     bool has_started, is_stopping, has_finished;
@@ -73,14 +75,12 @@ static void send_hold(struct gang *gang)
     dg_tether_send(gang->keeper, &(struct dg_message){.type = DG_MSG_HOLD, .hold = {held}});
 }
 
-static void release_end(void *context)
+static void post_end(void *context)
 {
     struct gang *gang = context;
 
     dg_timer_stop(&gang->receipt_patience);
-    if (gang->withheld_end)
-        dg_share_release(&gang->share, gang->withheld_end);
-    gang->withheld_end = NULL;
+    dg_share_post(&gang->share, NULL, &gang->withheld_end, 0);
 }
 
 static const struct dg_message *last_unconfirmed_output(const struct dg_share *share)
@@ -111,8 +111,8 @@ static void finish(struct gang *gang, struct dg_tether *tether, struct dg_messag
     request.output.offset += last->payload_size;
     request.output.receipt = 1;
     dg_share_post(share, NULL, &request, 0);
-    gang->withheld_end = dg_share_withhold(share, tether, finished, 0);
-    dg_timer_start(share->shares->loop, &gang->receipt_patience, RECEIPT_PATIENCE_NS, release_end,
+    dg_message_keep(&gang->withheld_end, finished);
+    dg_timer_start(share->shares->loop, &gang->receipt_patience, RECEIPT_PATIENCE_NS, post_end,
                    gang);
 }
 
@@ -120,7 +120,8 @@ static void stop(struct gang *gang, const struct dg_message *message)
 {
     const uint64_t warning_ns = message->stop.warn ? gang->share.spec->warning_s * DG_SECOND : 0;
 
-    release_end(gang);
+    if (dg_timer_is_started(&gang->receipt_patience))
+        post_end(gang);
     if (gang->has_finished)
         return;
     if (!gang->has_started)
@@ -232,8 +233,8 @@ static void confirm_output(struct dg_share *share, const struct dg_message *rece
             break;
     }
     dg_share_send_receipts(share);
-    if (gang_of(share)->withheld_end && !last_unconfirmed_output(share))
-        release_end(gang_of(share));
+    if (dg_timer_is_started(&gang_of(share)->receipt_patience) && !last_unconfirmed_output(share))
+        post_end(gang_of(share));
 }
 
 static void handle(struct dg_share *share, struct dg_message *message)
@@ -315,6 +316,7 @@ static void end(struct dg_share *share)
 {
     dg_timer_stop(&gang_of(share)->orphanhood);
     dg_timer_stop(&gang_of(share)->receipt_patience);
+    dg_arena_free(&gang_of(share)->withheld_end.arena);
 }
 
 const struct dg_share_kind dg_gang_kind = {

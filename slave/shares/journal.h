@@ -13,7 +13,6 @@ struct dg_entry {
     struct dg_message message;
     unsigned keeper;  /* the number of the one that it came from */
     bool is_answered; /* a checkpoint whose task has been let go on */
-    bool is_withheld; /* it has not been told yet */
     size_t weight;
     struct dg_list files;
 };

@@ -105,34 +105,18 @@ void dg_share_tell(const struct dg_share *share, struct dg_message *message)
         shares->master.send(shares->master.context, message);
 }
 
-struct dg_entry *dg_share_withhold(struct dg_share *share, const struct dg_tether *tether,
-                                   struct dg_message *message, size_t weight)
+void dg_share_post(struct dg_share *share, const struct dg_tether *tether,
+                   struct dg_message *message, size_t weight)
 {
     address(share, message);
 
     struct dg_entry *entry = dg_journal_add(&share->journal, message, tether ? tether->number : 0,
                                             weight + message->payload_size);
-    if (entry)
-        entry->is_withheld = true;
-    else
+    if (!entry) {
         dg_share_break_down(share);
-    return entry;
-}
-
-void dg_share_release(const struct dg_share *share, struct dg_entry *entry)
-{
-    entry->is_withheld = false;
-    dg_share_tell(share, &entry->message);
-}
-
-void dg_share_post(struct dg_share *share, const struct dg_tether *tether,
-                   struct dg_message *message, size_t weight)
-{
-    struct dg_entry *entry = dg_share_withhold(share, tether, message, weight);
-
-    if (!entry)
         return;
-    dg_share_release(share, entry);
+    }
+    dg_share_tell(share, &entry->message);
     if (message->type == DG_MSG_CHECKPOINT)
         dg_share_excuse_commits(share);
 }
@@ -140,8 +124,7 @@ void dg_share_post(struct dg_share *share, const struct dg_tether *tether,
 void dg_share_replay(const struct dg_share *share, bool only_output)
 {
     DG_LIST_EACH (node, &share->journal.entries)
-        if (only_output ? DG_ENTRY(node)->message.type == DG_MSG_OUTPUT
-                        : !DG_ENTRY(node)->is_withheld)
+        if (!only_output || DG_ENTRY(node)->message.type == DG_MSG_OUTPUT)
             dg_share_tell(share, &DG_ENTRY(node)->message);
 }
 

@@ -55,11 +55,6 @@ void dg_share_tell(const struct dg_share *share, struct dg_message *message);
 void dg_share_post(struct dg_share *share, const struct dg_tether *tether,
                    struct dg_message *message, size_t weight);
 
-/* The same in two steps. The entry is NULL when memory has run out. */
-struct dg_entry *dg_share_withhold(struct dg_share *share, const struct dg_tether *tether,
-                                   struct dg_message *message, size_t weight);
-void dg_share_release(const struct dg_share *share, struct dg_entry *entry);
-
 /* Sends the journal again. */
 void dg_share_replay(const struct dg_share *share, bool only_output);
 

@@ -9,16 +9,14 @@ import math
 import os
 import statistics
 import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dispatch import Bench, Pool, Row, wait_until
-from lab import Failure, Word, clean_up_on_signals
+from lab import Failure, Word
+from loopback import Bench, Pool, Row, run_bench, wait_until
 from plots import bar_chart, step_chart
 
 SIZE = 2048
@@ -172,34 +170,22 @@ def paper(rig: Rig, plots: Path | None) -> None:
                   [str(size) for size in rounds_by_size], gains)
 
 
-def main() -> int:
-    on_two_slaves = {"slowed": slowed, "moved": moved, "even": even}
-    names = [*on_two_slaves, "paper"]
-    parser = argparse.ArgumentParser(prog="bench/agents", description=__doc__)
-    parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help=f"any of {', '.join(names)}")
-    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--plots", type=Path, metavar="DIR", help="write SVG files there, as in docs/plots")
-    options = parser.parse_args()
-    wanted = options.experiments or names
-    if unknown := set(wanted) - set(names):
-        parser.error(f"there is no experiment {unknown.pop()}")
-    clean_up_on_signals()
-    bench = Bench(options.build.resolve(), Path(tempfile.gettempdir()))
-    try:
-        if experiments := [run for name, run in on_two_slaves.items() if name in wanted]:
-            print("| Experiment | Medians | Result | Target | Met |\n|---|---|---|---|---|")
-            with bench.pool() as pool:
-                rig = Rig(pool, slaves=2, slots=1)
-                for row in itertools.chain(*(run(rig, options.plots) for run in experiments)):
-                    print(row, flush=True)
-        if "paper" in wanted:
-            with bench.pool() as pool:
-                paper(Rig(pool, slaves=8, slots=2), options.plots)
-    except Failure as failure:
-        print(f"bench/agents: {failure}", file=sys.stderr)
-        return 1
-    return 0
+ON_TWO_SLAVES = {"slowed": slowed, "moved": moved, "even": even}
+
+
+def measure(bench: Bench, options: argparse.Namespace) -> None:
+    if experiments := [run for name, run in ON_TWO_SLAVES.items() if name in options.wanted]:
+        print("| Experiment | Medians | Result | Target | Met |\n|---|---|---|---|---|")
+        with bench.pool() as pool:
+            rig = Rig(pool, slaves=2, slots=1)
+            for row in itertools.chain(*(run(rig, options.plots) for run in experiments)):
+                print(row, flush=True)
+    if "paper" in options.wanted:
+        with bench.pool() as pool:
+            paper(Rig(pool, slaves=8, slots=2), options.plots)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = argparse.ArgumentParser(prog="bench/agents", description=__doc__)
+    parser.add_argument("--plots", type=Path, metavar="DIR", help="write SVG files there, as in docs/plots")
+    run_bench(parser, "experiment", [*ON_TWO_SLAVES, "paper"], measure)

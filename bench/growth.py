@@ -7,13 +7,11 @@ from __future__ import annotations
 import argparse
 import os
 import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
-from dispatch import MB, Bench, Pool, cpu_seconds, memory_mb
-from lab import Failure, Word, clean_up_on_signals
+from lab import Failure, Word
+from loopback import MB, Bench, Pool, cpu_seconds, memory_mb, run_bench
 
 FACTOR = 10
 # Beyond FACTOR, for caches that the larger case outgrows. A square law would give 100.
@@ -199,26 +197,11 @@ def report(bench: Bench, name: str) -> bool:
     return worst <= TOLERATED
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench/growth", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", default=list(CASES),
-                        help=f"by default all: {', '.join(CASES)}")
-    parser.add_argument("--state", type=Path, default=Path("/var/tmp"), metavar="FOLDER",
-                        help="where the pools keep their state (default: %(default)s)")
-    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    for name in set(options.cases) - set(CASES):
-        parser.error(f"there is no case '{name}': see --help")
-
-    clean_up_on_signals()
-    bench = Bench(options.build.resolve(), options.state)
+def report_all(bench: Bench, options: argparse.Namespace) -> None:
     print("| Case | Master | Slave | Client | Largest growth |\n|---|---|---|---|---|", flush=True)
-    if steep := [name for name in options.cases if not report(bench, name)]:
+    if steep := [name for name in options.wanted if not report(bench, name)]:
         raise Failure(f"these grow more than {TOLERATED} times: {', '.join(steep)}")
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except Failure as failure:
-        sys.exit(f"bench/growth: {failure}")
+    run_bench(argparse.ArgumentParser(prog="bench/growth", description=__doc__), "case", CASES, report_all)

@@ -2,20 +2,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "bench.h"
+#include "base/clock.h"
 
 struct dg_error error;
 
 double cpu_seconds(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)dg_thread_cpu_ns() / DG_SECOND;
 }
 
 void check(int rc)

@@ -51,6 +51,8 @@ void dg_tell_end(struct dg_master *master, dg_peer client, uint64_t id)
     struct dg_error error = {.text = "the list of its outputs is too long"};
     int rc = dg_store_load_job(master->store, id, &arena, &record, &error);
 
+    if (rc == -ENOENT)
+        dg_error_set(&error, rc, "it has been removed, and its outcome with it");
     if (rc == 0)
         rc = list_outputs(master->store, &record.view, &arena, &files, &error);
     message.ended = (struct dg_ended){record.view.state,

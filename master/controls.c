@@ -207,6 +207,7 @@ int dg_on_retry(struct dg_session *session, struct dg_message *message, struct d
         return rc;
 
     const unsigned count = dg_job_retry(&live->job);
+    live->has_gaps_in_logs = false;
     dg_store_requeue_tasks(master->store, message->job, has_ended);
     dg_live_release(live);
     if ((rc = dg_store_commit(master->store, false, error)) < 0)
@@ -231,10 +232,12 @@ int dg_on_remove(struct dg_session *session, struct dg_message *message, struct 
     if (message->job != 0 && (rc = dg_session_find_stored_job(session, message->job,
                                                               &message->arena, &record, error)) < 0)
         return rc;
-    if (message->job != 0 && record.view.state <= DG_JOB_RUNNING)
+    /* The store may not know of a retry yet. */
+    if (message->job != 0 &&
+        (record.view.state <= DG_JOB_RUNNING || dg_jobs_find(master, message->job)))
         return dg_error_set(error, -EBUSY, "job %" PRIu64 " has not ended: cancel it first",
                             message->job);
-    dg_master_take_turn(master); /* the jobs that are to run after these learn how they ended */
+    dg_master_take_turn(master); /* so that those who wait for these jobs are told first */
     rc = dg_store_remove_jobs(master->store, message->job, dg_session_user(session),
                               age_s == 0 ? UINT64_MAX : now_at - DG_MIN(age_s, now_at), error);
     if (rc < 0)

@@ -56,6 +56,9 @@ static int record(struct dg_live_job *live, struct dg_error *error)
     dg_store_begin(store);
     dg_store_save_spec(store, live->job.id, &(struct dg_run){live->ticket, live->spec});
     dg_live_save(live);
+    /* A run may be old by the time that it ends, and its client is told from the store. */
+    if (live->master->untold_ends == 0)
+        dg_store_drop_old_runs(store, live->job.id);
 
     const int rc = dg_store_end(store, false, error);
     live->is_recorded = rc == 0;

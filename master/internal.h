@@ -49,6 +49,7 @@ struct dg_master {
     struct dg_map jobs; /* the live ones, by id */
     uint64_t last_job;
     struct dg_list unsaved, saved, intakes;
+    size_t untold_ends; /* live jobs that have ended */
     bool has_forsaken_runs;
     struct dg_mailbag outbox; /* to go after the next commit */
 

@@ -83,6 +83,7 @@ void dg_live_free(struct dg_live_job *live)
         live->job.account->job_weight -= live->weight;
         live->job.account->job_count--;
     }
+    live->master->untold_ends -= live->ended_at != 0;
     dg_intake_free(live);
     dg_audit_free(live);
     dg_deliveries_drop_of_job(live);
@@ -163,10 +164,14 @@ void dg_live_save(struct dg_live_job *live)
     struct dg_job_record record;
     struct dg_arena arena = {0};
 
+    /* Its end is saved once. It may have been removed since, and must not come back. */
+    if (live->ended_at != 0)
+        return;
     if (live->job.state == DG_JOB_RUNNING && live->started_at == 0)
         live->started_at = dg_wall_clock();
-    if (dg_job_has_ended(&live->job) && live->ended_at == 0) {
+    if (dg_job_has_ended(&live->job)) {
         live->ended_at = dg_wall_clock();
+        live->master->untold_ends++;
         live->master->totals.ended_jobs[live->job.state]++;
         if (!live->master->is_private) {
             dg_record_traffic(live->master->store, &live->job);
@@ -207,6 +212,15 @@ uint64_t dg_live_blocker(const struct dg_live_job *live)
     return 0;
 }
 
+static void cancel_after(struct dg_live_job *live, uint64_t earlier, enum dg_job_state state)
+{
+    struct dg_error reason;
+
+    dg_error_set(&reason, 0, "it was to run after job %" PRIu64 ", which %s", earlier,
+                 state == DG_JOB_CANCELLED ? "was cancelled" : "has failed");
+    dg_job_cancel(&live->job, reason.text);
+}
+
 /* One that has been removed counts as done: had it not been, this job would have ended with it. */
 static void cancel_after_failure(struct dg_live_job *live)
 {
@@ -214,15 +228,11 @@ static void cancel_after_failure(struct dg_live_job *live)
         const uint64_t id = live->spec.after.items[i].job;
         struct dg_job_record record;
         struct dg_arena arena = {0};
-        struct dg_error reason;
 
         if (!dg_map_get(&live->master->jobs, id) &&
             dg_store_load_job(live->master->store, id, &arena, &record, NULL) == 0 &&
-            record.view.state != DG_JOB_DONE) {
-            dg_error_set(&reason, 0, "it was to run after job %" PRIu64 ", which %s", id,
-                         record.view.state == DG_JOB_FAILED ? "has failed" : "was cancelled");
-            dg_job_cancel(&live->job, reason.text);
-        }
+            record.view.state != DG_JOB_DONE)
+            cancel_after(live, id, record.view.state);
         dg_arena_free(&arena);
     }
 }
@@ -266,10 +276,20 @@ void dg_live_follow_up(struct dg_live_job *live)
         dg_live_finish(live);
 }
 
+/* It goes by the state that it is given, since the earlier job may be gone from the store. */
+static void hear_of_end(struct dg_live_job *follower, uint64_t earlier, enum dg_job_state state)
+{
+    if (state != DG_JOB_DONE)
+        cancel_after(follower, earlier, state);
+    else if (dg_live_blocker(follower) == 0)
+        dg_job_set_ready(&follower->job);
+}
+
 void dg_live_finish(struct dg_live_job *live)
 {
     struct dg_master *master = live->master;
     const uint64_t id = live->job.id;
+    const enum dg_job_state state = live->job.state;
     const bool is_forsaken = live->job.progress.attached && live->client == DG_ANYONE;
     struct dg_list followers;
     struct dg_list *node;
@@ -284,7 +304,28 @@ void dg_live_finish(struct dg_live_job *live)
         dg_vault_remove(&master->vault, id);
     dg_waiters_answer(master, id);
     while ((node = dg_list_pop(&followers)))
-        dg_live_release(DG_OWNER(node, struct dg_tie, node)->follower);
+        hear_of_end(DG_OWNER(node, struct dg_tie, node)->follower, id, state);
+}
+
+/* Otherwise it could be neither waited for, nor cancelled, nor removed. */
+static void fail_in_store(struct dg_store *store, uint64_t id, const char *reason)
+{
+    struct dg_job_record record;
+    struct dg_job_view *view = &record.view;
+    struct dg_arena arena = {0};
+
+    if (dg_store_load_job(store, id, &arena, &record, NULL) == 0) {
+        view->state = DG_JOB_FAILED;
+        view->exit_status = 1;
+        view->reason = reason;
+        view->ended_at = dg_wall_clock();
+        view->frozen = view->cancelling = false;
+        view->ranks.count = 0;
+        view->tasks.failed += view->tasks.queued + view->tasks.running;
+        view->tasks.queued = view->tasks.running = 0;
+        dg_store_save_job(store, &record);
+    }
+    dg_arena_free(&arena);
 }
 
 int dg_jobs_restore(struct dg_master *master, struct dg_error *error)
@@ -294,9 +335,13 @@ int dg_jobs_restore(struct dg_master *master, struct dg_error *error)
     for (uint64_t id = 0;
          rc == 0 && (rc = dg_store_next_unended(master->store, &id, error)) == 0;) {
         struct dg_live_job *live;
+        const int restored = dg_live_restore(master, id, &live, error);
 
-        if (dg_live_restore(master, id, &live, error) < 0) {
-            dg_log_error(error); /* the other jobs should not suffer for it */
+        if (restored == -ENOMEM)
+            return restored;
+        if (restored < 0) { /* the other jobs should not suffer for it */
+            dg_log_error(error);
+            fail_in_store(master->store, id, error->text);
             continue;
         }
         if (live->job.progress.attached)

@@ -100,9 +100,10 @@ void dg_job_set_ready(struct dg_job *job)
     struct dg_scheduler *scheduler = job->scheduler;
     const struct dg_job *first = scheduler->first_gang;
 
+    if (dg_job_has_ended(job))
+        return;
     job->is_ready = scheduler->has_news = true;
-    if (!dg_job_has_ended(job))
-        dg_queue_join(&job->account->queue, job);
+    dg_queue_join(&job->account->queue, job);
     if (first && !scheduler->is_placing && first->account == job->account &&
         dg_job_goes_before(job, first))
         scheduler->first_gang = NULL;

@@ -20,16 +20,20 @@ int dg_store_last_job(struct dg_store *store, uint64_t *id, struct dg_error *err
     return DG_MIN(rows, 0);
 }
 
-#define OLD_RUNS "FROM jobs WHERE attached AND ended AND id <= ?1 - ?2"
-
 void dg_store_save_spec(struct dg_store *store, uint64_t id, const struct dg_run *request)
 {
     const char *xml = dg_sql_xml(store, 0, "job", &dg_job_spec_schema, &request->spec);
 
     CHANGE(store, "REPLACE INTO specs VALUES (?, ?, ?)", NUMBER(id), TEXT(request->ticket),
            TEXT(xml));
-    CHANGE(store, "REPLACE INTO rubbish SELECT id " OLD_RUNS, NUMBER(id), NUMBER(DG_RUNS_KEPT));
-    CHANGE(store, "DELETE " OLD_RUNS, NUMBER(id), NUMBER(DG_RUNS_KEPT));
+}
+
+#define OLD_RUNS "FROM jobs WHERE attached AND ended AND id <= ?1 - ?2"
+
+void dg_store_drop_old_runs(struct dg_store *store, uint64_t newest)
+{
+    CHANGE(store, "REPLACE INTO rubbish SELECT id " OLD_RUNS, NUMBER(newest), NUMBER(DG_RUNS_KEPT));
+    CHANGE(store, "DELETE " OLD_RUNS, NUMBER(newest), NUMBER(DG_RUNS_KEPT));
 }
 
 void dg_store_save_job(struct dg_store *store, const struct dg_job_record *record)

@@ -23,6 +23,9 @@ int dg_store_last_job(struct dg_store *store, uint64_t *id, struct dg_error *err
 void dg_store_save_spec(struct dg_store *store, uint64_t id, const struct dg_run *request);
 void dg_store_save_job(struct dg_store *store, const struct dg_job_record *record);
 
+/* Removes the ended runs that are DG_RUNS_KEPT or more jobs before that one. */
+void dg_store_drop_old_runs(struct dg_store *store, uint64_t newest);
+
 /* These return -ENOENT, and write no error, if there is no such job. */
 int dg_store_load_job(struct dg_store *store, uint64_t id, struct dg_arena *arena,
                       struct dg_job_record *record, struct dg_error *error);

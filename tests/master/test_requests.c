@@ -1,10 +1,10 @@
-/* A private master on loopback, and requests that deskgrid's own programs would not send. */
+/* A private master on loopback: requests that deskgrid's own programs would not send, and moments
+ * that they would rarely meet. */
 #include <errno.h>
 #include <string.h>
 
-#include "master/master.h"
-#include "protocol/courier.h"
-#include "testing.h"
+#include "master/internal.h"
+#include "scratch.h"
 
 struct visit {
     struct dg_loop loop;
@@ -74,11 +74,27 @@ static void assert_next_is_refusal(struct visit *visit, const char *words)
     assert_non_null(strstr(visit->answer.error.text, words));
 }
 
-static void assert_refused(struct visit *visit, const char *xml, const char *words)
+static void say(struct visit *visit, const char *xml)
 {
     assert_int_equal(
         dg_office_send(visit->courier.office, visit->peer, 0, DG_XML, xml, strlen(xml), 0, NULL),
         0);
+}
+
+/* Passes over other messages, but not over an error. */
+static void ask(struct visit *visit, const char *xml, enum dg_message_type answer)
+{
+    say(visit, xml);
+    do {
+        assert_int_equal(dg_loop_run(&visit->loop), 0);
+        assert_int_equal(visit->end, 0);
+        assert_int_not_equal(visit->answer.type, DG_MSG_ERROR);
+    } while (visit->answer.type != answer);
+}
+
+static void assert_refused(struct visit *visit, const char *xml, const char *words)
+{
+    say(visit, xml);
     assert_next_is_refusal(visit, words);
 }
 
@@ -121,13 +137,83 @@ static void the_master_checks_requests_itself(void **state)
     assert_refused(visit, "<slaves version='2'/>", "upgrade");
 }
 
+#define SUBMIT(part) "<submit><job><command program='true'/>" part "</job></submit>"
+
+/* Job 1 is run, and job 2 is to follow it. Then job 1 ends while its client is away. */
+static void end_a_run_unheard(struct visit *visit)
+{
+    assert_int_equal(dg_master_appoint_admin(visit->master, visit->card, NULL), 0);
+    ask(visit, JOB(""), DG_MSG_ACCEPTED);
+    ask(visit, SUBMIT("<after job='1'/>"), DG_MSG_REPLY);
+    dg_live_await_client(dg_map_get(&visit->master->jobs, 1));
+    ask(visit, "<cancel job='1'/>", DG_MSG_REPLY);
+}
+
+static void a_long_run_is_remembered_until_its_client_knows_its_end(void **state)
+{
+    struct visit *visit = *state;
+
+    end_a_run_unheard(visit);
+    visit->master->last_job += DG_RUNS_KEPT;
+    ask(visit, SUBMIT(""), DG_MSG_REPLY);
+    ask(visit, "<attach job='1'/>", DG_MSG_ENDED);
+    assert_int_equal(visit->answer.ended.state, DG_JOB_CANCELLED);
+    ask(visit, "<wait job='2'/>", DG_MSG_REPLY);
+    ask(visit, SUBMIT(""), DG_MSG_REPLY);
+    assert_refused(visit, "<status job='1'/>", "there is no job 1");
+}
+
+static void a_removed_job_stays_removed_and_still_stops_its_followers(void **state)
+{
+    struct visit *visit = *state;
+
+    end_a_run_unheard(visit);
+    ask(visit, "<remove job='1'/>", DG_MSG_REPLY);
+    ask(visit, "<attach job='1'/>", DG_MSG_ENDED);
+    assert_non_null(strstr(visit->answer.ended.reason, "removed"));
+    assert_refused(visit, "<status job='1'/>", "there is no job 1");
+    ask(visit, "<status job='2'/>", DG_MSG_REPLY);
+    assert_int_equal(visit->answer.reply.jobs.items[0].state, DG_JOB_CANCELLED);
+}
+
+static void a_job_that_cannot_be_read_back_fails(void **state)
+{
+    const struct dg_master_options options = {"state", "127.0.0.1:0", .cache_mib = 1};
+    struct dg_job_record record = {
+        .view = {1, DG_JOB_QUEUED, "", .user = "ann", .tasks = {.total = 3, .queued = 3}}};
+    struct dg_arena arena = {0};
+    struct dg_master *master;
+    struct dg_error error;
+    struct dg_loop loop;
+
+    (void)state;
+    dg_loop_init(&loop);
+    assert_int_equal(dg_master_open(&master, &loop, &options, &error), 0);
+    dg_store_save_job(master->store, &record); /* without a spec */
+    assert_int_equal(dg_store_commit(master->store, false, NULL), 0);
+    dg_master_close(master);
+
+    assert_int_equal(dg_master_open(&master, &loop, &options, &error), 0);
+    assert_int_equal(dg_store_load_job(master->store, 1, &arena, &record, NULL), 0);
+    assert_int_equal(record.view.state, DG_JOB_FAILED);
+    assert_int_equal(record.view.tasks.failed, 3);
+    assert_non_null(strstr(record.view.reason, "lacks its description"));
+    dg_master_close(master);
+    dg_loop_free(&loop);
+    dg_arena_free(&arena);
+}
+
+#define visit_test(test) cmocka_unit_test_setup_teardown(test, arrive, leave)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_wrong_token_gets_one_answer_and_is_dropped, arrive,
-                                        leave),
-        cmocka_unit_test_setup_teardown(a_slaves_token_makes_no_user, arrive, leave),
-        cmocka_unit_test_setup_teardown(the_master_checks_requests_itself, arrive, leave),
+        visit_test(a_wrong_token_gets_one_answer_and_is_dropped),
+        visit_test(a_slaves_token_makes_no_user),
+        visit_test(the_master_checks_requests_itself),
+        visit_test(a_long_run_is_remembered_until_its_client_knows_its_end),
+        visit_test(a_removed_job_stays_removed_and_still_stops_its_followers),
+        scratch_test(a_job_that_cannot_be_read_back_fails),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,6 +85,7 @@ static void old_runs_are_dropped_but_no_submitted_job_and_no_id(void **state)
     (void)state;
     for (id = 1; id <= DG_RUNS_KEPT + 5; id++)
         add_job(store, id, id == 1 ? DG_JOB_RUNNING : DG_JOB_DONE, id != 2);
+    dg_store_drop_old_runs(store, id - 1);
     assert_int_equal(dg_store_commit(store, false, NULL), 0);
     assert_int_equal(dg_store_list_jobs(store, "ann", 0, &arena, &listed, NULL), 0);
     assert_int_equal(listed.count, 2 + DG_RUNS_LISTED);

@@ -236,14 +236,13 @@ static void tick(void *context)
     struct dg_master *master = context;
 
     dg_master_is_dazed(master);
-    master->ticked_ns = dg_now_ns();
+    master->ticked_ns = master->scheduler.now_ns = dg_now_ns();
     dg_timer_start(master->loop, &master->tick, DG_TICK_NS, tick, master);
-    dg_master_stir(master);
     dg_slaves_tick(master);
     dg_runs_tick(master);
     dg_scheduler_tick(&master->scheduler);
-    if (dg_store_is_failing(master->store))
-        settle(master);
+    dg_scheduler_review(&master->scheduler);
+    settle(master);
     dg_master_tidy(master);
     if (++master->ticks == SWEEP_TICK && !dg_vault_is_held(&master->vault))
         dg_vault_sweep(&master->vault, is_folder_wanted, master);

@@ -141,7 +141,7 @@ void dg_stint_set_seats(struct dg_stint *stint, unsigned seats);
 /* Has the next review feed it, and tell its slave. Changes of its seats and claims do so too. */
 void dg_stint_make_hungry(struct dg_stint *stint);
 
-/* Starts a new attempt at the task there. Returns whether memory sufficed. */
+/* Starts a new attempt at the task there. Short of memory, it puts the task back and fails. */
 bool dg_stint_assign(struct dg_stint *stint, struct dg_task *task);
 
 /* Sends what the slave has not been told. This may end the job. */

@@ -203,6 +203,8 @@ void dg_bag_tick(struct dg_job *job)
         if (job->spec->adaptive_limit)
             dg_stint_make_hungry(stint);
     }
-    if (bag->done + bag->failed == bag->array.count || dg_job_loads_nowhere(job))
+    /* After a restart, a bag that is stopping may have no slave left to hear from. */
+    if (bag->done + bag->failed == bag->array.count ||
+        (job->progress.stopping && bag->claims == 0) || dg_job_loads_nowhere(job))
         dg_bag_follow_up(job);
 }

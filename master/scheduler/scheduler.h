@@ -74,7 +74,7 @@ void dg_scheduler_free(struct dg_scheduler *scheduler);
 /* Hands out what is free. Call it after each batch of events. */
 void dg_scheduler_review(struct dg_scheduler *scheduler);
 
-/* Every DG_TICK_NS, before a review. */
+/* Every DG_TICK_NS. It may grant units, so a review must follow before any event does. */
 void dg_scheduler_tick(struct dg_scheduler *scheduler);
 
 /* `slave_of` has a slave for each rank. Without it, or if the pool has changed too much, the gang

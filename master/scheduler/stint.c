@@ -111,8 +111,11 @@ bool dg_stint_assign(struct dg_stint *stint, struct dg_task *task)
     struct dg_job *job = stint->job;
 
     task->attempt++;
-    if (!dg_stint_claim(stint, task))
+    if (!dg_stint_claim(stint, task)) {
+        task->attempt--;
+        dg_bag_put_back(job, task, NULL, (struct dg_task_view){0});
         return false;
+    }
     dg_bag_save_granted(job, task, stint->slave);
     stint->untold++;
     stint->is_recalled = false;
@@ -228,6 +231,8 @@ static bool confirm(struct dg_stint *stint, struct dg_unit unit, struct dg_list 
 
     if (stray && (claim = dg_stint_claim(stint, stray)))
         dg_bag_save_granted(stint->job, stray, stint->slave);
+    else if (stray)
+        dg_bag_put_back(stint->job, stray, NULL, (struct dg_task_view){0});
     if (!claim)
         return false;
     dg_list_remove(&claim->node);

@@ -223,6 +223,22 @@ static void a_job_does_not_wait_for_a_twin_whose_slave_is_silent(void **state)
     assert_all_free();
 }
 
+static void a_cancelled_job_that_waited_only_for_a_twin_ends_after_a_restart(void **state)
+{
+    (void)state;
+    begin_world(2, 1);
+    world.play = task_zero_drags_on;
+    submit(1, "ann", (struct dg_job_spec){ARRAY("0-19"), .speculate = true});
+    while (world.starts[1][0] < 2)
+        step(1);
+    dg_job_cancel(&world.jobs[1], "enough");
+    commit();
+    world.committed.jobs[1].tasks[0].view.state = DG_JOB_QUEUED; /* a twin has no record */
+    restart_master();
+    assert_in_range(run_to_end(1), 1, STEPS_PER_SECOND);
+    assert_int_equal(state_of(1), DG_JOB_CANCELLED);
+}
+
 static void a_gang_waits_for_its_users_bag_of_higher_priority(void **state)
 {
     (void)state;
@@ -406,6 +422,7 @@ int main(void)
         world_test(a_straggler_is_run_twice_only_on_request),
         world_test(a_straggler_that_always_fails_has_one_twin_for_each_try),
         world_test(a_job_does_not_wait_for_a_twin_whose_slave_is_silent),
+        world_test(a_cancelled_job_that_waited_only_for_a_twin_ends_after_a_restart),
         world_test(a_gang_waits_for_its_users_bag_of_higher_priority),
         world_test(an_adaptive_limit_follows_the_longest_success),
         world_test(a_slave_is_benched_when_its_failures_succeed_elsewhere),

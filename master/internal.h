@@ -55,6 +55,7 @@ struct dg_master {
 
     struct dg_timer turn, tick, janitor, overview_timer;
     uint64_t ticks, ticked_ns;
+    bool has_swept;          /* the vault, of the folders that the last start has left */
     uint64_t dazed_until_ns; /* it has stood still, so connections that end prove nothing */
     struct dg_office_stats logged_drops;
     struct dg_totals totals;

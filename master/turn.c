@@ -244,8 +244,10 @@ static void tick(void *context)
     dg_scheduler_review(&master->scheduler);
     settle(master);
     dg_master_tidy(master);
-    if (++master->ticks == SWEEP_TICK && !dg_vault_is_held(&master->vault))
+    if (++master->ticks >= SWEEP_TICK && !master->has_swept && !dg_vault_is_held(&master->vault)) {
         dg_vault_sweep(&master->vault, is_folder_wanted, master);
+        master->has_swept = true;
+    }
     if (master->ticks % TRIM_TICKS == 0)
         dg_heap_trim();
     if (master->ticks % DROP_LOG_TICKS == 0)

@@ -21,14 +21,17 @@ enum {
     MANY_FILES = 256, /* each fsync waits for the disk, which makes seconds of so many */
 };
 
-static int sync_path(const char *path, struct dg_error *error)
+static int sync_path(const struct dg_vault *vault, const char *path, struct dg_error *error)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    /* Some file systems cannot sync a folder, and need not. */
-    const int rc = fd < 0 || (fsync(fd) < 0 && errno != EINVAL)
-                       ? dg_error_errno(error, "the master cannot store %s", path)
-                       : 0;
+    bool is_synced;
 
+    if (fd >= 0) /* some file systems cannot sync a folder, and need not */
+        is_synced = fsync(fd) == 0 || errno == EINVAL;
+    else /* a lack of descriptors must not make a sound file count as lost */
+        is_synced = (errno == EMFILE || errno == ENFILE) && syncfs(vault->fd) == 0;
+
+    const int rc = is_synced ? 0 : dg_error_errno(error, "the master cannot store %s", path);
     if (fd >= 0)
         close(fd);
     return rc;
@@ -68,18 +71,22 @@ int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *stat
     char gone[PATH_MAX];
     int rc;
 
-    *vault = (struct dg_vault){.loop = loop, .has_rubbish = true};
+    *vault = (struct dg_vault){.fd = -1, .loop = loop, .has_rubbish = true};
     if ((rc = dg_path_join(vault->folder, state, DG_VAULT_FOLDER, error)) < 0 ||
         (rc = dg_path_join(gone, vault->folder, GONE, error)) < 0 ||
         (rc = dg_folder_make(gone, 0700, error)) < 0)
         return rc;
+    if ((vault->fd = open(vault->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return dg_error_errno(error, "cannot open %s", vault->folder);
     free_space(vault);
-    return sync_path(state, error);
+    return sync_path(vault, state, error);
 }
 
 void dg_vault_close(struct dg_vault *vault)
 {
     dg_errand_abandon(&vault->removal);
+    if (*vault->folder && vault->fd >= 0)
+        close(vault->fd);
 }
 
 int dg_vault_hold(const char *state, struct dg_error *error)
@@ -101,12 +108,12 @@ int dg_vault_hold(const char *state, struct dg_error *error)
 
 bool dg_vault_is_held(const struct dg_vault *vault)
 {
-    const int fd = *vault->folder ? open(vault->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    const bool is_held = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
-
-    if (fd >= 0)
-        close(fd);
-    return is_held;
+    if (!*vault->folder)
+        return false;
+    if (flock(vault->fd, LOCK_EX | LOCK_NB) < 0)
+        return errno == EWOULDBLOCK;
+    flock(vault->fd, LOCK_UN);
+    return false;
 }
 
 int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],
@@ -167,23 +174,17 @@ int dg_vault_sync(struct dg_drawer drawer, const char *hash, struct dg_error *er
     char path[PATH_MAX];
     int rc = dg_vault_path(drawer, hash, path, error);
 
-    if (rc < 0 || (rc = sync_path(path, error)) < 0 || hash)
+    if (rc < 0 || (rc = sync_path(drawer.vault, path, error)) < 0 || hash)
         return rc;
     if (!drawer.is_checkpoint)
-        return sync_path(drawer.vault->folder, error);
+        return sync_path(drawer.vault, drawer.vault->folder, error);
     drawer.is_checkpoint = false;
     return dg_vault_sync(drawer, NULL, error);
 }
 
 bool dg_vault_sync_many(struct dg_drawer drawer, const struct dg_files *files)
 {
-    const int fd =
-        files->count >= MANY_FILES ? open(drawer.vault->folder, O_RDONLY | O_CLOEXEC) : -1;
-    const bool is_synced = fd >= 0 && syncfs(fd) == 0;
-
-    if (fd >= 0)
-        close(fd);
-    return is_synced;
+    return files->count >= MANY_FILES && *drawer.vault->folder && syncfs(drawer.vault->fd) == 0;
 }
 
 void dg_vault_discard(struct dg_drawer drawer, const char *hash)

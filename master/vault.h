@@ -13,6 +13,7 @@
 /* A private master's stays zeroed, and has room for no file. */
 struct dg_vault {
     char folder[PATH_MAX];
+    int fd; /* of that, so that syncing and locking need no descriptor to spare */
     struct dg_loop *loop;
     struct dg_errand removal;
     bool has_rubbish;

@@ -46,7 +46,7 @@ static void clear(const char *state)
                                        DG_DATABASE_FILE "-wal",
                                        DG_DATABASE_FILE "-shm",
                                        DG_VAULT_FOLDER,
-                                       "reserve",
+                                       DG_RESERVE_FILE,
                                        MARKER};
     char path[PATH_MAX];
 

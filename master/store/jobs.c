@@ -1,13 +1,6 @@
 #include "store/jobs.h"
 
-#include <errno.h>
-
 #include "store/sql.h"
-
-static int found(int rows)
-{
-    return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
-}
 
 int dg_store_last_job(struct dg_store *store, uint64_t *id, struct dg_error *error)
 {
@@ -15,9 +8,7 @@ int dg_store_last_job(struct dg_store *store, uint64_t *id, struct dg_error *err
                                    .row = dg_read_number, id};
 
     *id = 0;
-
-    const int rows = dg_sql_read(store, query, error);
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, query, error);
 }
 
 void dg_store_save_spec(struct dg_store *store, uint64_t id, const struct dg_run *request)
@@ -49,11 +40,6 @@ void dg_store_save_job(struct dg_store *store, const struct dg_job_record *recor
            NUMBER(record->progress.attached), NUMBER(view->ended_at), TEXT(progress));
 }
 
-struct reading {
-    struct dg_arena *arena;
-    void *into;
-};
-
 /* From the columns id, status and ended. */
 static int read_view(sqlite3_stmt *row, struct dg_job_view *view, struct dg_arena *arena,
                      struct dg_error *error)
@@ -74,7 +60,7 @@ static int read_view(sqlite3_stmt *row, struct dg_job_view *view, struct dg_aren
 
 static int read_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct reading *reading = context;
+    const struct dg_reading *reading = context;
     struct dg_job_record *record = reading->into;
 
     *record = (struct dg_job_record){.progress = {.attached = dg_column_number(row, 3)}};
@@ -90,14 +76,14 @@ int dg_store_load_job(struct dg_store *store, uint64_t id, struct dg_arena *aren
 {
     const struct dg_query query = {
         "SELECT id, status, ended, attached, progress FROM jobs WHERE id = ?", WITH(NUMBER(id)),
-        read_job, &(struct reading){arena, record}};
+        read_job, &(struct dg_reading){arena, record}};
 
-    return found(dg_sql_read(store, query, error));
+    return dg_sql_find(store, query, error);
 }
 
 static int read_spec(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct reading *reading = context;
+    const struct dg_reading *reading = context;
 
     return dg_column_record(row, 0, &dg_job_spec_schema, reading->into, reading->arena, error);
 }
@@ -106,9 +92,9 @@ int dg_store_load_spec(struct dg_store *store, uint64_t id, struct dg_arena *are
                        struct dg_job_spec *spec, struct dg_error *error)
 {
     const struct dg_query query = {"SELECT spec FROM specs WHERE job = ?", WITH(NUMBER(id)),
-                                   read_spec, &(struct reading){arena, spec}};
+                                   read_spec, &(struct dg_reading){arena, spec}};
 
-    return found(dg_sql_read(store, query, error));
+    return dg_sql_find(store, query, error);
 }
 
 static int find_id(struct dg_store *store, struct dg_query query, uint64_t *id,
@@ -116,7 +102,7 @@ static int find_id(struct dg_store *store, struct dg_query query, uint64_t *id,
 {
     query.row = dg_read_number;
     query.context = id;
-    return found(dg_sql_read(store, query, error));
+    return dg_sql_find(store, query, error);
 }
 
 int dg_store_find_ticket(struct dg_store *store, const char *ticket, const char *user, uint64_t *id,
@@ -139,7 +125,7 @@ int dg_store_next_unended(struct dg_store *store, uint64_t *id, struct dg_error 
 
 static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct reading *reading = context;
+    const struct dg_reading *reading = context;
     struct dg_job_view *view = DG_ADD_ITEM((struct dg_job_views *)reading->into, reading->arena);
 
     return view ? read_view(row, view, reading->arena, error) : dg_error_no_memory(error);
@@ -150,7 +136,7 @@ static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
                        struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error)
 {
-    struct reading reading = {arena, views};
+    struct dg_reading reading = {arena, views};
     const struct dg_query few = {
         OWN_JOBS
         "SELECT id, status, ended FROM jobs WHERE id IN ("
@@ -163,22 +149,23 @@ int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
         "  id IN (SELECT id FROM own WHERE attached ORDER BY id DESC LIMIT ?2)"
         "  ORDER BY id DESC LIMIT ?3) ORDER BY id",
         WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)), list_job, &reading};
-    const int rows = dg_sql_read(store, limit > 0 ? few : all, error);
 
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, limit > 0 ? few : all, error);
 }
 
-#define REMOVED                                                                                    \
-    "FROM jobs WHERE ended AND (id = ?1 OR (?1 = 0 AND (?2 IS NULL OR user = ?2) AND ended_at <= " \
-    "?3))"
+/* A range of ids, since with an OR the removal of one job would read them all. */
+#define REMOVED                                                                                  \
+    "FROM jobs WHERE id BETWEEN ?1 AND ?2 AND ended AND (?3 IS NULL OR user = ?3) AND ended_at " \
+    "<= ?4"
 
 int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, uint64_t ended_by,
                          struct dg_error *error)
 {
     uint64_t count = 0;
     struct dg_query query = {"SELECT count(*) " REMOVED,
-                             WITH(NUMBER(id), TEXT(user), NUMBER(ended_by)), dg_read_number,
-                             &count};
+                             WITH(NUMBER(id), NUMBER(id ? id : INT64_MAX), TEXT(id ? NULL : user),
+                                  NUMBER(id ? INT64_MAX : ended_by)),
+                             dg_read_number, &count};
     int rc = dg_sql_read(store, query, error);
 
     if (rc < 0)
@@ -252,7 +239,7 @@ void dg_store_charge(struct dg_store *store, const char *user, const char *slave
 
 static int list_usage(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct reading *reading = context;
+    const struct dg_reading *reading = context;
     struct dg_usage_view *view =
         DG_ADD_ITEM((struct dg_usage_views *)reading->into, reading->arena);
 
@@ -268,8 +255,8 @@ int dg_store_list_usage(struct dg_store *store, const char *user, struct dg_aren
                         struct dg_usage_views *views, struct dg_error *error)
 {
     const struct dg_query query = {"SELECT * FROM usage WHERE ?1 IS NULL OR user = ?1 LIMIT 65536",
-                                   WITH(TEXT(user)), list_usage, &(struct reading){arena, views}};
-    const int rows = dg_sql_read(store, query, error);
+                                   WITH(TEXT(user)), list_usage,
+                                   &(struct dg_reading){arena, views}};
 
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, query, error);
 }

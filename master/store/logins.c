@@ -1,7 +1,5 @@
 #include "store/logins.h"
 
-#include <errno.h>
-
 #include "protocol/hash.h"
 #include "store/sql.h"
 
@@ -50,7 +48,6 @@ int dg_store_find_login(struct dg_store *store, struct dg_login_secret secret, u
         "SELECT id, role, name, slots, dedicated FROM logins JOIN members ON id = member"
         "  WHERE hash = ? AND kind = ? AND expires_at > ?",
         WITH(TEXT(hash), NUMBER(secret.kind), NUMBER(now_at)), dg_read_member, member};
-    const int rows = dg_sql_read(store, query, error);
 
-    return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
+    return dg_sql_find(store, query, error);
 }

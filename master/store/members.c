@@ -88,9 +88,8 @@ int dg_store_find_member(struct dg_store *store, const char *key, struct dg_memb
         "SELECT id, role, name, slots, dedicated, temporary, predates_restore FROM members"
         "  WHERE key = ? AND NOT has_left",
         WITH(TEXT(key)), read_whole_member, member};
-    const int rows = dg_sql_read(store, query, error);
 
-    return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
+    return dg_sql_find(store, query, error);
 }
 
 bool dg_store_has_member(struct dg_store *store, uint64_t id)
@@ -180,23 +179,19 @@ int dg_store_revoke(struct dg_store *store, const struct dg_revoke *revoke, stru
     return rc < 0 ? rc : (int)count;
 }
 
-struct member_list {
-    struct dg_arena *arena;
-    struct dg_member_views *views;
-};
-
 static int list_member(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct member_list *list = context;
-    struct dg_member_view *view = DG_ADD_ITEM(list->views, list->arena);
+    const struct dg_reading *reading = context;
+    struct dg_member_view *view =
+        DG_ADD_ITEM((struct dg_member_views *)reading->into, reading->arena);
     struct dg_member member = {0};
 
     if (!view)
         return dg_error_no_memory(error);
 
     const int rc = dg_read_member(row, &member, error);
-    *view = (struct dg_member_view){member.role, dg_column_copy(row, 2, list->arena),
-                                    dg_column_copy(row, 5, list->arena)};
+    *view = (struct dg_member_view){member.role, dg_column_copy(row, 2, reading->arena),
+                                    dg_column_copy(row, 5, reading->arena)};
     return rc;
 }
 
@@ -206,10 +201,9 @@ int dg_store_list_members(struct dg_store *store, struct dg_arena *arena,
     const struct dg_query query = {
         "SELECT id, role, name, slots, dedicated, key FROM members WHERE NOT has_left"
         "  ORDER BY role, name, id",
-        .row = list_member, &(struct member_list){arena, views}};
-    const int rows = dg_sql_read(store, query, error);
+        .row = list_member, &(struct dg_reading){arena, views}};
 
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, query, error);
 }
 
 static int read_slave(sqlite3_stmt *row, void *pool, struct dg_error *error)
@@ -235,7 +229,6 @@ int dg_store_load_slaves(struct dg_store *store, struct dg_pool *pool, struct dg
         "SELECT id, role, name, slots, dedicated FROM members"
         "  WHERE role = 'slave' AND name <> '' AND NOT has_left ORDER BY id",
         .row = read_slave, pool};
-    const int rows = dg_sql_read(store, query, error);
 
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, query, error);
 }

@@ -21,18 +21,14 @@ void dg_store_save_plan(struct dg_store *store, const struct dg_program_key *key
            TEXT(key->user), NUMBER(DG_PLANS_KEPT), NUMBER(DG_PLAN_BYTES_KEPT));
 }
 
-struct finding {
-    struct dg_arena *arena;
-    struct dg_recorded_plan *plan;
-};
-
 static int read_plan(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct finding *finding = context;
+    const struct dg_reading *reading = context;
+    struct dg_recorded_plan *plan = reading->into;
 
-    *finding->plan =
-        (struct dg_recorded_plan){dg_column_copy(row, 0, finding->arena), dg_column_number(row, 1)};
-    return finding->plan->text ? 0 : dg_error_no_memory(error);
+    *plan =
+        (struct dg_recorded_plan){dg_column_copy(row, 0, reading->arena), dg_column_number(row, 1)};
+    return plan->text ? 0 : dg_error_no_memory(error);
 }
 
 int dg_store_find_plan(struct dg_store *store, const struct dg_program_key *key,
@@ -45,10 +41,8 @@ int dg_store_find_plan(struct dg_store *store, const struct dg_program_key *key,
         "  ORDER BY contents = ?3 DESC, command = ?4 DESC, rowid DESC LIMIT 1)",
         WITH(TEXT(key->user), NUMBER(key->ranks), TEXT(key->contents), TEXT(key->command),
              TEXT(key->program)),
-        read_plan, &(struct finding){arena, plan}};
+        read_plan, &(struct dg_reading){arena, plan}};
 
     *plan = (struct dg_recorded_plan){0};
-
-    const int rows = dg_sql_read(store, query, error);
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, query, error);
 }

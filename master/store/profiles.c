@@ -8,24 +8,18 @@ void dg_store_save_profile(struct dg_store *store, const struct dg_profile *prof
            TEXT(dg_sql_xml(store, 0, "profile", &dg_profile_schema, profile)));
 }
 
-struct loading {
-    struct dg_arena *arena;
-    struct dg_profile *profile;
-};
-
 static int read_profile(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct loading *loading = context;
+    const struct dg_reading *reading = context;
 
-    return dg_column_record(row, 0, &dg_profile_schema, loading->profile, loading->arena, error);
+    return dg_column_record(row, 0, &dg_profile_schema, reading->into, reading->arena, error);
 }
 
 int dg_store_load_profile(struct dg_store *store, uint64_t job, struct dg_arena *arena,
                           struct dg_profile *profile, struct dg_error *error)
 {
     const struct dg_query query = {"SELECT profile FROM profiles WHERE job = ?", WITH(NUMBER(job)),
-                                   read_profile, &(struct loading){arena, profile}};
-    const int rows = dg_sql_read(store, query, error);
+                                   read_profile, &(struct dg_reading){arena, profile}};
 
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, query, error);
 }

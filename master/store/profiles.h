@@ -1,4 +1,4 @@
-/* The profile of each MPI job that has ended. It goes when the job is removed. */
+/* The profile of each MPI job that has ended or has pins. It goes when the job is removed. */
 #ifndef DESKGRID_STORE_PROFILES_H
 #define DESKGRID_STORE_PROFILES_H
 

@@ -6,8 +6,6 @@
 
 #include "store/store.h"
 
-#define DG_DATABASE_FILE "master.db"
-
 /* Copies the database in `folder`, as of its last commit, to a new file. It only reads, so a master
  * that runs there goes on committing. */
 int dg_store_snapshot(const char *folder, const char *path, struct dg_error *error);

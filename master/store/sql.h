@@ -30,6 +30,9 @@ struct dg_query {
 
 /* Returns the number of rows seen. */
 int dg_sql_read(struct dg_store *store, struct dg_query query, struct dg_error *error);
+/* The same, but they return 0. Without a row, the second returns -ENOENT and writes no error. */
+int dg_sql_each(struct dg_store *store, struct dg_query query, struct dg_error *error);
+int dg_sql_find(struct dg_store *store, struct dg_query query, struct dg_error *error);
 
 /* Gathers a change, with copies of its values. */
 void dg_sql_change(struct dg_store *store, struct dg_query query);
@@ -46,6 +49,12 @@ uint64_t dg_column_number(sqlite3_stmt *row, int column);
 const char *dg_column_copy(sqlite3_stmt *row, int column, struct dg_arena *arena);
 int dg_column_record(sqlite3_stmt *row, int column, const struct dg_schema *schema, void *record,
                      struct dg_arena *arena, struct dg_error *error);
+
+/* The context of a `row` that builds something in an arena. */
+struct dg_reading {
+    struct dg_arena *arena;
+    void *into;
+};
 
 /* A `row` that stores its first column in a uint64_t. */
 int dg_read_number(sqlite3_stmt *row, void *number, struct dg_error *error);

@@ -106,6 +106,20 @@ int dg_sql_read(struct dg_store *store, struct dg_query query, struct dg_error *
     return step(store, statement, &query, error);
 }
 
+int dg_sql_each(struct dg_store *store, struct dg_query query, struct dg_error *error)
+{
+    const int rows = dg_sql_read(store, query, error);
+
+    return DG_MIN(rows, 0);
+}
+
+int dg_sql_find(struct dg_store *store, struct dg_query query, struct dg_error *error)
+{
+    const int rows = dg_sql_read(store, query, error);
+
+    return rows == 0 ? -ENOENT : DG_MIN(rows, 0);
+}
+
 void dg_sql_change(struct dg_store *store, struct dg_query query)
 {
     dg_buffer_append(&store->changes, &query, sizeof query);
@@ -324,8 +338,8 @@ int dg_store_open(struct dg_store **out, const char *folder, void (*complete)(vo
         return dg_error_no_memory(error);
     store->complete = complete;
     store->context = context;
-    if (folder && (rc = dg_path_join(path, folder, "master.db", error)) == 0)
-        rc = dg_path_join(store->reserve, folder, "reserve", error);
+    if (folder && (rc = dg_path_join(path, folder, DG_DATABASE_FILE, error)) == 0)
+        rc = dg_path_join(store->reserve, folder, DG_RESERVE_FILE, error);
     if (rc == 0)
         rc = sqlite3_open_v2(path, &store->sqlite,
                              SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
@@ -366,28 +380,4 @@ const char *dg_sql_xml(struct dg_store *store, int slot, const char *name,
     dg_record_write_xml(xml, name, schema, NULL, record);
     store->changes.failed |= xml->failed;
     return xml->data;
-}
-
-static int read_setting(sqlite3_stmt *row, void *value, struct dg_error *error)
-{
-    (void)error;
-    snprintf(value, DG_SETTING_SIZE, "%s", dg_column_text(row, 0));
-    return 0;
-}
-
-int dg_store_get_setting(struct dg_store *store, const char *name, char value[DG_SETTING_SIZE],
-                         struct dg_error *error)
-{
-    const struct dg_query query = {"SELECT value FROM settings WHERE name = ?", WITH(TEXT(name)),
-                                   read_setting, value};
-
-    *value = '\0';
-
-    const int rows = dg_sql_read(store, query, error);
-    return DG_MIN(rows, 0);
-}
-
-void dg_store_set_setting(struct dg_store *store, const char *name, const char *value)
-{
-    CHANGE(store, "REPLACE INTO settings VALUES (?, ?)", TEXT(name), TEXT(value));
 }

@@ -9,6 +9,9 @@
 
 #include "base/error.h"
 
+#define DG_DATABASE_FILE "master.db"
+#define DG_RESERVE_FILE "reserve"
+
 enum {
     DG_SETTING_SIZE = 320,
 };

@@ -308,7 +308,5 @@ int dg_store_restore_checkpoints(struct dg_store *store, uint64_t job,
     const struct dg_query query = {
         "SELECT task, number, files FROM checkpoints WHERE job = ? ORDER BY number",
         WITH(NUMBER(job)), restore_checkpoint, &(struct taker){take, context}};
-    const int rows = dg_sql_read(store, query, error);
-
-    return DG_MIN(rows, 0);
+    return dg_sql_each(store, query, error);
 }

@@ -80,7 +80,7 @@ void dg_runs_doubt_clients(struct dg_master *master)
 
     for (struct dg_live_job *live; (live = dg_map_next(&master->jobs, &cursor));) {
         if (live->client != DG_ANYONE) {
-            live->awaits_client_until_ns = master->dazed_until_ns;
+            live->awaits_client_until_ns = master->lenient_until_ns;
             master->has_forsaken_runs = true;
         }
     }
@@ -166,31 +166,25 @@ static bool is_removed(const struct dg_master *master, uint64_t id)
     return rc == -ENOENT;
 }
 
-void dg_session_spare_patient_runs(const struct dg_session *session)
-{
-    const uint64_t *ids = (const void *)session->runs.data;
-
-    for (size_t i = 0; i < session->runs.size / sizeof *ids; i++) {
-        struct dg_live_job *live = dg_map_get(&session->master->jobs, ids[i]);
-
-        if (live && live->client == session->peer && live->spec.restart)
-            dg_live_await_client(live);
-    }
-}
-
-void dg_session_leave_runs(struct dg_session *session, bool may_return)
+void dg_session_leave_runs(struct dg_session *session, enum dg_departure departure)
 {
     struct dg_master *master = session->master;
+    const bool may_return = departure == DG_GONE_BRIEFLY;
     const uint64_t *ids = (const void *)session->runs.data;
 
     for (size_t i = 0; i < session->runs.size / sizeof *ids; i++) {
         struct dg_live_job *live = dg_map_get(&master->jobs, ids[i]);
 
-        if (live && live->client == session->peer)
-            (may_return ? dg_live_await_client : dg_live_abandon)(live);
-        else if (!live && (!may_return || is_removed(master, ids[i])) &&
-                 !dg_run_has_client(master, ids[i], session))
-            dg_vault_remove(&master->vault, ids[i]);
+        if (!live) { /* it has ended, and its outputs were kept for its clients */
+            if ((!may_return || is_removed(master, ids[i])) &&
+                !dg_run_has_client(master, ids[i], session))
+                dg_vault_remove(&master->vault, ids[i]);
+        } else if (live->client == session->peer) {
+            if (may_return || (departure == DG_GONE_SILENT && live->spec.restart))
+                dg_live_await_client(live);
+            else
+                dg_live_abandon(live);
+        }
     }
     dg_buffer_free(&session->runs);
 }
@@ -217,7 +211,7 @@ bool dg_run_has_client(const struct dg_master *master, uint64_t id, const struct
 
 void dg_runs_tick(struct dg_master *master)
 {
-    const bool is_dazed = dg_master_is_dazed(master);
+    const bool has_stalled = dg_master_has_stalled(master);
     size_t cursor = 0;
 
     if (!master->has_forsaken_runs)
@@ -226,7 +220,7 @@ void dg_runs_tick(struct dg_master *master)
     for (struct dg_live_job *live; (live = dg_map_next(&master->jobs, &cursor));) {
         if (live->awaits_client_until_ns == 0)
             continue;
-        if (live->awaits_client_until_ns <= master->scheduler.now_ns && !is_dazed)
+        if (live->awaits_client_until_ns <= master->scheduler.now_ns && !has_stalled)
             (live->client == DG_ANYONE ? dg_live_abandon : trust_client)(live);
         else
             master->has_forsaken_runs = true;

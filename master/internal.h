@@ -55,8 +55,8 @@ struct dg_master {
 
     struct dg_timer turn, tick, janitor, overview_timer;
     uint64_t ticks, ticked_ns;
-    bool has_swept;          /* the vault, of the folders that the last start has left */
-    uint64_t dazed_until_ns; /* it has stood still, so connections that end prove nothing */
+    bool has_swept;            /* the vault, of the folders that the last start has left */
+    uint64_t lenient_until_ns; /* after a stall, connections that end prove nothing */
     struct dg_office_stats logged_drops;
     struct dg_totals totals;
     char http[DG_ADDRESS_TEXT_SIZE]; /* where the dashboard listens, or "" */
@@ -93,6 +93,13 @@ struct dg_dry_run {
     struct dg_placer *placer; /* while it is under way */
     unsigned ranks;
     const char *warning;
+};
+
+/* How the other end of a connection has gone. */
+enum dg_departure {
+    DG_GONE_FOR_GOOD, /* it has shut down, or was dismissed */
+    DG_GONE_SILENT,   /* only a run that may restart waits for it */
+    DG_GONE_BRIEFLY,  /* it is dialling again, or it was the master that stood still */
 };
 
 /* One connection. */
@@ -139,7 +146,7 @@ void dg_master_start_ticking(struct dg_master *master);
 /* Has the rubbish of removed jobs cleared. */
 void dg_master_tidy(struct dg_master *master);
 /* Whether it has lately stood still, as when suspended. */
-bool dg_master_is_dazed(struct dg_master *master);
+bool dg_master_has_stalled(const struct dg_master *master);
 /* Seconds since 1970, for display and for tokens; no timer goes by it. */
 uint64_t dg_wall_clock(void);
 
@@ -249,9 +256,7 @@ void dg_live_await_client(struct dg_live_job *live);
  * told is also kept for them, and their jobs' ends wait. */
 void dg_runs_doubt_clients(struct dg_master *master);
 void dg_live_abandon(struct dg_live_job *live);
-/* Its client has fallen silent. Those of its jobs that may restart wait for it to come back. */
-void dg_session_spare_patient_runs(const struct dg_session *session);
-void dg_session_leave_runs(struct dg_session *session, bool may_return);
+void dg_session_leave_runs(struct dg_session *session, enum dg_departure departure);
 bool dg_session_is_client_of(const struct dg_session *session, uint64_t id);
 /* Whether a session other than `but` has attached to the job, and may want its outputs. */
 bool dg_run_has_client(const struct dg_master *master, uint64_t id, const struct dg_session *but);

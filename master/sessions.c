@@ -106,14 +106,14 @@ static int forbid(enum who who, enum dg_message_type type, struct dg_error *erro
 }
 
 /* Ends all that the other end has a part in. */
-static void release(struct dg_session *session, const char *cause, bool may_return)
+static void release(struct dg_session *session, const char *cause, enum dg_departure departure)
 {
     dg_master_stir(session->master);
     dg_session_stop_waiting(session);
     dg_intakes_lose_client(session);
-    dg_session_leave_runs(session, may_return);
+    dg_session_leave_runs(session, departure);
     if (session->slave)
-        dg_session_lose_slave(session, cause, may_return);
+        dg_session_lose_slave(session, cause, departure == DG_GONE_BRIEFLY);
 }
 
 static void free_session(struct dg_session *session)
@@ -153,13 +153,14 @@ void dg_session_dismiss(struct dg_session *session, const struct dg_error *error
 
     dg_session_refuse(session, error);
     dg_timer_start(session->master->loop, &session->dismissal, DISMISSAL_NS, drop, session);
-    release(session, is_replaced ? "has connected anew" : "was dismissed", is_replaced);
+    release(session, is_replaced ? "has connected anew" : "was dismissed",
+            is_replaced ? DG_GONE_BRIEFLY : DG_GONE_FOR_GOOD);
 }
 
 void dg_session_hang_up(struct dg_session *session, const char *cause)
 {
     dg_timer_start(session->master->loop, &session->dismissal, 0, drop, session);
-    release(session, cause, true);
+    release(session, cause, DG_GONE_BRIEFLY);
 }
 
 const char *dg_session_user(const struct dg_session *session)
@@ -258,6 +259,16 @@ static void on_garbled(void *master, dg_peer from, const struct dg_error *error,
         answer_with_error(session, error);
 }
 
+static enum dg_departure departure_of(const struct dg_session *session, int code)
+{
+    if (code == -ESHUTDOWN)
+        return DG_GONE_FOR_GOOD;
+    /* A slave that has dropped its connection is dialling again. */
+    if (dg_master_has_stalled(session->master) || (session->slave && code != -EHOSTUNREACH))
+        return DG_GONE_BRIEFLY;
+    return DG_GONE_SILENT;
+}
+
 static void on_gone(void *context, dg_peer peer, int code)
 {
     struct dg_master *master = context;
@@ -265,12 +276,8 @@ static void on_gone(void *context, dg_peer peer, int code)
 
     if (!session)
         return;
-    if (code != -ESHUTDOWN)
-        dg_session_spare_patient_runs(session);
-    /* A slave that has dropped its connection is dialling again. */
-    release(session, dg_courier_explain(code),
-            code != -ESHUTDOWN &&
-                (dg_master_is_dazed(master) || (session->slave && code != -EHOSTUNREACH)));
+    dg_master_stir(master);
+    release(session, dg_courier_explain(code), departure_of(session, code));
     free_session(session);
 }
 

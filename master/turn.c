@@ -13,7 +13,7 @@
 
 /* A tick that is this late shows that the master has stood still. */
 #define STALL_NS (3 * DG_SECOND)
-#define DAZE_NS (DG_POOL_PATIENCE_MS * DG_MS)
+#define LENIENCE_NS (DG_POOL_PATIENCE_MS * DG_MS)
 
 enum {
     DROP_LOG_TICKS = 600,
@@ -178,11 +178,30 @@ void dg_master_catch_up(struct dg_master *master)
         commit(master);
 }
 
+/* Those who have missed the master meanwhile get the time to come back. */
+static void notice_stall(struct dg_master *master)
+{
+    const uint64_t now_ns = master->scheduler.now_ns;
+
+    if (now_ns <= master->ticked_ns + DG_TICK_NS + STALL_NS)
+        return;
+    master->ticked_ns = now_ns;
+    master->lenient_until_ns = now_ns + LENIENCE_NS;
+    dg_slaves_await(master);
+    if (!master->is_private)
+        dg_runs_doubt_clients(master);
+}
+
+bool dg_master_has_stalled(const struct dg_master *master)
+{
+    return master->scheduler.now_ns < master->lenient_until_ns;
+}
+
 void dg_master_stir(struct dg_master *master)
 {
     master->scheduler.now_ns = dg_now_ns();
     if (dg_timer_is_started(&master->tick))
-        dg_master_is_dazed(master);
+        notice_stall(master);
     if (!dg_timer_is_started(&master->turn))
         dg_timer_start(master->loop, &master->turn, 0, turn, master);
 }
@@ -205,20 +224,6 @@ void dg_master_tidy(struct dg_master *master)
     dg_timer_start(master->loop, &master->janitor, DG_MS, clear_rubbish, master);
 }
 
-bool dg_master_is_dazed(struct dg_master *master)
-{
-    const uint64_t now_ns = dg_now_ns();
-
-    if (now_ns > master->ticked_ns + DG_TICK_NS + STALL_NS) {
-        master->ticked_ns = now_ns;
-        master->dazed_until_ns = now_ns + DAZE_NS;
-        dg_slaves_await(master);
-        if (!master->is_private)
-            dg_runs_doubt_clients(master);
-    }
-    return now_ns < master->dazed_until_ns;
-}
-
 static bool is_folder_wanted(void *context, uint64_t id)
 {
     struct dg_master *master = context;
@@ -235,8 +240,9 @@ static void tick(void *context)
 {
     struct dg_master *master = context;
 
-    dg_master_is_dazed(master);
-    master->ticked_ns = master->scheduler.now_ns = dg_now_ns();
+    master->scheduler.now_ns = dg_now_ns();
+    notice_stall(master);
+    master->ticked_ns = master->scheduler.now_ns;
     dg_timer_start(master->loop, &master->tick, DG_TICK_NS, tick, master);
     dg_slaves_tick(master);
     dg_runs_tick(master);

@@ -26,7 +26,7 @@ static bool is_needed(const struct dg_live_job *live, const char *hash)
     for (size_t place = 0; (file = dg_spec_file(&live->spec, place)); place++)
         if (file->hash && strcmp(file->hash, hash) == 0)
             return true;
-    return dg_pins_hold(&live->checkpoint_files, hash);
+    return dg_file_uses_has(&live->checkpoint_files, hash);
 }
 
 static void condemn(struct dg_live_job *live, const char *hash)

@@ -46,7 +46,8 @@ static bool has_files(struct dg_message *report)
     return false;
 }
 
-/* A checkpoint's files are pinned while it waits, since they may be those of one that is dropped.
+/* A checkpoint's files count as used while it waits, since they may be those of one that is
+ * dropped.
  */
 static void free_reports(struct dg_delivery *delivery, struct dg_list *reports, bool accepts,
                          const char *problem)
@@ -55,7 +56,8 @@ static void free_reports(struct dg_delivery *delivery, struct dg_list *reports, 
         struct report *report = DG_OWNER(node, struct report, node);
 
         if (report->message.type == DG_MSG_CHECKPOINT)
-            dg_pins_remove(&delivery->live->checkpoint_files, &report->message.checkpoint.files);
+            dg_file_uses_remove(&delivery->live->checkpoint_files,
+                                &report->message.checkpoint.files);
         if (accepts)
             dg_report_accept(delivery->session, &report->message, problem);
         delivery->session->report_weight -= report->weight;
@@ -284,7 +286,7 @@ int dg_on_delivery(struct dg_session *session, struct dg_message *message, struc
     session->report_weight += weight;
     report->message.arena = dg_arena_take(&message->arena);
     if (message->type == DG_MSG_CHECKPOINT)
-        dg_pins_add(&delivery->live->checkpoint_files, &message->checkpoint.files);
+        dg_file_uses_add(&delivery->live->checkpoint_files, &message->checkpoint.files);
     dg_list_append(&delivery->queue, &report->node);
     if (delivery->report_count++ == 0)
         begin_batch(delivery);

@@ -81,5 +81,6 @@ int dg_on_dry_run(struct dg_session *session, struct dg_message *message, struct
         session->dry_run.warning =
             "too few slots are free, so it would wait; this is for an idle pool";
     }
-    return dg_placer_start(&session->dry_run.placer, session->master, &request, error);
+    return dg_placer_start(&session->dry_run.placer, &session->master->placer_sources, &request,
+                           error);
 }

@@ -10,14 +10,14 @@
 
 #include "master/beacon.h"
 #include "master/master.h"
-#include "master/placer.h"
-#include "master/surveyor.h"
-#include "master/vault.h"
+#include "placer/placer.h"
 #include "protocol/cache.h"
 #include "protocol/courier.h"
 #include "store/jobs.h"
 #include "store/members.h"
 #include "store/tasks.h"
+#include "survey/surveyor.h"
+#include "vault/uses.h"
 
 #define DG_ADMIN_NAME "admin"
 
@@ -43,7 +43,8 @@ struct dg_master {
     struct dg_scheduler scheduler;
     struct dg_surveyor surveyor;
     struct dg_examination *examination; /* or NULL */
-    struct dg_placer *placer;
+    struct dg_placer_sources placer_sources;
+    struct dg_placer *placer; /* of the gang `placed_job`, or NULL */
     uint64_t placed_job;
 
     struct dg_map jobs; /* the live ones, by id */
@@ -84,7 +85,7 @@ struct dg_live_job {
     struct dg_master_agent *agent; /* or NULL */
     struct dg_intake *intake;
     struct dg_list deliveries;
-    struct dg_pins checkpoint_files;
+    struct dg_file_uses checkpoint_files;
     struct dg_audit *audit; /* or NULL */
     bool has_gaps_in_logs;  /* since it was cancelled, for all that is known */
 };

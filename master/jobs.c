@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "master/internal.h"
-#include "master/traffic.h"
+#include "placer/traffic.h"
 #include "protocol/weight.h"
 #include "scheduler/bag.h"
 
@@ -93,7 +93,7 @@ void dg_live_free(struct dg_live_job *live)
     while (dg_list_pop(&live->followers))
         continue;
     dg_mailbag_free(&live->for_client);
-    dg_pins_free(&live->checkpoint_files);
+    dg_file_uses_free(&live->checkpoint_files);
     dg_master_agent_free(live->agent);
     dg_job_free(&live->job);
     dg_arena_free(&live->arena);
@@ -103,7 +103,7 @@ void dg_live_free(struct dg_live_job *live)
 int dg_live_shelve(void *context, const struct dg_checkpoint *checkpoint, struct dg_arena *arena)
 {
     struct dg_live_job *live = context;
-    const int rc = dg_pins_add(&live->checkpoint_files, &checkpoint->files);
+    const int rc = dg_file_uses_add(&live->checkpoint_files, &checkpoint->files);
 
     return rc < 0 ? rc : dg_shelf_add(&live->job, checkpoint, arena);
 }
@@ -269,7 +269,7 @@ void dg_live_follow_up(struct dg_live_job *live)
     struct dg_master *master = live->master;
     const uint64_t id = live->job.id;
 
-    dg_pins_collect(&live->checkpoint_files, (struct dg_drawer){&master->vault, id, true});
+    dg_file_uses_collect(&live->checkpoint_files, (struct dg_drawer){&master->vault, id, true});
     if (dg_bag_wants_records(&live->job))
         load_queued_tasks(live);
     else if (dg_job_has_ended(&live->job) && live->awaits_client_until_ns == 0)

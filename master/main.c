@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "backup/backup.h"
 #include "base/config.h"
 #include "base/daemon.h"
 #include "base/heap.h"
@@ -15,7 +16,6 @@
 #include "base/text.h"
 #include "dashboard/dashboard.h"
 #include "master/advertise.h"
-#include "master/backup.h"
 #include "master/master.h"
 #include "protocol/cache.h"
 #include "protocol/home.h"

@@ -6,9 +6,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "backup/backup.h"
 #include "base/log.h"
 #include "master/advertise.h"
-#include "master/backup.h"
 #include "master/internal.h"
 #include "postoffice/identity.h"
 #include "protocol/home.h"
@@ -174,6 +174,8 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
         dg_master_close(master);
         return rc;
     }
+    master->placer_sources = (struct dg_placer_sources){loop, &master->scheduler, &master->surveyor,
+                                                        master->store, master->is_private};
     dg_slaves_await(master);
     dg_master_start_ticking(master);
     *out = master;

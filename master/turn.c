@@ -7,9 +7,9 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "master/internal.h"
-#include "master/network.h"
 #include "protocol/home.h"
 #include "scheduler/gang.h"
+#include "survey/describe.h"
 
 /* A tick that is this late shows that the master has stood still. */
 #define STALL_NS (3 * DG_SECOND)
@@ -53,7 +53,7 @@ static void save_task(struct dg_job *job, const struct dg_task_record *record)
 static void drop_checkpoint(struct dg_job *job, const struct dg_checkpoint *checkpoint)
 {
     dg_store_drop_checkpoint(master_of(job)->store, job->id, checkpoint);
-    dg_pins_remove(&dg_live(job)->checkpoint_files, &checkpoint->files);
+    dg_file_uses_remove(&dg_live(job)->checkpoint_files, &checkpoint->files);
     changed(job);
 }
 
@@ -110,7 +110,7 @@ static int place(struct dg_job *job, const struct dg_opening *openings, size_t c
         job->spec, job->account->user, openings, count, job->gang->time_outs, on_placed, master};
 
     master->placed_job = job->id;
-    return dg_placer_start(&master->placer, master, &request, error);
+    return dg_placer_start(&master->placer, &master->placer_sources, &request, error);
 }
 
 const struct dg_effects dg_master_effects = {

@@ -1,10 +1,5 @@
 # A layer above the master, so that only deskgrid-master loads libmicrohttpd and the TLS libraries
 # behind it. minimpiexec, which has a master inside, starts without them.
-find_library(MICROHTTPD_LIBRARY microhttpd)
-find_path(MICROHTTPD_INCLUDE microhttpd.h)
-if(NOT MICROHTTPD_LIBRARY OR NOT MICROHTTPD_INCLUDE)
-    message(FATAL_ERROR "libmicrohttpd is missing: install libmicrohttpd-dev")
-endif()
 
 file(GLOB page CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_page.c)
@@ -14,6 +9,5 @@ add_custom_command(OUTPUT ${embedded}
     DEPENDS ${page} embed.cmake
     VERBATIM)
 
-dg_add_layer(dashboard USES dg_master ${MICROHTTPD_LIBRARY})
+dg_add_layer(dashboard USES dg_master outside::microhttpd)
 target_sources(dg_dashboard PRIVATE ${embedded})
-target_include_directories(dg_dashboard PRIVATE ${MICROHTTPD_INCLUDE})

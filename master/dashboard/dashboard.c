@@ -7,12 +7,12 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/prose.h"
 #include "dashboard/internal.h"
 #include "udpsocket/address.h"
 
 #define TOKEN_FILE "metrics.token"
 #define WHITE_SPACE " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     SHORTEST_TOKEN = 16,
@@ -21,8 +21,6 @@ enum {
 static int parse_token(const char *path, const char *text, struct dg_guard *guard,
                        struct dg_error *error)
 {
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
     text += strspn(text, WHITE_SPACE);
 
     const size_t size = strcspn(text, WHITE_SPACE);
@@ -46,7 +44,8 @@ static int load_metrics_token(struct dg_guard *guard, const char *state, struct 
     dg_secret_make(fresh);
     if (rc == 0 && access(path, F_OK) < 0)
         rc = dg_file_create(path, fresh, strlen(fresh), 0600, error);
-    if (rc == 0 && (rc = dg_file_read(path, 4 * DG_KIB, &file, error)) == 0)
+    if (rc == 0 && (rc = dg_file_read(path, 4 * DG_KIB, &file, error)) == 0 &&
+        (rc = dg_prose_decode(&file, error)) >= 0)
         rc = parse_token(path, file.data ? file.data : "", guard, error);
     dg_buffer_free(&file);
     return rc;

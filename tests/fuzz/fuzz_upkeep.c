@@ -2,11 +2,11 @@
  * LAN, and backups. The first byte picks one from `parsers`. */
 #include <stdio.h>
 
+#include "backup/archive.h"
 #include "base/config.h"
 #include "base/tree.h"
 #include "fuzz.h"
 #include "master/advertise.h"
-#include "master/archive.h"
 #include "protocol/hail.h"
 #include "protocol/home.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "master/booking.h"
+#include "placer/booking.h"
 #include "scheduler/gang.h"
 #include "testing.h"
 

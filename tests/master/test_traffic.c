@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "master/traffic.h"
+#include "placer/traffic.h"
 #include "testing.h"
 
 static struct dg_store *store;

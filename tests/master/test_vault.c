@@ -2,9 +2,9 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
-#include "master/vault.h"
 #include "protocol/hash.h"
 #include "scratch.h"
+#include "vault/vault.h"
 
 static void without_spare_descriptors_files_are_synced_and_a_backup_is_noticed(void **state)
 {

@@ -1,13 +1,13 @@
 /* Finding a sub-network for a gang that needs speeds or bandwidths. There is no ledger: what is
  * reserved is what the running gangs need, where their ranks are. So it is taken when a gang
  * starts, given back when that ends, and comes back with it after a restart. */
-#ifndef DESKGRID_MASTER_BOOKING_H
-#define DESKGRID_MASTER_BOOKING_H
+#ifndef DESKGRID_PLACER_BOOKING_H
+#define DESKGRID_PLACER_BOOKING_H
 
 #include <deskgrid/reservation.h>
 
-#include "master/chart.h"
 #include "scheduler/scheduler.h"
+#include "survey/chart.h"
 
 /* Start from {0}. */
 struct dg_booking {

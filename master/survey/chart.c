@@ -1,4 +1,4 @@
-#include "master/chart.h"
+#include "survey/chart.h"
 
 #include <stdlib.h>
 

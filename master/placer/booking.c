@@ -1,4 +1,4 @@
-#include "master/booking.h"
+#include "placer/booking.h"
 
 #include "scheduler/gang.h"
 

@@ -1,4 +1,4 @@
-#include "master/traffic.h"
+#include "placer/traffic.h"
 
 #include <inttypes.h>
 #include <string.h>

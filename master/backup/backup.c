@@ -1,6 +1,6 @@
 /* A job's files are on disk before the commit that names them, and stay while the vault is held. So
  * the vault, read after the snapshot, has all that the snapshot needs. */
-#include "master/backup.h"
+#include "backup/backup.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,12 +13,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backup/archive.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "master/archive.h"
-#include "master/vault.h"
 #include "store/snapshot.h"
+#include "vault/vault.h"
 
 struct backup {
     struct dg_archive archive;

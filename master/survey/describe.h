@@ -1,9 +1,9 @@
 /* Telling jobs what is known of the network among their slaves. */
-#ifndef DESKGRID_MASTER_NETWORK_H
-#define DESKGRID_MASTER_NETWORK_H
+#ifndef DESKGRID_SURVEY_DESCRIBE_H
+#define DESKGRID_SURVEY_DESCRIBE_H
 
-#include "master/surveyor.h"
 #include "scheduler/scheduler.h"
+#include "survey/surveyor.h"
 
 /* A host is one of the gang's shares. Short of memory, it leaves the tables out. */
 void dg_describe_network(const struct dg_surveyor *surveyor, const struct dg_job *job,

@@ -1,6 +1,6 @@
 /* A master's whole state as one file, and back. Both log what they have done. */
-#ifndef DESKGRID_MASTER_BACKUP_H
-#define DESKGRID_MASTER_BACKUP_H
+#ifndef DESKGRID_BACKUP_BACKUP_H
+#define DESKGRID_BACKUP_BACKUP_H
 
 #include "base/error.h"
 

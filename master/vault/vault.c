@@ -1,18 +1,16 @@
-#include "master/vault.h"
+#include "vault/vault.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "protocol/hash.h"
 
 #define CHECKPOINTS "/checkpoints"
 #define GONE ".gone"
@@ -225,74 +223,4 @@ void dg_vault_sweep(struct dg_vault *vault, bool (*is_wanted)(void *context, uin
         if (dg_parse_whole(item->d_name, INT64_MAX, &job) && !is_wanted(context, job))
             dg_vault_remove(vault, job);
     closedir(folder);
-}
-
-struct pin {
-    size_t count;
-    char hash[DG_HASH_TEXT_SIZE];
-};
-
-int dg_pins_add(struct dg_pins *pins, const struct dg_files *files)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        const char *hash = files->items[i].hash;
-
-        if (!hash)
-            continue;
-
-        struct pin *pin = dg_map_get(&pins->files, dg_hash_key(hash));
-        if (!pin && (!(pin = calloc(1, sizeof *pin)) ||
-                     dg_map_put(&pins->files, dg_hash_key(hash), pin) < 0)) {
-            free(pin);
-            return -ENOMEM;
-        }
-        snprintf(pin->hash, sizeof pin->hash, "%s", hash);
-        pin->count++;
-    }
-    return 0;
-}
-
-void dg_pins_remove(struct dg_pins *pins, const struct dg_files *files)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        const char *hash = files->items[i].hash;
-        struct pin *pin = hash ? dg_map_get(&pins->files, dg_hash_key(hash)) : NULL;
-
-        if (pin && pin->count > 0 && --pin->count == 0)
-            pins->has_loose = true;
-    }
-}
-
-bool dg_pins_hold(const struct dg_pins *pins, const char *hash)
-{
-    const struct pin *pin = dg_map_get(&pins->files, dg_hash_key(hash));
-
-    return pin && pin->count > 0;
-}
-
-void dg_pins_collect(struct dg_pins *pins, struct dg_drawer drawer)
-{
-    struct dg_buffer loose = {0};
-    size_t cursor = 0;
-
-    if (!pins->has_loose || dg_vault_is_held(drawer.vault))
-        return;
-    for (struct pin *pin; (pin = dg_map_next(&pins->files, &cursor));)
-        if (pin->count == 0)
-            dg_buffer_append(&loose, pin->hash, sizeof pin->hash);
-    for (size_t at = 0; at < loose.size; at += DG_HASH_TEXT_SIZE) {
-        dg_vault_discard(drawer, loose.data + at);
-        free(dg_map_remove(&pins->files, dg_hash_key(loose.data + at)));
-    }
-    pins->has_loose = false;
-    dg_buffer_free(&loose);
-}
-
-void dg_pins_free(struct dg_pins *pins)
-{
-    size_t cursor = 0;
-
-    for (struct pin *pin; (pin = dg_map_next(&pins->files, &cursor));)
-        free(pin);
-    dg_map_free(&pins->files);
 }

@@ -1,4 +1,4 @@
-#include "master/survey.h"
+#include "survey/survey.h"
 
 #include <stdlib.h>
 

@@ -6,14 +6,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backup/archive.h"
+#include "backup/backup.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "master/archive.h"
-#include "master/backup.h"
-#include "master/vault.h"
 #include "store/snapshot.h"
+#include "vault/vault.h"
 
 /* It is there from before the first file until after the last. */
 #define MARKER "restoring"

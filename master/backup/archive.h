@@ -1,7 +1,7 @@
 /* The file format of a backup: named files one after another, and a hash of it all.
  * docs/backup.md has the layout. */
-#ifndef DESKGRID_MASTER_ARCHIVE_H
-#define DESKGRID_MASTER_ARCHIVE_H
+#ifndef DESKGRID_BACKUP_ARCHIVE_H
+#define DESKGRID_BACKUP_ARCHIVE_H
 
 #include <stdio.h>
 

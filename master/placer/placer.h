@@ -1,11 +1,21 @@
 /* Chooses the slaves for one gang, on a thread of its own because that can be slow. */
-#ifndef DESKGRID_MASTER_PLACER_H
-#define DESKGRID_MASTER_PLACER_H
+#ifndef DESKGRID_PLACER_PLACER_H
+#define DESKGRID_PLACER_PLACER_H
 
 #include "scheduler/scheduler.h"
+#include "store/store.h"
+#include "survey/surveyor.h"
 
-struct dg_master;
 struct dg_placer;
+
+/* What a placer looks at, and only on the loop. It must outlive the placer. */
+struct dg_placer_sources {
+    struct dg_loop *loop;
+    const struct dg_scheduler *scheduler;
+    const struct dg_surveyor *surveyor;
+    struct dg_store *store;
+    bool is_private; /* then no plans are recorded, and no samples are awaited */
+};
 
 struct dg_placement {
     /* A slave for each rank, as the pool was at the start. NULL after an error, which for a gang
@@ -28,7 +38,7 @@ struct dg_placement_request {
     void *context;
 };
 
-int dg_placer_start(struct dg_placer **out, struct dg_master *master,
+int dg_placer_start(struct dg_placer **out, const struct dg_placer_sources *sources,
                     const struct dg_placement_request *request, struct dg_error *error);
 
 /* Stops the thread, and frees a placer that has not called back. Accepts NULL. */

@@ -1,8 +1,8 @@
 /* What is measured between slaves, and which pair should measure next. A slave that joins is paired
  * at once with all others or, in a large pool, with a sample. After that, pairs take turns at a
  * slow rate. It does no I/O, and the caller supplies the time. */
-#ifndef DESKGRID_MASTER_SURVEY_H
-#define DESKGRID_MASTER_SURVEY_H
+#ifndef DESKGRID_SURVEY_SURVEY_H
+#define DESKGRID_SURVEY_SURVEY_H
 
 #include "base/clock.h"
 #include "base/list.h"
@@ -107,7 +107,7 @@ static inline bool dg_survey_is_sampled(const struct dg_survey *survey)
     return survey->present > DG_ALL_PAIRS_LIMIT;
 }
 
-/* survey_turns.c: who measures when. */
+/* turns.c: who measures when. */
 
 /* For a slave that has come, or has new addresses. Short of memory, it is never measured. */
 void dg_survey_welcome(struct dg_survey *survey, struct dg_pool_slave *slave, uint64_t now_ns);

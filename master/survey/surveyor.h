@@ -1,11 +1,11 @@
 /* Carries the survey out: asks slaves to measure, and keeps the chart of a sampled pool fresh. */
-#ifndef DESKGRID_MASTER_SURVEYOR_H
-#define DESKGRID_MASTER_SURVEYOR_H
+#ifndef DESKGRID_SURVEY_SURVEYOR_H
+#define DESKGRID_SURVEY_SURVEYOR_H
 
 #include "base/errand.h"
-#include "master/chart.h"
 #include "protocol/courier.h"
 #include "scheduler/job.h"
+#include "survey/chart.h"
 
 struct dg_surveyor {
     struct dg_survey survey;

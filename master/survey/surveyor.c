@@ -1,4 +1,4 @@
-#include "master/surveyor.h"
+#include "survey/surveyor.h"
 
 #include "protocol/rank_link.h"
 #include "scheduler/gang.h"

@@ -1,9 +1,8 @@
 /* A folder for each job, with its inputs, outputs and checkpoints by their hashes. */
-#ifndef DESKGRID_MASTER_VAULT_H
-#define DESKGRID_MASTER_VAULT_H
+#ifndef DESKGRID_VAULT_VAULT_H
+#define DESKGRID_VAULT_VAULT_H
 
 #include "base/errand.h"
-#include "base/map.h"
 #include "base/tree.h"
 #include "protocol/spec.h"
 
@@ -62,19 +61,5 @@ void dg_vault_remove(struct dg_vault *vault, uint64_t job);
 /* Removes the folders of the jobs that are not wanted. */
 void dg_vault_sweep(struct dg_vault *vault, bool (*is_wanted)(void *context, uint64_t job),
                     void *context);
-
-/* Counts the checkpoints that use each of a job's files. Start from {0}. */
-struct dg_pins {
-    struct dg_map files;
-    bool has_loose;
-};
-
-/* After a failure, for lack of memory, the files may be removed too early. */
-int dg_pins_add(struct dg_pins *pins, const struct dg_files *files);
-void dg_pins_remove(struct dg_pins *pins, const struct dg_files *files);
-bool dg_pins_hold(const struct dg_pins *pins, const char *hash);
-/* Removes the files that nothing uses. Call it only once that is on disk. */
-void dg_pins_collect(struct dg_pins *pins, struct dg_drawer drawer);
-void dg_pins_free(struct dg_pins *pins);
 
 #endif

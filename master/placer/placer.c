@@ -1,17 +1,16 @@
-#include "master/placer.h"
+#include "placer/placer.h"
 
 #include <sodium.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "master/booking.h"
-#include "master/internal.h"
-#include "master/traffic.h"
+#include "placer/booking.h"
+#include "placer/traffic.h"
 
 /* How long after a slave's coming a gang waits for its first samples. */
 #define SETTLING_NS (1500 * DG_MS)
-#define GLANCE_NS (5 * DG_MS)
+#define RECHECK_NS (5 * DG_MS)
 #define SEARCH_STEPS UINT64_C(100000000)
 #define LOAD_LIMIT 0.9
 
@@ -25,7 +24,7 @@ struct offer {
 };
 
 struct dg_placer {
-    struct dg_master *master;
+    const struct dg_placer_sources *sources;
     struct dg_timer timer;
     struct dg_errand errand;
     atomic_bool is_abandoned;
@@ -155,7 +154,7 @@ static void on_done(void *context)
 /* The pool's, unless too few of the openings are on it. NULL when memory runs out. */
 static struct dg_chart *find_chart(struct dg_placer *placer)
 {
-    const struct dg_surveyor *surveyor = &placer->master->surveyor;
+    const struct dg_surveyor *surveyor = placer->sources->surveyor;
     const struct dg_placement_request *request = &placer->request;
     struct dg_pool_slave **slaves = dg_arena_array(&placer->arena, request->count, sizeof *slaves);
     uint64_t charted_room = 0, room = 0;
@@ -196,32 +195,34 @@ static int begin(struct dg_placer *placer, struct dg_error *error)
     for (size_t rank = 0; rank < placer->spec.hosts.count; rank++)
         placer->host_of[rank] = dg_chart_host(chart, placer->slave_of[rank]);
     if (dg_spec_reserves(&placer->spec) &&
-        (rc = dg_booking_open(&placer->booking, &placer->spec, &placer->master->scheduler, chart,
+        (rc = dg_booking_open(&placer->booking, &placer->spec, placer->sources->scheduler, chart,
                               request->openings, request->count, error)) < 0)
         return rc;
-    return dg_errand_start(&placer->errand, placer->master->loop, place, on_done, placer, error);
+    return dg_errand_start(&placer->errand, placer->sources->loop, place, on_done, placer, error);
 }
 
 static bool should_wait(const struct dg_placer *placer)
 {
-    const struct dg_master *master = placer->master;
+    const struct dg_placer_sources *sources = placer->sources;
     const uint64_t now_ns = dg_now_ns(), since_ns = now_ns - DG_MIN(SETTLING_NS, now_ns);
 
-    if (placer->spec.mpi.ranks == 1 || placer->request.count == 1 || master->is_private ||
+    if (placer->spec.mpi.ranks == 1 || placer->request.count == 1 || sources->is_private ||
         placer->started_ns < since_ns)
         return false;
     for (size_t i = 0; i < placer->request.count; i++)
-        if (dg_survey_awaits(&master->surveyor.survey, placer->request.openings[i].slave, since_ns))
+        if (dg_survey_awaits(&sources->surveyor->survey, placer->request.openings[i].slave,
+                             since_ns))
             return true;
     return false;
 }
 
-static void glance(void *context)
+static void begin_when_measured(void *context)
 {
     struct dg_placer *placer = context;
 
     if (should_wait(placer))
-        dg_timer_start(placer->master->loop, &placer->timer, GLANCE_NS, glance, placer);
+        dg_timer_start(placer->sources->loop, &placer->timer, RECHECK_NS, begin_when_measured,
+                       placer);
     else if (begin(placer, &placer->placement.error) < 0)
         on_done(placer);
 }
@@ -243,9 +244,9 @@ static void choose_plan(struct dg_placer *placer, const struct dg_placement_requ
     if (request->spec->plan) {
         placer->spec.plan = dg_arena_text(&placer->arena, request->spec->plan);
         view->plan = DG_PLAN_GIVEN;
-    } else if (request->spec->mpi.ranks > 1 && !placer->master->is_private) {
+    } else if (request->spec->mpi.ranks > 1 && !placer->sources->is_private) {
         dg_identify_program(request->spec, request->user, &key);
-        dg_store_find_plan(placer->master->store, &key, &placer->arena, &recorded, NULL);
+        dg_store_find_plan(placer->sources->store, &key, &placer->arena, &recorded, NULL);
         placer->spec.plan = recorded.text;
         view->plan = recorded.text ? DG_PLAN_RECORDED : DG_PLAN_DEFAULT;
         view->recorded_job = recorded.job;
@@ -278,18 +279,18 @@ static void copy_request(struct dg_placer *placer, const struct dg_placement_req
     placer->slave_of = dg_arena_array(arena, spec->mpi.ranks, sizeof *placer->slave_of);
     for (size_t rank = 0; placer->slave_of && rank < spec->hosts.count; rank++)
         placer->slave_of[rank] =
-            dg_pool_find_name(&placer->master->scheduler.pool, spec->hosts.items[rank]);
+            dg_pool_find_name(&placer->sources->scheduler->pool, spec->hosts.items[rank]);
     choose_plan(placer, request);
 }
 
-int dg_placer_start(struct dg_placer **out, struct dg_master *master,
+int dg_placer_start(struct dg_placer **out, const struct dg_placer_sources *sources,
                     const struct dg_placement_request *request, struct dg_error *error)
 {
     struct dg_placer *placer = calloc(1, sizeof *placer);
 
     if (!placer)
         return dg_error_no_memory(error);
-    placer->master = master;
+    placer->sources = sources;
     placer->started_ns = dg_now_ns();
     randombytes_buf(&placer->seed, sizeof placer->seed);
     copy_request(placer, request);
@@ -297,7 +298,7 @@ int dg_placer_start(struct dg_placer **out, struct dg_master *master,
         dg_placer_abandon(placer);
         return dg_error_no_memory(error);
     }
-    dg_timer_start(master->loop, &placer->timer, 0, glance, placer);
+    dg_timer_start(sources->loop, &placer->timer, 0, begin_when_measured, placer);
     *out = placer;
     return 0;
 }

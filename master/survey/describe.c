@@ -1,4 +1,4 @@
-#include "master/network.h"
+#include "survey/describe.h"
 
 #include <inttypes.h>
 #include <string.h>

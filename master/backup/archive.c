@@ -1,4 +1,4 @@
-#include "master/archive.h"
+#include "backup/archive.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/prng.h"
-#include "master/survey.h"
+#include "survey/survey.h"
 
 #define FRESH_NS (10 * DG_SECOND)   /* a pair asked this recently skips its turn */
 #define TIMEOUT_NS (15 * DG_SECOND) /* for a pair that does not report */

@@ -2,14 +2,14 @@
  *
  * A chart is sketched on the loop, which copies the survey's figures, and then drawn on any thread,
  * which takes about a second for a thousand slaves. From then on its figures do not change. */
-#ifndef DESKGRID_MASTER_CHART_H
-#define DESKGRID_MASTER_CHART_H
+#ifndef DESKGRID_SURVEY_CHART_H
+#define DESKGRID_SURVEY_CHART_H
 
 #include <pthread.h>
 
 #include <deskgrid/placement.h>
 
-#include "master/survey.h"
+#include "survey/survey.h"
 
 enum {
     DG_CHART_LIMIT = 2048, /* slaves in that of the whole pool */

@@ -1,6 +1,6 @@
 /* Learning from one run of a program how to place the next. */
-#ifndef DESKGRID_MASTER_TRAFFIC_H
-#define DESKGRID_MASTER_TRAFFIC_H
+#ifndef DESKGRID_PLACER_TRAFFIC_H
+#define DESKGRID_PLACER_TRAFFIC_H
 
 #include "scheduler/job.h"
 #include "store/plans.h"

@@ -1,0 +1,1 @@
+dg_add_layer(backup USES dg_store dg_vault)

@@ -1,0 +1,1 @@
+dg_add_layer(placer USES dg_store dg_survey)

@@ -1,0 +1,1 @@
+dg_add_layer(survey USES dg_scheduler)

@@ -1,0 +1,1 @@
+dg_add_layer(vault USES dg_protocol)

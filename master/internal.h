@@ -135,8 +135,10 @@ static inline struct dg_live_job *dg_live(const struct dg_job *job)
 /* master.c */
 void dg_master_log_drops(struct dg_master *master);
 
-/* turn.c */
+/* effects.c */
 extern const struct dg_effects dg_master_effects;
+
+/* turn.c */
 /* Before handling any event: updates the scheduler's time, and has a turn follow. */
 void dg_master_stir(struct dg_master *master);
 /* Commits now, if it can, so that reading the store shows all. */
@@ -221,10 +223,6 @@ int dg_live_view(const struct dg_live_job *live, struct dg_arena *arena,
 void dg_live_save(struct dg_live_job *live);
 /* Adds a checkpoint whose files are stored to the live job `context`. It takes over the arena. */
 int dg_live_shelve(void *context, const struct dg_checkpoint *checkpoint, struct dg_arena *arena);
-/* Lets it run if its inputs are stored and the jobs before it are done. */
-void dg_live_release(struct dg_live_job *live);
-/* The first of those that has not ended, or 0. */
-uint64_t dg_live_blocker(const struct dg_live_job *live);
 /* After what it has saved is committed. This may free it. */
 void dg_live_follow_up(struct dg_live_job *live);
 /* Its end is on disk: tells those who wait for that, and frees it. */
@@ -235,6 +233,16 @@ void dg_jobs_save_changed(void *context);
 struct dg_job *dg_jobs_find(void *master, uint64_t id);
 int dg_jobs_restore(struct dg_master *master, struct dg_error *error);
 void dg_jobs_free(struct dg_master *master);
+
+/* dependencies.c */
+int dg_live_make_ties(struct dg_live_job *live);
+void dg_live_cut_ties(struct dg_live_job *live);
+/* Lets it run if its inputs are stored, once the jobs before it are done. */
+void dg_live_release(struct dg_live_job *live);
+/* The first of those that is still live, or 0. */
+uint64_t dg_live_blocker(const struct dg_live_job *live);
+/* It has ended: those that wait for it are released, or cancelled. */
+void dg_live_tell_followers(struct dg_live_job *live);
 
 /* intake.c */
 dg_request dg_on_submit, dg_on_run;

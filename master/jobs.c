@@ -14,38 +14,6 @@ enum {
     RECORDS_AT_ONCE = 8192,
 };
 
-struct dg_tie {
-    struct dg_list node;
-    struct dg_live_job *follower;
-};
-
-static int make_ties(struct dg_live_job *live)
-{
-    live->ties = dg_arena_array(&live->arena, live->spec.after.count, sizeof *live->ties);
-    for (size_t i = 0; live->ties && i < live->spec.after.count; i++) {
-        live->ties[i].follower = live;
-        dg_list_init(&live->ties[i].node);
-    }
-    return live->ties ? 0 : -ENOMEM;
-}
-
-static void stop_waiting(struct dg_live_job *live)
-{
-    for (size_t i = 0; live->ties && i < live->spec.after.count; i++)
-        dg_list_remove(&live->ties[i].node);
-}
-
-static void start_waiting(struct dg_live_job *live)
-{
-    for (size_t i = 0; i < live->spec.after.count; i++) {
-        struct dg_live_job *earlier =
-            dg_map_get(&live->master->jobs, live->spec.after.items[i].job);
-
-        if (earlier)
-            dg_list_append(&earlier->followers, &live->ties[i].node);
-    }
-}
-
 struct dg_live_job *dg_live_open(struct dg_master *master, const struct dg_job_record *record,
                                  const struct dg_job_spec *spec, struct dg_arena *arena)
 {
@@ -64,9 +32,8 @@ struct dg_live_job *dg_live_open(struct dg_master *master, const struct dg_job_r
         .has_gaps_in_logs = record->progress.cancelled,
     };
     dg_list_init(&live->change);
-    dg_list_init(&live->followers);
     dg_list_init(&live->deliveries);
-    if (make_ties(live) < 0 || dg_job_open(&live->job, &master->scheduler, view) < 0 ||
+    if (dg_live_make_ties(live) < 0 || dg_job_open(&live->job, &master->scheduler, view) < 0 ||
         dg_map_put(&master->jobs, view->id, live) < 0) {
         dg_live_free(live);
         return NULL;
@@ -89,9 +56,7 @@ void dg_live_free(struct dg_live_job *live)
     dg_deliveries_drop_of_job(live);
     dg_map_remove(&live->master->jobs, live->job.id);
     dg_list_remove(&live->change);
-    stop_waiting(live);
-    while (dg_list_pop(&live->followers))
-        continue;
+    dg_live_cut_ties(live);
     dg_mailbag_free(&live->for_client);
     dg_file_uses_free(&live->checkpoint_files);
     dg_master_agent_free(live->agent);
@@ -204,52 +169,6 @@ struct dg_job *dg_jobs_find(void *master, uint64_t id)
     return live && live->is_recorded && !dg_job_has_ended(&live->job) ? &live->job : NULL;
 }
 
-uint64_t dg_live_blocker(const struct dg_live_job *live)
-{
-    for (size_t i = 0; i < live->spec.after.count; i++)
-        if (dg_map_get(&live->master->jobs, live->spec.after.items[i].job))
-            return live->spec.after.items[i].job;
-    return 0;
-}
-
-static void cancel_after(struct dg_live_job *live, uint64_t earlier, enum dg_job_state state)
-{
-    struct dg_error reason;
-
-    dg_error_set(&reason, 0, "it was to run after job %" PRIu64 ", which %s", earlier,
-                 state == DG_JOB_CANCELLED ? "was cancelled" : "has failed");
-    dg_job_cancel(&live->job, reason.text);
-}
-
-/* One that has been removed counts as done: had it not been, this job would have ended with it. */
-static void cancel_after_failure(struct dg_live_job *live)
-{
-    for (size_t i = 0; i < live->spec.after.count; i++) {
-        const uint64_t id = live->spec.after.items[i].job;
-        struct dg_job_record record;
-        struct dg_arena arena = {0};
-
-        if (!dg_map_get(&live->master->jobs, id) &&
-            dg_store_load_job(live->master->store, id, &arena, &record, NULL) == 0 &&
-            record.view.state != DG_JOB_DONE)
-            cancel_after(live, id, record.view.state);
-        dg_arena_free(&arena);
-    }
-}
-
-void dg_live_release(struct dg_live_job *live)
-{
-    stop_waiting(live);
-    if (live->job.state == DG_JOB_QUEUED)
-        cancel_after_failure(live);
-    if (!live->job.progress.staged || dg_job_has_ended(&live->job))
-        return;
-    if (live->job.state == DG_JOB_QUEUED && dg_live_blocker(live) != 0)
-        start_waiting(live);
-    else
-        dg_job_set_ready(&live->job);
-}
-
 static void load_queued_tasks(struct dg_live_job *live)
 {
     struct dg_job *job = &live->job;
@@ -276,35 +195,21 @@ void dg_live_follow_up(struct dg_live_job *live)
         dg_live_finish(live);
 }
 
-/* It goes by the state that it is given, since the earlier job may be gone from the store. */
-static void hear_of_end(struct dg_live_job *follower, uint64_t earlier, enum dg_job_state state)
-{
-    if (state != DG_JOB_DONE)
-        cancel_after(follower, earlier, state);
-    else if (dg_live_blocker(follower) == 0)
-        dg_job_set_ready(&follower->job);
-}
-
 void dg_live_finish(struct dg_live_job *live)
 {
     struct dg_master *master = live->master;
     const uint64_t id = live->job.id;
-    const enum dg_job_state state = live->job.state;
-    const bool is_forsaken = live->job.progress.attached && live->client == DG_ANYONE;
-    struct dg_list followers;
-    struct dg_list *node;
 
-    dg_list_init(&followers);
-    while ((node = dg_list_pop(&live->followers)))
-        dg_list_append(&followers, node);
+    dg_map_remove(&master->jobs, id); /* from here on it holds up no follower */
+    dg_live_tell_followers(live);
     if (live->client != DG_ANYONE)
         dg_tell_end(master, live->client, id);
+
+    const bool has_no_client = live->job.progress.attached && live->client == DG_ANYONE;
     dg_live_free(live);
-    if (is_forsaken)
+    if (has_no_client) /* nobody is left to want its outputs */
         dg_vault_remove(&master->vault, id);
     dg_waiters_answer(master, id);
-    while ((node = dg_list_pop(&followers)))
-        hear_of_end(DG_OWNER(node, struct dg_tie, node)->follower, id, state);
 }
 
 /* Otherwise it could be neither waited for, nor cancelled, nor removed. */

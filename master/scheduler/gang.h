@@ -74,9 +74,7 @@ struct dg_gang {
 int dg_gang_open(struct dg_job *job, const struct dg_job_view *saved);
 void dg_gang_free(struct dg_job *job);
 int dg_gang_restore_rank(struct dg_job *job, const struct dg_task_record *record);
-void dg_gang_give_up(struct dg_job *job, unsigned exit_status, const char *reason, bool is_cancel);
 bool dg_gang_runs(const struct dg_job *job, const struct dg_pool_slave *slave, struct dg_unit unit);
-int dg_gang_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job_view *view);
 
 /* Takes the slots and launches the ranks, if there is still room for them. Ranks on different
  * slaves get the relay pass. */
@@ -86,10 +84,48 @@ void dg_gang_start(struct dg_job *job, struct dg_pool_slave *const *slave_of,
 /* NULL if the slave has no part in the attempt, or that is over. */
 struct dg_share *dg_gang_share_of(const struct dg_job *job, const struct dg_pool_slave *slave);
 
+/* This may end the attempt, and the job. */
+void dg_gang_close_share(struct dg_job *job, struct dg_share *share);
+
+/* gang_failures.c: what goes wrong. */
+
+enum dg_blame {
+    DG_BLAME_PROGRAM, /* uses up a retry */
+    DG_BLAME_MACHINE, /* costs nothing, up to DG_FAULT_LIMIT times */
+    DG_BLAME_NOBODY,  /* a slave is lost or owned, or cannot load the program */
+    DG_BLAME_FINAL,
+};
+
+/* Notes a failure, unless the attempt has one, but leaves it to the caller to stop the attempt. */
+void dg_gang_blame(struct dg_job *job, struct dg_rank *rank, enum dg_blame blame,
+                   unsigned exit_status, const char *format, ...) DG_PRINTF(5, 6);
+void dg_gang_stop(struct dg_job *job, bool is_eviction);
+
+/* A rank to name when a whole share is in trouble: one that still runs, if there is one. */
+struct dg_rank *dg_gang_spokesman(const struct dg_job *job, const struct dg_share *share);
+
+void dg_gang_give_up(struct dg_job *job, unsigned exit_status, const char *reason, bool is_cancel);
 /* Its client has gone: cancels it, and tells the slaves that its outputs are not wanted. */
 void dg_gang_abandon(struct dg_job *job);
 
-/* gang_queue.c and refusal.c: before an attempt. */
+/* The state that it would end in now. */
+enum dg_job_state dg_gang_final_state(const struct dg_job *job);
+
+/* gang_tell.c: messages and views. */
+
+int dg_gang_tell(const struct dg_job *job, const struct dg_share *share, struct dg_message message);
+void dg_gang_tell_all(const struct dg_job *job, struct dg_message message);
+void dg_gang_tell_client(struct dg_job *job, struct dg_message message);
+void dg_gang_tell_started(struct dg_job *job);
+int dg_gang_launch(const struct dg_job *job, const struct dg_share *share, const char *relay_pass);
+/* Once the ranks are introduced. */
+struct dg_message dg_gang_cards(const struct dg_job *job);
+int dg_gang_view(const struct dg_job *job, struct dg_arena *arena, struct dg_job_view *view);
+
+/* gang_queue.c: before an attempt. */
+
+/* When it starts, or ends without that. */
+void dg_gang_leave_queue(struct dg_job *job);
 
 /* Fails it if it can never start, and otherwise tells its client that it waits. */
 void dg_gang_review_queued(struct dg_job *job);
@@ -101,7 +137,7 @@ void dg_gang_seek(struct dg_job *job, struct dg_pool_slave *const *slave_of);
 /* NULL for DG_NOT_REFUSED. */
 const char *dg_refusal_text(enum dg_subnet_refusal refusal);
 
-/* gang_comings.c: during one. */
+/* gang_presence.c: slaves and clients that come and go. */
 
 /* These do nothing if the slave has no part in it. `cause` continues "the slave ...". */
 void dg_gang_lose(struct dg_job *job, const struct dg_pool_slave *slave, const char *cause);
@@ -113,31 +149,6 @@ bool dg_gang_resume(struct dg_job *job, const struct dg_pool_slave *slave, unsig
 /* A client has come back: has it told what it may have missed. */
 void dg_gang_attach(struct dg_job *job);
 
-/* For the other gang_*.c. */
-
-enum dg_blame {
-    DG_BLAME_PROGRAM, /* uses up a retry */
-    DG_BLAME_MACHINE, /* costs nothing, up to DG_FAULT_LIMIT times */
-    DG_BLAME_NOBODY,  /* a slave is lost or owned, or cannot load the program */
-    DG_BLAME_FINAL,
-};
-
-int dg_gang_tell(const struct dg_job *job, const struct dg_share *share, struct dg_message message);
-void dg_gang_tell_all(const struct dg_job *job, struct dg_message message);
-void dg_gang_tell_client(struct dg_job *job, struct dg_message message);
-void dg_gang_tell_started(struct dg_job *job);
-
-/* Notes a failure, unless the attempt has one, but leaves it to the caller to stop the attempt. */
-void dg_gang_blame(struct dg_job *job, struct dg_rank *rank, enum dg_blame blame,
-                   unsigned exit_status, const char *format, ...) DG_PRINTF(5, 6);
-void dg_gang_stop(struct dg_job *job, bool is_eviction);
-
-/* A rank to name when a whole share is in trouble: one that still runs, if there is one. */
-struct dg_rank *dg_gang_spokesman(const struct dg_job *job, const struct dg_share *share);
-
-/* This may end the attempt, and the job. */
-void dg_gang_close_share(struct dg_job *job, struct dg_share *share);
-
 /* gang_events.c: what the messages mean. These ignore what is out of place. */
 
 /* May take the message's arena. The files of a <finished> must be stored. */
@@ -147,7 +158,5 @@ void dg_gang_hear_client(struct dg_job *job, const struct dg_message *message);
 
 /* Sends the ranks each other's cards, once: when all have joined, and no survey is awaited. */
 void dg_gang_introduce(struct dg_job *job);
-/* After that. */
-struct dg_message dg_gang_cards(const struct dg_job *job);
 
 #endif

@@ -8,14 +8,6 @@
  */
 #define THAWING_NS (65 * DG_SECOND)
 
-struct dg_message dg_gang_cards(const struct dg_job *job)
-{
-    struct dg_message message = {.type = DG_MSG_CARDS, .cards = job->gang->network};
-
-    message.cards.cards = (struct dg_texts){job->gang->cards, job->spec->mpi.ranks};
-    return message;
-}
-
 /* MPI_Init waits for every rank, so one that has gone without it would hang the others. */
 static void check_for_deserter(struct dg_job *job)
 {

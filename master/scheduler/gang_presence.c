@@ -59,8 +59,8 @@ bool dg_gang_resume(struct dg_job *job, const struct dg_pool_slave *slave, unsig
         dg_gang_tell(job, share, dg_gang_cards(job));
     if (job->progress.attached && share == gang->ranks[0].share) {
         job->gang->unconfirmed_input = 0;
-        dg_gang_tell_started(
-            job); /* so that the client repeats the input that the slave has missed */
+        /* So that the client repeats the input that the slave has missed. */
+        dg_gang_tell_started(job);
     }
     return true;
 }

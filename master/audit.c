@@ -18,7 +18,7 @@ struct dg_audit {
     int rc;
 };
 
-/* Not so a checkpoint that has been replaced since the slave heard of it. */
+/* A checkpoint may have been replaced since the slave heard of it. */
 static bool is_needed(const struct dg_live_job *live, const char *hash)
 {
     const struct dg_file *file;
@@ -29,7 +29,7 @@ static bool is_needed(const struct dg_live_job *live, const char *hash)
     return dg_file_uses_has(&live->checkpoint_files, hash);
 }
 
-static void condemn(struct dg_live_job *live, const char *hash)
+static void fail_if_needed(struct dg_live_job *live, const char *hash)
 {
     if (!is_needed(live, hash) || dg_job_has_ended(&live->job))
         return;
@@ -51,12 +51,12 @@ static void conclude(void *context)
     struct dg_audit *audit = context;
     struct dg_live_job *live = audit->live;
 
-    dg_master_stir(live->master);
+    dg_master_note_event(live->master);
     if (audit->rc == 0 && strcmp(audit->found, audit->hash) == 0)
         dg_log("a file of job %" PRIu64 " is sound here, but a slave has found it damaged",
                live->job.id);
     else if (audit->rc == 0 || audit->rc == -EIO)
-        condemn(live, audit->hash);
+        fail_if_needed(live, audit->hash);
     dg_audit_free(live);
 }
 
@@ -65,7 +65,7 @@ void dg_audit_begin(struct dg_live_job *live, const char *hash)
     char path[PATH_MAX];
 
     if (!dg_vault_find(&live->master->vault, live->job.id, hash, path)) {
-        condemn(live, hash);
+        fail_if_needed(live, hash);
         return;
     }
     /* If it is left undone, the next slave that tries will complain too. */

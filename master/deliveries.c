@@ -29,11 +29,11 @@ struct dg_delivery {
     struct dg_error error, sync_error;
 };
 
-static struct dg_drawer drawer_for(const struct dg_delivery *delivery,
-                                   const struct dg_message *report)
+static struct dg_job_folder folder_for(const struct dg_delivery *delivery,
+                                       const struct dg_message *report)
 {
-    return (struct dg_drawer){&delivery->live->master->vault, report->job,
-                              report->type == DG_MSG_CHECKPOINT};
+    return (struct dg_job_folder){&delivery->live->master->vault, report->job,
+                                  report->type == DG_MSG_CHECKPOINT};
 }
 
 static bool has_files(struct dg_message *report)
@@ -114,7 +114,7 @@ static void end_batch(void *context)
     struct dg_delivery *delivery = context;
     const struct dg_error *error = delivery->error.code ? &delivery->error : &delivery->sync_error;
 
-    dg_master_stir(delivery->live->master);
+    dg_master_note_event(delivery->live->master);
     if ((error->code == -ENOSPC || error->code == -EDQUOT) && can_wait(delivery)) {
         wait_for_room(delivery);
         return;
@@ -127,32 +127,32 @@ static void end_batch(void *context)
 }
 
 /* A file that cannot be made durable is removed, so that it counts as lost. */
-static void sync_files(struct dg_delivery *delivery, struct dg_drawer drawer,
+static void sync_files(struct dg_delivery *delivery, struct dg_job_folder folder,
                        const struct dg_files *files)
 {
-    if (dg_vault_sync_many(drawer, files))
+    if (dg_vault_sync_many(folder, files))
         return;
     for (size_t i = 0; i < files->count; i++) {
         const char *hash = files->items[i].hash;
 
-        if (hash && dg_vault_sync(drawer, hash, &delivery->sync_error) < 0)
-            dg_vault_discard(drawer, hash);
+        if (hash && dg_vault_sync(folder, hash, &delivery->sync_error) < 0)
+            dg_vault_discard(folder, hash);
     }
 }
 
 static void sync_batch(void *context)
 {
     struct dg_delivery *delivery = context;
-    struct dg_drawer deepest = {0};
+    struct dg_job_folder deepest = {0};
 
     DG_LIST_EACH (node, &delivery->batch) {
         struct dg_message *report = &DG_OWNER(node, struct report, node)->message;
         const struct dg_files *files;
 
         for (size_t i = 0; (files = dg_report_files(report, i)); i++)
-            sync_files(delivery, drawer_for(delivery, report), files);
+            sync_files(delivery, folder_for(delivery, report), files);
         if (has_files(report) && !deepest.is_checkpoint)
-            deepest = drawer_for(delivery, report);
+            deepest = folder_for(delivery, report);
     }
     if (deepest.vault)
         dg_vault_sync(deepest, NULL, &delivery->sync_error);
@@ -170,20 +170,20 @@ static void follow_download(struct dg_delivery *delivery, int rc)
     }
 }
 
-static int want_files(struct dg_delivery *delivery, struct dg_drawer drawer,
+static int want_files(struct dg_delivery *delivery, struct dg_job_folder folder,
                       const struct dg_files *files, struct dg_map *wanted, uint64_t *size)
 {
     char path[PATH_MAX];
-    int rc = files->count > 0 ? dg_vault_make(drawer, &delivery->error) : 0;
+    int rc = files->count > 0 ? dg_vault_make(folder, &delivery->error) : 0;
 
     for (struct dg_file *file = files->items; rc == 0 && file < files->items + files->count;
          file++) {
-        const uint64_t key = file->hash ? dg_hash_key(file->hash) + drawer.is_checkpoint : 0;
+        const uint64_t key = file->hash ? dg_hash_key(file->hash) + folder.is_checkpoint : 0;
 
-        if (!file->hash || dg_map_get(wanted, key) || dg_vault_has(drawer, file))
+        if (!file->hash || dg_map_get(wanted, key) || dg_vault_has(folder, file))
             continue;
         *size += DG_MIN(file->size, UINT64_MAX - *size);
-        if ((rc = dg_vault_path(drawer, file->hash, path, &delivery->error)) == 0 &&
+        if ((rc = dg_vault_path(folder, file->hash, path, &delivery->error)) == 0 &&
             (dg_map_put(wanted, key, file) < 0 ||
              dg_download_add(delivery->download, file, path, 0400) < 0))
             rc = dg_error_no_memory(&delivery->error);
@@ -207,7 +207,7 @@ static int start_download(struct dg_delivery *delivery)
         const struct dg_files *files;
 
         for (size_t i = 0; rc == 0 && (files = dg_report_files(report, i)); i++)
-            rc = want_files(delivery, drawer_for(delivery, report), files, &wanted, &size);
+            rc = want_files(delivery, folder_for(delivery, report), files, &wanted, &size);
     }
     dg_map_free(&wanted);
     if (rc == 0 && size > 0 && !dg_cache_make_room(delivery->live->master->cache, size))

@@ -75,7 +75,7 @@ static void on_placed(void *context, const struct dg_placement *placement)
     const int code = placement->error.code;
     char pass[DG_PASS_SIZE] = "";
 
-    dg_master_stir(master);
+    dg_master_note_event(master);
     master->placer = NULL;
     if (job && master->relays)
         dg_office_grant_relay(master->courier.office, job->id, pass);

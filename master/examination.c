@@ -86,7 +86,7 @@ static int by_name(const void *one, const void *other)
                       ((const struct subject *)other)->slave->name);
 }
 
-static bool call_the_roll(struct dg_examination *exam, uint64_t end_ns)
+static bool list_hosts(struct dg_examination *exam, uint64_t end_ns)
 {
     const struct dg_pool *pool = &exam->master->scheduler.pool;
     struct dg_host_facts *hosts = dg_arena_array(&exam->arena, pool->count + 1, sizeof *hosts);
@@ -202,7 +202,7 @@ static struct dg_examination *begin(struct dg_master *master, uint64_t end_ns)
     exam->master = master;
     exam->serial = randombytes_random();
     exam->start_ns = dg_now_ns();
-    if (!call_the_roll(exam, end_ns)) {
+    if (!list_hosts(exam, end_ns)) {
         dg_examination_free(exam);
         return NULL;
     }

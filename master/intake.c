@@ -17,9 +17,7 @@ enum {
     INTAKE_LIMIT = 512,
 };
 
-enum {
-    TICKET_LIMIT = 64,
-};
+#define TICKET_LIMIT 64
 
 struct dg_intake {
     struct dg_list node;
@@ -91,7 +89,7 @@ static void conclude(void *context)
     const uint64_t id = live->job.id;
     struct dg_error error = intake->error;
 
-    dg_master_stir(master);
+    dg_master_note_event(master);
     dg_intake_free(live);
     if (error.code == -ENOSPC || error.code == -EDQUOT)
         dg_error_wrap(&error, error.code, "the master's disk is full");
@@ -112,7 +110,7 @@ static void conclude(void *context)
     }
 }
 
-static int store_list(const struct dg_intake *intake, struct dg_drawer drawer,
+static int store_list(const struct dg_intake *intake, struct dg_job_folder folder,
                       const struct dg_files *files, struct dg_error *error)
 {
     const char *cache = dg_cache_folder(intake->live->master->cache);
@@ -120,12 +118,12 @@ static int store_list(const struct dg_intake *intake, struct dg_drawer drawer,
 
     for (size_t i = 0; i < files->count && rc == 0; i++)
         if (files->items[i].hash)
-            rc = dg_vault_adopt(drawer, cache, files->items[i].hash, error);
-    if (rc < 0 || !intake->is_durable || dg_vault_sync_many(drawer, files))
+            rc = dg_vault_adopt(folder, cache, files->items[i].hash, error);
+    if (rc < 0 || !intake->is_durable || dg_vault_sync_many(folder, files))
         return rc;
     for (size_t i = 0; i < files->count && rc == 0; i++)
         if (files->items[i].hash)
-            rc = dg_vault_sync(drawer, files->items[i].hash, error);
+            rc = dg_vault_sync(folder, files->items[i].hash, error);
     return rc;
 }
 
@@ -133,14 +131,14 @@ static void store_inputs(void *context)
 {
     struct dg_intake *intake = context;
     const struct dg_live_job *live = intake->live;
-    const struct dg_drawer drawer = {&live->master->vault, live->job.id, false};
+    const struct dg_job_folder folder = {&live->master->vault, live->job.id, false};
     const struct dg_files *files;
-    int rc = dg_vault_make(drawer, &intake->error);
+    int rc = dg_vault_make(folder, &intake->error);
 
     for (size_t i = 0; rc == 0 && (files = list_of(&live->spec, i)); i++)
-        rc = store_list(intake, drawer, files, &intake->error);
+        rc = store_list(intake, folder, files, &intake->error);
     if (rc == 0 && intake->is_durable)
-        dg_vault_sync(drawer, NULL, &intake->error);
+        dg_vault_sync(folder, NULL, &intake->error);
 }
 
 static void step_download(struct dg_intake *intake, const struct dg_message *chunk)

@@ -1,5 +1,5 @@
 /* What the master's files share. They are the shell that does the I/O; the deciding is in
- * scheduler/ and the survey.
+ * scheduler/, survey/ and doctor/.
  *
  * Events change the scheduler and gather changes for the store. After each batch of them comes a
  * turn: the scheduler hands out work, one commit stores it all, and only then is anyone told. */
@@ -49,9 +49,11 @@ struct dg_master {
 
     struct dg_map jobs; /* the live ones, by id */
     uint64_t last_job;
-    struct dg_list unsaved, saved, intakes;
-    size_t untold_ends; /* live jobs that have ended */
-    bool has_forsaken_runs;
+    struct dg_list unsaved; /* jobs that have changed since the last commit began */
+    struct dg_list saved;   /* those that are to be followed up once it has succeeded */
+    struct dg_list intakes;
+    size_t untold_ends;       /* live jobs that have ended */
+    bool awaits_clients;      /* some run may have `awaits_client_until_ns` */
     struct dg_mailbag outbox; /* to go after the next commit */
 
     struct dg_timer turn, tick, janitor, overview_timer;
@@ -87,7 +89,7 @@ struct dg_live_job {
     struct dg_list deliveries;
     struct dg_file_uses checkpoint_files;
     struct dg_audit *audit; /* or NULL */
-    bool has_gaps_in_logs;  /* since it was cancelled, for all that is known */
+    bool has_gaps_in_logs;  /* some were dropped since it was cancelled, or may have been */
 };
 
 struct dg_dry_run {
@@ -140,7 +142,7 @@ extern const struct dg_effects dg_master_effects;
 
 /* turn.c */
 /* Before handling any event: updates the scheduler's time, and has a turn follow. */
-void dg_master_stir(struct dg_master *master);
+void dg_master_note_event(struct dg_master *master);
 /* Commits now, if it can, so that reading the store shows all. */
 void dg_master_catch_up(struct dg_master *master);
 /* Also tells of the ends of jobs, which frees them. */
@@ -175,7 +177,7 @@ void dg_sessions_free(struct dg_master *master);
 /* members.c */
 dg_request dg_on_login, dg_on_invite, dg_on_members, dg_on_revoke;
 /* Has the office know the members, and lets anyone dial it from then on. */
-int dg_master_open_doors(struct dg_master *master, struct dg_error *error);
+int dg_master_admit_members(struct dg_master *master, struct dg_error *error);
 /* As dg_store_enrol, and tells the office. */
 int dg_master_enrol(struct dg_master *master, const char *key, const char *secret,
                     struct dg_member *member, struct dg_error *error);
@@ -199,7 +201,7 @@ void dg_slaves_tick(struct dg_master *master);
 /* listings.c */
 dg_request dg_on_slaves, dg_on_latency, dg_on_usage, dg_on_jobs, dg_on_tasks, dg_on_logs;
 
-/* controls.c */
+/* job_requests.c */
 dg_request dg_on_status, dg_on_why, dg_on_wait, dg_on_cancel, dg_on_retry, dg_on_remove;
 /* The job as it is now, if the asker may see it. */
 int dg_session_find_job(const struct dg_session *session, uint64_t id, struct dg_arena *arena,
@@ -255,7 +257,7 @@ void dg_intakes_lose_client(struct dg_session *session);
 /* dry_run.c */
 dg_request dg_on_dry_run;
 
-/* attachment.c: jobs that are `run`, and their clients. */
+/* runs.c: jobs that are `run`, and their clients. */
 dg_request dg_on_attach, dg_on_client_message;
 int dg_session_attach(struct dg_session *session, uint64_t id, struct dg_error *error);
 void dg_live_tell_client(struct dg_job *job, const struct dg_message *message);

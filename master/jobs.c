@@ -180,7 +180,7 @@ static void load_queued_tasks(struct dg_live_job *live)
                                       job->bag->next_record, RECORDS_AT_ONCE, &error);
     if (rows <= 0)
         dg_job_fail(job, 1, "%s", rows < 0 ? error.text : "the master's database lacks some tasks");
-    dg_master_stir(live->master);
+    dg_master_note_event(live->master);
 }
 
 void dg_live_follow_up(struct dg_live_job *live)
@@ -188,7 +188,7 @@ void dg_live_follow_up(struct dg_live_job *live)
     struct dg_master *master = live->master;
     const uint64_t id = live->job.id;
 
-    dg_file_uses_collect(&live->checkpoint_files, (struct dg_drawer){&master->vault, id, true});
+    dg_file_uses_collect(&live->checkpoint_files, (struct dg_job_folder){&master->vault, id, true});
     if (dg_bag_wants_records(&live->job))
         load_queued_tasks(live);
     else if (dg_job_has_ended(&live->job) && live->awaits_client_until_ns == 0)

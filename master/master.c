@@ -167,7 +167,7 @@ int dg_master_open(struct dg_master **out, struct dg_loop *loop,
                      !master->is_private);
     if ((rc = open_state(master, options, error)) < 0 ||
         (rc = open_office(master, options, error)) < 0 ||
-        (rc = dg_master_open_doors(master, error)) < 0 ||
+        (rc = dg_master_admit_members(master, error)) < 0 ||
         (rc = dg_advertise(master->advertised, options->advertise,
                            dg_office_port(master->courier.office), error)) < 0 ||
         (options->state && (rc = make_admin_home(master, options->state, error)) < 0)) {

@@ -22,7 +22,7 @@ int dg_master_invite(struct dg_master *master, enum dg_role role, const char *na
     return make_token(master, &(struct dg_invite){.role = role, .name = name}, token, error);
 }
 
-int dg_master_open_doors(struct dg_master *master, struct dg_error *error)
+int dg_master_admit_members(struct dg_master *master, struct dg_error *error)
 {
     struct dg_member_views members = {0};
     struct dg_arena arena = {0};

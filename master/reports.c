@@ -134,10 +134,10 @@ int dg_report_sift(const struct dg_live_job *live, const struct dg_pool_slave *s
 
 static bool are_stored(const struct dg_job *job, const struct dg_files *files, bool is_checkpoint)
 {
-    const struct dg_drawer drawer = {&dg_live(job)->master->vault, job->id, is_checkpoint};
+    const struct dg_job_folder folder = {&dg_live(job)->master->vault, job->id, is_checkpoint};
 
     for (size_t i = 0; i < files->count; i++)
-        if (files->items[i].hash && !dg_vault_has(drawer, &files->items[i]))
+        if (files->items[i].hash && !dg_vault_has(folder, &files->items[i]))
             return false;
     return true;
 }

@@ -108,7 +108,7 @@ static int forbid(enum who who, enum dg_message_type type, struct dg_error *erro
 /* Ends all that the other end has a part in. */
 static void release(struct dg_session *session, const char *cause, enum dg_departure departure)
 {
-    dg_master_stir(session->master);
+    dg_master_note_event(session->master);
     dg_session_stop_waiting(session);
     dg_intakes_lose_client(session);
     dg_session_leave_runs(session, departure);
@@ -195,7 +195,7 @@ int dg_master_answer(struct dg_master *master, const struct dg_member *member,
 
     if (!(requests[request->type].allowed & who))
         return forbid(who, request->type, error);
-    dg_master_stir(master);
+    dg_master_note_event(master);
     return requests[request->type].handle(&session, request, error);
 }
 
@@ -238,7 +238,7 @@ static void on_message(void *master, dg_peer from, struct dg_message *message,
         return;
 
     const enum who who = who_is(session);
-    dg_master_stir(master);
+    dg_master_note_event(master);
     if (requests[message->type].allowed & who)
         rc = requests[message->type].handle(session, message, &error);
     else if (who == ARRIVING_SLAVE && requests[message->type].allowed & SLAVE)
@@ -276,7 +276,7 @@ static void on_gone(void *context, dg_peer peer, int code)
 
     if (!session)
         return;
-    dg_master_stir(master);
+    dg_master_note_event(master);
     release(session, dg_courier_explain(code), departure_of(session, code));
     free_session(session);
 }

@@ -12,7 +12,7 @@
 #define SLAVES_CIRCLE 0
 /* Time enough for a slave to notice that its master has restarted, or to restart itself, and to
  * come back. */
-#define ROLL_CALL_NS (15 * DG_SECOND)
+#define RETURN_PATIENCE_NS (15 * DG_SECOND)
 /* A private pool is as young as its job, whose ranks wait this long at most for its latencies. */
 #define OVERVIEW_NS (400 * DG_MS)
 
@@ -21,7 +21,7 @@ static void stop_awaiting_overview(void *context)
     struct dg_master *master = context;
 
     dg_timer_stop(&master->overview_timer);
-    dg_master_stir(master);
+    dg_master_note_event(master);
     dg_scheduler_surveyed(&master->scheduler);
 }
 
@@ -229,12 +229,12 @@ int dg_on_condition(struct dg_session *session, struct dg_message *message, stru
 static void await(struct dg_pool_slave *slave)
 {
     slave->presence = DG_AWAITED;
-    slave->awaited_until_ns = dg_now_ns() + ROLL_CALL_NS;
+    slave->awaited_until_ns = dg_now_ns() + RETURN_PATIENCE_NS;
 }
 
 static void give_up(struct dg_master *master, struct dg_pool_slave *slave, const char *cause)
 {
-    if (dg_store_see_off(master->store, slave->id))
+    if (dg_store_forget_temporary(master->store, slave->id))
         dg_master_retire(master, slave, cause);
     else
         dg_scheduler_lose(&master->scheduler, slave, cause);

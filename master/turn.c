@@ -54,7 +54,7 @@ static void settle(struct dg_master *master)
         dg_live_follow_up(DG_OWNER(node, struct dg_live_job, change));
     if (!dg_store_is_settled(master->store) || !dg_list_is_empty(&master->unsaved) ||
         master->scheduler.has_news)
-        dg_master_stir(master);
+        dg_master_note_event(master);
 }
 
 static void turn(void *context)
@@ -96,7 +96,7 @@ bool dg_master_has_stalled(const struct dg_master *master)
     return master->scheduler.now_ns < master->lenient_until_ns;
 }
 
-void dg_master_stir(struct dg_master *master)
+void dg_master_note_event(struct dg_master *master)
 {
     master->scheduler.now_ns = dg_now_ns();
     if (dg_timer_is_started(&master->tick))
@@ -163,7 +163,7 @@ void dg_master_start_ticking(struct dg_master *master)
 {
     master->ticked_ns = dg_now_ns();
     dg_timer_start(master->loop, &master->tick, DG_TICK_NS, tick, master);
-    dg_master_stir(master);
+    dg_master_note_event(master);
 }
 
 uint64_t dg_wall_clock(void)

@@ -57,7 +57,7 @@ static int start(struct dg_dashboard *dashboard, const char *state, const char *
     struct dg_master *master = dashboard->master;
     struct dg_guard *guard = &dashboard->guard;
     struct dg_address address;
-    const int fd = dg_door_open(master->store, asked, &address, error);
+    const int fd = dg_listener_open(master->store, asked, &address, error);
     int rc = fd;
 
     if (rc < 0 || (rc = dg_http_open(&dashboard->server, master->loop, fd, dg_dashboard_serve,

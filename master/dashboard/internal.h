@@ -30,9 +30,9 @@ typedef int dg_route(struct dg_visit *visit, struct dg_error *error);
 /* routes.c */
 dg_http_handler dg_dashboard_serve;
 
-/* door.c: the socket. Returns a descriptor that listens on *address. */
-int dg_door_open(struct dg_store *store, const char *asked, struct dg_address *address,
-                 struct dg_error *error);
+/* listener.c: the socket. Returns a descriptor that listens on *address. */
+int dg_listener_open(struct dg_store *store, const char *asked, struct dg_address *address,
+                     struct dg_error *error);
 
 /* logins.c */
 dg_route dg_visit_identify, dg_route_log_in, dg_route_log_out, dg_route_session;

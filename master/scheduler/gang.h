@@ -102,7 +102,7 @@ void dg_gang_blame(struct dg_job *job, struct dg_rank *rank, enum dg_blame blame
 void dg_gang_stop(struct dg_job *job, bool is_eviction);
 
 /* A rank to name when a whole share is in trouble: one that still runs, if there is one. */
-struct dg_rank *dg_gang_spokesman(const struct dg_job *job, const struct dg_share *share);
+struct dg_rank *dg_gang_rank_to_name(const struct dg_job *job, const struct dg_share *share);
 
 void dg_gang_give_up(struct dg_job *job, unsigned exit_status, const char *reason, bool is_cancel);
 /* Its client has gone: cancels it, and tells the slaves that its outputs are not wanted. */

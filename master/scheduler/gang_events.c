@@ -181,7 +181,8 @@ static void on_finished(struct dg_job *job, struct dg_share *share, struct dg_me
     if (!problem)
         return;
     dg_job_bar(job, share->slave, problem, false);
-    dg_gang_blame(job, dg_gang_spokesman(job, share), DG_BLAME_MACHINE, 1, "failed: %s", problem);
+    dg_gang_blame(job, dg_gang_rank_to_name(job, share), DG_BLAME_MACHINE, 1, "failed: %s",
+                  problem);
     dg_gang_stop(job, false);
 }
 
@@ -196,7 +197,7 @@ void dg_gang_hear_slave(struct dg_job *job, const struct dg_pool_slave *slave,
     if (message->type == DG_MSG_FINISHED) {
         on_finished(job, share, message);
     } else if (message->type == DG_MSG_EVICTED) {
-        dg_gang_blame(job, dg_gang_spokesman(job, share), DG_BLAME_NOBODY, 1,
+        dg_gang_blame(job, dg_gang_rank_to_name(job, share), DG_BLAME_NOBODY, 1,
                       "was evicted: the slave's owner has come back");
         dg_gang_stop(job, true);
     } else if (dg_gang_runs(job, slave, (struct dg_unit){message->rank, message->attempt})) {

@@ -56,7 +56,7 @@ void dg_gang_blame(struct dg_job *job, struct dg_rank *rank, enum dg_blame blame
     rank->state = dg_gang_final_state(job);
 }
 
-struct dg_rank *dg_gang_spokesman(const struct dg_job *job, const struct dg_share *share)
+struct dg_rank *dg_gang_rank_to_name(const struct dg_job *job, const struct dg_share *share)
 {
     struct dg_rank *ranks = job->gang->ranks;
     struct dg_rank *chosen = NULL;

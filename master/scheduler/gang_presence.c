@@ -7,8 +7,8 @@ void dg_gang_lose(struct dg_job *job, const struct dg_pool_slave *slave, const c
 
     if (!share)
         return;
-    dg_gang_blame(job, dg_gang_spokesman(job, share), DG_BLAME_NOBODY, 1, "was lost: the slave %s",
-                  cause);
+    dg_gang_blame(job, dg_gang_rank_to_name(job, share), DG_BLAME_NOBODY, 1,
+                  "was lost: the slave %s", cause);
     dg_gang_stop(job, false);
     dg_gang_close_share(job, share);
 }

@@ -13,7 +13,7 @@ enum {
 const char *const dg_policy_names[] = {"spread",         "first", "least-difference",
                                        "least-distance", "batch", NULL};
 
-struct stall {
+struct candidate {
     struct dg_pool_slave *slave;
     uint64_t distance_ns;
 };
@@ -26,7 +26,7 @@ struct match {
 
 struct round {
     struct dg_job *job;
-    struct stall *stalls;
+    struct candidate *candidates;
     struct dg_resources *offers, *requests;
     size_t offer_count, request_count;
     size_t *offer_of;
@@ -41,7 +41,7 @@ static bool is_on_offer(const struct dg_job *job, const struct dg_pool_slave *sl
 
 static int by_distance_and_age(const void *one, const void *other)
 {
-    const struct stall *a = one, *b = other;
+    const struct candidate *a = one, *b = other;
 
     if (a->distance_ns != b->distance_ns)
         return a->distance_ns < b->distance_ns ? -1 : 1;
@@ -65,10 +65,11 @@ static void list_offers(struct round *round, const struct dg_opening *open, size
         scheduler->effects->describe_distances(round->job, open, count, distances_ns);
     for (size_t i = 0; i < count; i++)
         if (is_on_offer(round->job, open[i].slave))
-            round->stalls[round->offer_count++] = (struct stall){open[i].slave, distances_ns[i]};
-    qsort(round->stalls, round->offer_count, sizeof *round->stalls, by_distance_and_age);
+            round->candidates[round->offer_count++] =
+                (struct candidate){open[i].slave, distances_ns[i]};
+    qsort(round->candidates, round->offer_count, sizeof *round->candidates, by_distance_and_age);
     for (size_t i = 0; i < round->offer_count; i++) {
-        const struct dg_pool_slave *slave = round->stalls[i].slave;
+        const struct dg_pool_slave *slave = round->candidates[i].slave;
 
         round->offers[i] =
             (struct dg_resources){left_of(slave->slots, slave->used.slots),
@@ -123,7 +124,7 @@ static void match(struct round *round, const char *policy, size_t own)
         if (round->offer_of[own] >= round->offer_count)
             continue;
 
-        const struct dg_pool_slave *slave = round->stalls[round->offer_of[own]].slave;
+        const struct dg_pool_slave *slave = round->candidates[round->offer_of[own]].slave;
         dg_buffer_append(&round->job->bag->matches, &(struct match){slave, slave->used.slots},
                          sizeof(struct match));
     }
@@ -151,7 +152,7 @@ static void find_matches(struct dg_job *job, const struct dg_opening *open, size
     struct round round = {.job = job};
     uint64_t *distances_ns = dg_arena_array(&round.arena, count, sizeof *distances_ns);
 
-    round.stalls = dg_arena_array(&round.arena, count, sizeof *round.stalls);
+    round.candidates = dg_arena_array(&round.arena, count, sizeof *round.candidates);
     round.offers = dg_arena_array(&round.arena, count, sizeof *round.offers);
     round.requests = dg_arena_array(&round.arena, 2 * count, sizeof *round.requests);
     round.offer_of = dg_arena_array(&round.arena, 2 * count, sizeof *round.offer_of);

@@ -57,7 +57,8 @@ static bool has_rival(const struct dg_queue *queue, size_t end, const struct dg_
     return false;
 }
 
-/* A stint that is not gets no more units, so that it gives up a seat when it has run dry. */
+/* Whether no job with a better claim waits for its slave. If one does, the stint gets no more
+ * units, so that it gives up a seat when it has run dry. */
 static bool is_entitled(const struct dg_stint *stint)
 {
     const struct dg_job *job = stint->job;

@@ -155,7 +155,7 @@ static void explain_running_gang(const struct telling *telling)
 
     for (const struct dg_share *share = gang->shares; share < gang->shares + gang->share_count;
          share++) {
-        const ptrdiff_t rank = dg_gang_spokesman(job, share) - gang->ranks;
+        const ptrdiff_t rank = dg_gang_rank_to_name(job, share) - gang->ranks;
 
         if (share->is_frozen)
             SAY(telling, "all ranks wait for rank %td, which is frozen since slave %s is owned: %s",

@@ -143,7 +143,7 @@ int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
     return rc < 0 ? rc : dg_store_find_member(store, key, member, error);
 }
 
-bool dg_store_see_off(struct dg_store *store, uint64_t id)
+bool dg_store_forget_temporary(struct dg_store *store, uint64_t id)
 {
     const struct dg_query query = {"SELECT 1 FROM members WHERE id = ? AND temporary",
                                    WITH(NUMBER(id))};

@@ -38,7 +38,7 @@ int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
 
 /* Makes a stranger of a temporary slave. Its name stays with the tasks that it has run. Returns
  * whether it was one. */
-bool dg_store_see_off(struct dg_store *store, uint64_t id);
+bool dg_store_forget_temporary(struct dg_store *store, uint64_t id);
 
 /* Removes the members, and every token that could let them in again. Returns how many members. */
 int dg_store_revoke(struct dg_store *store, const struct dg_revoke *revoke, struct dg_error *error);

@@ -49,18 +49,18 @@ bool dg_file_uses_has(const struct dg_file_uses *uses, const char *hash)
     return use && use->count > 0;
 }
 
-void dg_file_uses_collect(struct dg_file_uses *uses, struct dg_drawer drawer)
+void dg_file_uses_collect(struct dg_file_uses *uses, struct dg_job_folder folder)
 {
     struct dg_buffer unused = {0};
     size_t cursor = 0;
 
-    if (!uses->has_unused || dg_vault_is_held(drawer.vault))
+    if (!uses->has_unused || dg_vault_is_held(folder.vault))
         return;
     for (struct use *use; (use = dg_map_next(&uses->files, &cursor));)
         if (use->count == 0)
             dg_buffer_append(&unused, use->hash, sizeof use->hash);
     for (size_t at = 0; at < unused.size; at += DG_HASH_TEXT_SIZE) {
-        dg_vault_discard(drawer, unused.data + at);
+        dg_vault_discard(folder, unused.data + at);
         free(dg_map_remove(&uses->files, dg_hash_key(unused.data + at)));
     }
     uses->has_unused = false;

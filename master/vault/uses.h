@@ -16,7 +16,7 @@ int dg_file_uses_add(struct dg_file_uses *uses, const struct dg_files *files);
 void dg_file_uses_remove(struct dg_file_uses *uses, const struct dg_files *files);
 bool dg_file_uses_has(const struct dg_file_uses *uses, const char *hash);
 /* Removes the files that nothing uses. Call it only once that is on disk. */
-void dg_file_uses_collect(struct dg_file_uses *uses, struct dg_drawer drawer);
+void dg_file_uses_collect(struct dg_file_uses *uses, struct dg_job_folder folder);
 void dg_file_uses_free(struct dg_file_uses *uses);
 
 #endif

@@ -40,7 +40,7 @@ static void remove_gone_folders(void *context)
     const struct dg_vault *vault = context;
     char path[PATH_MAX];
 
-    if (dg_path_join(path, vault->folder, GONE, NULL) < 0)
+    if (dg_path_join(path, vault->path, GONE, NULL) < 0)
         return;
 
     DIR *gone = opendir(path);
@@ -70,12 +70,12 @@ int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *stat
     int rc;
 
     *vault = (struct dg_vault){.fd = -1, .loop = loop, .has_rubbish = true};
-    if ((rc = dg_path_join(vault->folder, state, DG_VAULT_FOLDER, error)) < 0 ||
-        (rc = dg_path_join(gone, vault->folder, GONE, error)) < 0 ||
+    if ((rc = dg_path_join(vault->path, state, DG_VAULT_FOLDER, error)) < 0 ||
+        (rc = dg_path_join(gone, vault->path, GONE, error)) < 0 ||
         (rc = dg_folder_make(gone, 0700, error)) < 0)
         return rc;
-    if ((vault->fd = open(vault->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return dg_error_errno(error, "cannot open %s", vault->folder);
+    if ((vault->fd = open(vault->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return dg_error_errno(error, "cannot open %s", vault->path);
     free_space(vault);
     return sync_path(vault, state, error);
 }
@@ -83,7 +83,7 @@ int dg_vault_open(struct dg_vault *vault, struct dg_loop *loop, const char *stat
 void dg_vault_close(struct dg_vault *vault)
 {
     dg_errand_abandon(&vault->removal);
-    if (*vault->folder && vault->fd >= 0)
+    if (*vault->path && vault->fd >= 0)
         close(vault->fd);
 }
 
@@ -106,7 +106,7 @@ int dg_vault_hold(const char *state, struct dg_error *error)
 
 bool dg_vault_is_held(const struct dg_vault *vault)
 {
-    if (!*vault->folder)
+    if (!*vault->path)
         return false;
     if (flock(vault->fd, LOCK_EX | LOCK_NB) < 0)
         return errno == EWOULDBLOCK;
@@ -114,24 +114,24 @@ bool dg_vault_is_held(const struct dg_vault *vault)
     return false;
 }
 
-int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],
+int dg_vault_path(struct dg_job_folder folder, const char *hash, char path[PATH_MAX],
                   struct dg_error *error)
 {
     char name[128];
 
-    if (!*drawer.vault->folder)
+    if (!*folder.vault->path)
         return dg_error_set(error, -ENOTSUP, "a private pool moves no files");
-    snprintf(name, sizeof name, "%" PRIu64 "%s%s%.64s", drawer.job,
-             drawer.is_checkpoint ? CHECKPOINTS : "", hash ? "/" : "", hash ? hash : "");
-    return dg_path_join(path, drawer.vault->folder, name, error);
+    snprintf(name, sizeof name, "%" PRIu64 "%s%s%.64s", folder.job,
+             folder.is_checkpoint ? CHECKPOINTS : "", hash ? "/" : "", hash ? hash : "");
+    return dg_path_join(path, folder.vault->path, name, error);
 }
 
-bool dg_vault_has(struct dg_drawer drawer, const struct dg_file *file)
+bool dg_vault_has(struct dg_job_folder folder, const struct dg_file *file)
 {
     char path[PATH_MAX];
     struct stat status;
 
-    return dg_vault_path(drawer, file->hash, path, NULL) == 0 && stat(path, &status) == 0 &&
+    return dg_vault_path(folder, file->hash, path, NULL) == 0 && stat(path, &status) == 0 &&
            (uint64_t)status.st_size == file->size;
 }
 
@@ -139,21 +139,22 @@ bool dg_vault_find(const struct dg_vault *vault, uint64_t job, const char *hash,
                    char path[PATH_MAX])
 {
     for (int is_checkpoint = 0; is_checkpoint < 2; is_checkpoint++)
-        if (dg_vault_path((struct dg_drawer){vault, job, is_checkpoint}, hash, path, NULL) == 0 &&
+        if (dg_vault_path((struct dg_job_folder){vault, job, is_checkpoint}, hash, path, NULL) ==
+                0 &&
             access(path, F_OK) == 0)
             return true;
     return false;
 }
 
-int dg_vault_make(struct dg_drawer drawer, struct dg_error *error)
+int dg_vault_make(struct dg_job_folder folder, struct dg_error *error)
 {
     char path[PATH_MAX];
-    const int rc = dg_vault_path(drawer, NULL, path, error);
+    const int rc = dg_vault_path(folder, NULL, path, error);
 
     return rc < 0 ? rc : dg_folder_make(path, 0700, error);
 }
 
-int dg_vault_adopt(struct dg_drawer drawer, const char *from, const char *hash,
+int dg_vault_adopt(struct dg_job_folder folder, const char *from, const char *hash,
                    struct dg_error *error)
 {
     char source[PATH_MAX];
@@ -161,35 +162,35 @@ int dg_vault_adopt(struct dg_drawer drawer, const char *from, const char *hash,
     int rc;
 
     if ((rc = dg_path_join(source, from, hash, error)) < 0 ||
-        (rc = dg_vault_path(drawer, hash, path, error)) < 0 || link(source, path) == 0)
+        (rc = dg_vault_path(folder, hash, path, error)) < 0 || link(source, path) == 0)
         return rc;
     unlink(path); /* what an earlier try has left may be cut short */
     return link(source, path) == 0 ? 0 : dg_file_copy(source, path, 0400, error);
 }
 
-int dg_vault_sync(struct dg_drawer drawer, const char *hash, struct dg_error *error)
+int dg_vault_sync(struct dg_job_folder folder, const char *hash, struct dg_error *error)
 {
     char path[PATH_MAX];
-    int rc = dg_vault_path(drawer, hash, path, error);
+    int rc = dg_vault_path(folder, hash, path, error);
 
-    if (rc < 0 || (rc = sync_path(drawer.vault, path, error)) < 0 || hash)
+    if (rc < 0 || (rc = sync_path(folder.vault, path, error)) < 0 || hash)
         return rc;
-    if (!drawer.is_checkpoint)
-        return sync_path(drawer.vault, drawer.vault->folder, error);
-    drawer.is_checkpoint = false;
-    return dg_vault_sync(drawer, NULL, error);
+    if (!folder.is_checkpoint)
+        return sync_path(folder.vault, folder.vault->path, error);
+    folder.is_checkpoint = false;
+    return dg_vault_sync(folder, NULL, error);
 }
 
-bool dg_vault_sync_many(struct dg_drawer drawer, const struct dg_files *files)
+bool dg_vault_sync_many(struct dg_job_folder folder, const struct dg_files *files)
 {
-    return files->count >= MANY_FILES && *drawer.vault->folder && syncfs(drawer.vault->fd) == 0;
+    return files->count >= MANY_FILES && *folder.vault->path && syncfs(folder.vault->fd) == 0;
 }
 
-void dg_vault_discard(struct dg_drawer drawer, const char *hash)
+void dg_vault_discard(struct dg_job_folder folder, const char *hash)
 {
     char path[PATH_MAX];
 
-    if (dg_vault_path(drawer, hash, path, NULL) == 0)
+    if (dg_vault_path(folder, hash, path, NULL) == 0)
         unlink(path);
 }
 
@@ -200,8 +201,8 @@ void dg_vault_remove(struct dg_vault *vault, uint64_t job)
     char name[64];
 
     snprintf(name, sizeof name, GONE "/%" PRIu64 "-%" PRIu64, job, dg_now_ns());
-    if (dg_vault_path((struct dg_drawer){vault, job, false}, NULL, path, NULL) < 0 ||
-        dg_path_join(gone, vault->folder, name, NULL) < 0)
+    if (dg_vault_path((struct dg_job_folder){vault, job, false}, NULL, path, NULL) < 0 ||
+        dg_path_join(gone, vault->path, name, NULL) < 0)
         return;
     if (rename(path, gone) == 0) {
         vault->has_rubbish = true;
@@ -214,7 +215,7 @@ void dg_vault_remove(struct dg_vault *vault, uint64_t job)
 void dg_vault_sweep(struct dg_vault *vault, bool (*is_wanted)(void *context, uint64_t job),
                     void *context)
 {
-    DIR *folder = *vault->folder ? opendir(vault->folder) : NULL;
+    DIR *folder = *vault->path ? opendir(vault->path) : NULL;
     uint64_t job;
 
     if (!folder)

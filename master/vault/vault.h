@@ -11,7 +11,7 @@
 
 /* A private master's stays zeroed, and has room for no file. */
 struct dg_vault {
-    char folder[PATH_MAX];
+    char path[PATH_MAX];
     int fd; /* of that, so that syncing and locking need no descriptor to spare */
     struct dg_loop *loop;
     struct dg_errand removal;
@@ -20,7 +20,7 @@ struct dg_vault {
 
 /* A job's folder. Checkpoints have one of their own in it, since their files go while the job runs.
  */
-struct dg_drawer {
+struct dg_job_folder {
     const struct dg_vault *vault;
     uint64_t job;
     bool is_checkpoint;
@@ -36,24 +36,24 @@ int dg_vault_hold(const char *state, struct dg_error *error);
 bool dg_vault_is_held(const struct dg_vault *vault);
 
 /* Of the file with that valid hash or, for NULL, of the folder. */
-int dg_vault_path(struct dg_drawer drawer, const char *hash, char path[PATH_MAX],
+int dg_vault_path(struct dg_job_folder folder, const char *hash, char path[PATH_MAX],
                   struct dg_error *error);
-bool dg_vault_has(struct dg_drawer drawer, const struct dg_file *file);
-/* Looks in both of the job's drawers. */
+bool dg_vault_has(struct dg_job_folder folder, const struct dg_file *file);
+/* Looks in both of the job's folders. */
 bool dg_vault_find(const struct dg_vault *vault, uint64_t job, const char *hash,
                    char path[PATH_MAX]);
 
 /* These are slow, and safe on any thread. */
-int dg_vault_make(struct dg_drawer drawer, struct dg_error *error);
+int dg_vault_make(struct dg_job_folder folder, struct dg_error *error);
 /* Links or copies a file from a folder where it is named by its hash. */
-int dg_vault_adopt(struct dg_drawer drawer, const char *from, const char *hash,
+int dg_vault_adopt(struct dg_job_folder folder, const char *from, const char *hash,
                    struct dg_error *error);
 /* Makes the file durable or, for NULL, the folder's list of files. */
-int dg_vault_sync(struct dg_drawer drawer, const char *hash, struct dg_error *error);
+int dg_vault_sync(struct dg_job_folder folder, const char *hash, struct dg_error *error);
 /* If the files are many, makes all that is on their disk durable in one go. Returns whether it has;
  * if not, sync each. */
-bool dg_vault_sync_many(struct dg_drawer drawer, const struct dg_files *files);
-void dg_vault_discard(struct dg_drawer drawer, const char *hash);
+bool dg_vault_sync_many(struct dg_job_folder folder, const struct dg_files *files);
+void dg_vault_discard(struct dg_job_folder folder, const char *hash);
 
 /* The job's folder is gone at once, and its space is freed in the background. */
 void dg_vault_remove(struct dg_vault *vault, uint64_t job);

@@ -9,7 +9,7 @@
 static void without_spare_descriptors_files_are_synced_and_a_backup_is_noticed(void **state)
 {
     struct dg_vault vault;
-    const struct dg_drawer drawer = {&vault, 1, false};
+    const struct dg_job_folder folder = {&vault, 1, false};
     char hash[DG_HASH_TEXT_SIZE];
     char path[PATH_MAX];
     struct rlimit limit;
@@ -19,9 +19,9 @@ static void without_spare_descriptors_files_are_synced_and_a_backup_is_noticed(v
     dg_loop_init(&loop);
     dg_hash_text("output", hash);
     assert_int_equal(dg_vault_open(&vault, &loop, ".", NULL), 0);
-    assert_int_equal(dg_vault_make(drawer, NULL), 0);
-    assert_int_equal(dg_vault_sync(drawer, hash, NULL), -ENOENT);
-    assert_int_equal(dg_vault_path(drawer, hash, path, NULL), 0);
+    assert_int_equal(dg_vault_make(folder, NULL), 0);
+    assert_int_equal(dg_vault_sync(folder, hash, NULL), -ENOENT);
+    assert_int_equal(dg_vault_path(folder, hash, path, NULL), 0);
     assert_int_equal(dg_file_create(path, "output", 6, 0400, NULL), 0);
     assert_false(dg_vault_is_held(&vault));
 
@@ -30,7 +30,7 @@ static void without_spare_descriptors_files_are_synced_and_a_backup_is_noticed(v
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
 
-    const int synced = dg_vault_sync(drawer, hash, NULL);
+    const int synced = dg_vault_sync(folder, hash, NULL);
     const bool is_held = dg_vault_is_held(&vault);
     setrlimit(RLIMIT_NOFILE, &limit);
     close(hold_fd);

@@ -71,7 +71,7 @@ void dg_live_await_client(struct dg_live_job *live)
 {
     live->client = DG_ANYONE;
     live->awaits_client_until_ns = dg_now_ns() + CLIENT_PATIENCE_NS;
-    live->master->has_forsaken_runs = true;
+    live->master->awaits_clients = true;
 }
 
 void dg_runs_doubt_clients(struct dg_master *master)
@@ -81,7 +81,7 @@ void dg_runs_doubt_clients(struct dg_master *master)
     for (struct dg_live_job *live; (live = dg_map_next(&master->jobs, &cursor));) {
         if (live->client != DG_ANYONE) {
             live->awaits_client_until_ns = master->lenient_until_ns;
-            master->has_forsaken_runs = true;
+            master->awaits_clients = true;
         }
     }
 }
@@ -214,15 +214,15 @@ void dg_runs_tick(struct dg_master *master)
     const bool has_stalled = dg_master_has_stalled(master);
     size_t cursor = 0;
 
-    if (!master->has_forsaken_runs)
+    if (!master->awaits_clients)
         return;
-    master->has_forsaken_runs = false;
+    master->awaits_clients = false;
     for (struct dg_live_job *live; (live = dg_map_next(&master->jobs, &cursor));) {
         if (live->awaits_client_until_ns == 0)
             continue;
         if (live->awaits_client_until_ns <= master->scheduler.now_ns && !has_stalled)
             (live->client == DG_ANYONE ? dg_live_abandon : trust_client)(live);
         else
-            master->has_forsaken_runs = true;
+            master->awaits_clients = true;
     }
 }

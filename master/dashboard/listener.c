@@ -75,8 +75,8 @@ static int listen_by_default(struct dg_store *store, struct dg_address *address)
     return fd;
 }
 
-int dg_door_open(struct dg_store *store, const char *asked, struct dg_address *address,
-                 struct dg_error *error)
+int dg_listener_open(struct dg_store *store, const char *asked, struct dg_address *address,
+                     struct dg_error *error)
 {
     const char *text = asked ? asked : DEFAULT_ADDRESS;
     int fd = dg_address_parse(address, text, error);

@@ -15,22 +15,13 @@ static bool may_answer(struct dg_beacon *beacon)
     return beacon->answers <= ANSWERS_PER_SECOND;
 }
 
-static void hear(void *context)
+static void hear(void *context, const uint8_t *data, size_t size, struct dg_address from)
 {
     struct dg_beacon *beacon = context;
-    uint8_t hail[DG_HAIL_SIZE];
     uint8_t answer[DG_HAIL_ANSWER_SIZE];
-    struct dg_address from;
 
-    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++) {
-        const struct dg_watch *watch = &beacon->watches[family];
-        const ssize_t size =
-            dg_watch_is_started(watch) ? dg_lan_hear(watch->fd, hail, sizeof hail, &from) : -1;
-
-        if (size > 0 && dg_hail_answer(answer, hail, (size_t)size, beacon->key, beacon->own.port) &&
-            may_answer(beacon))
-            dg_lan_answer(beacon->own, &from, answer, sizeof answer);
-    }
+    if (dg_hail_answer(answer, data, size, beacon->key, beacon->own.port) && may_answer(beacon))
+        dg_lan_answer(beacon->own, &from, answer, sizeof answer);
 }
 
 /* The address that it listens on decides: while the network comes up, its card has only loopback.
@@ -42,6 +33,7 @@ bool dg_beacon_open(struct dg_beacon *beacon, struct dg_loop *loop, const char *
     char bound[DG_CARD_SIZE];
     bool is_open = false;
 
+    beacon->receiver = (struct dg_lan_receiver){.hear = hear, .context = beacon};
     if (dg_address_parse(&beacon->own, listen, NULL) < 0)
         return false;
     snprintf(bound, sizeof bound, "%.*s@%s", (int)strcspn(card, "@"), card,
@@ -55,7 +47,7 @@ bool dg_beacon_open(struct dg_beacon *beacon, struct dg_loop *loop, const char *
         const int fd = has[family] ? dg_lan_listen(family, DG_HAIL_PORT) : -1;
 
         if (fd >= 0)
-            dg_watch_start(loop, &beacon->watches[family], fd, hear, beacon);
+            dg_lan_receiver_add(&beacon->receiver, loop, family, fd);
         is_open |= fd >= 0;
     }
     return is_open;
@@ -63,6 +55,5 @@ bool dg_beacon_open(struct dg_beacon *beacon, struct dg_loop *loop, const char *
 
 void dg_beacon_close(struct dg_beacon *beacon)
 {
-    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++)
-        dg_watch_close(&beacon->watches[family]);
+    dg_lan_receiver_close(&beacon->receiver);
 }

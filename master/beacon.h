@@ -9,7 +9,7 @@
 struct dg_beacon {
     struct dg_address own;
     uint8_t key[DG_KEY_SIZE];
-    struct dg_watch watches[DG_LAN_FAMILIES];
+    struct dg_lan_receiver receiver;
     uint64_t second;
     unsigned answers; /* in that second */
 };

@@ -2,10 +2,12 @@
 #ifndef DESKGRID_PROTOCOL_LAN_H
 #define DESKGRID_PROTOCOL_LAN_H
 
+#include "base/loop.h"
 #include "udpsocket/address.h"
 
 enum {
     DG_LAN_FAMILIES = 2, /* IPv4, and then IPv6 */
+    DG_LAN_DATAGRAM_LIMIT = 64,
 };
 
 /* These return a descriptor that never blocks, or -1 if the machine lacks the family. */
@@ -19,9 +21,21 @@ int dg_lan_open(unsigned family);
 void dg_lan_call(int fd, unsigned family, const struct dg_address *own, uint16_t port,
                  const void *data, size_t size);
 
-/* Takes one datagram. Returns its whole size, or -1 if there is none. Returns 0 for one from
- * loopback, and for one that has reached a listener without being called out on the link. */
-ssize_t dg_lan_hear(int fd, void *data, size_t capacity, struct dg_address *from);
+/* Reads from a socket of each family. Set `hear` and `context`, and zero the rest.
+ *
+ * It drops what is too large, what comes from loopback, and what has reached a listener without
+ * being called out on the link. */
+struct dg_lan_receiver {
+    void (*hear)(void *context, const uint8_t *data, size_t size, struct dg_address from);
+    void *context;
+    struct dg_watch watches[DG_LAN_FAMILIES];
+};
+
+/* Takes over the descriptor, for a family that has none yet. */
+void dg_lan_receiver_add(struct dg_lan_receiver *receiver, struct dg_loop *loop, unsigned family,
+                         int fd);
+/* Accepts one that is zeroed. */
+void dg_lan_receiver_close(struct dg_lan_receiver *receiver);
 
 /* Sends from `own`, which may be any address; or nothing, if `to` is of another family. */
 void dg_lan_answer(struct dg_address own, const struct dg_address *to, const void *data,

@@ -134,21 +134,43 @@ static bool is_for_this_machine_alone(const struct msghdr *message)
     return !IN6_IS_ADDR_MC_LINKLOCAL(&way.ipi6_addr);
 }
 
-ssize_t dg_lan_hear(int fd, void *data, size_t capacity, struct dg_address *from)
+static void receive(const struct dg_lan_receiver *receiver, int fd)
 {
+    uint8_t data[DG_LAN_DATAGRAM_LIMIT];
     union control control;
     struct dg_sockaddr system;
-    struct iovec bytes = {data, capacity};
+    struct iovec bytes = {data, sizeof data};
     struct msghdr message = {&system, sizeof system.v6, &bytes, 1, &control, sizeof control, 0};
-    const ssize_t size = recvmsg(fd, &message, MSG_TRUNC);
+    const ssize_t size = recvmsg(fd, &message, 0);
 
-    if (size < 0)
-        return -1;
-    *from = dg_address_from_system(&system.any);
-    return dg_address_is_loopback(from) || dg_address_is_any(from) ||
-                   is_for_this_machine_alone(&message)
-               ? 0
-               : size;
+    if (size <= 0 || message.msg_flags & MSG_TRUNC)
+        return;
+
+    const struct dg_address from = dg_address_from_system(&system.any);
+    if (!dg_address_is_loopback(&from) && !dg_address_is_any(&from) &&
+        !is_for_this_machine_alone(&message))
+        receiver->hear(receiver->context, data, (size_t)size, from);
+}
+
+static void on_readable(void *context)
+{
+    const struct dg_lan_receiver *receiver = context;
+
+    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++)
+        if (dg_watch_is_started(&receiver->watches[family]))
+            receive(receiver, receiver->watches[family].fd);
+}
+
+void dg_lan_receiver_add(struct dg_lan_receiver *receiver, struct dg_loop *loop, unsigned family,
+                         int fd)
+{
+    dg_watch_start(loop, &receiver->watches[family], fd, on_readable, receiver);
+}
+
+void dg_lan_receiver_close(struct dg_lan_receiver *receiver)
+{
+    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++)
+        dg_watch_close(&receiver->watches[family]);
 }
 
 void dg_lan_answer(struct dg_address own, const struct dg_address *to, const void *data,

@@ -33,23 +33,13 @@ static void take_hint(struct dg_search *search, const struct dg_address *hint)
     dial_hints(search);
 }
 
-static void hear(void *context)
+static void hear(void *context, const uint8_t *data, size_t size, struct dg_address from)
 {
     struct dg_search *search = context;
-    uint8_t answer[DG_HAIL_ANSWER_SIZE];
-    struct dg_address from;
 
-    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++) {
-        const struct dg_watch *watch = &search->watches[family];
-        const ssize_t size =
-            dg_watch_is_started(watch) ? dg_lan_hear(watch->fd, answer, sizeof answer, &from) : -1;
-
-        if (size <= 0)
-            continue;
-        from.port = dg_hail_read_answer(answer, (size_t)size, search->hail, search->key);
-        if (from.port != 0)
-            take_hint(search, &from);
-    }
+    from.port = dg_hail_read_answer(data, size, search->hail, search->key);
+    if (from.port != 0)
+        take_hint(search, &from);
 }
 
 /* The jitter keeps a room of slaves, which lost their master together, from hailing together. */
@@ -60,13 +50,13 @@ static void hail(void *context)
 
     dg_hail_write(search->hail, search->key);
     for (unsigned family = 0; family < DG_LAN_FAMILIES; family++) {
-        struct dg_watch *watch = &search->watches[family];
+        const struct dg_watch *watch = &search->receiver.watches[family];
         const int fd = dg_watch_is_started(watch) ? watch->fd : dg_lan_open(family);
 
         if (fd < 0)
             continue;
         if (!dg_watch_is_started(watch))
-            dg_watch_start(search->courier->loop, watch, fd, hear, search);
+            dg_lan_receiver_add(&search->receiver, search->courier->loop, family, fd);
         dg_lan_call(fd, family, &search->own, DG_HAIL_PORT, search->hail, sizeof search->hail);
     }
     dg_timer_start(search->courier->loop, &search->timer, search->interval_ns - jitter_ns, hail,
@@ -79,7 +69,9 @@ void dg_search_start(struct dg_search *search, struct dg_courier *courier, char 
 {
     if (dg_timer_is_started(&search->timer))
         return;
-    *search = (struct dg_search){.courier = courier, .interval_ns = FIRST_INTERVAL_NS};
+    *search = (struct dg_search){.courier = courier,
+                                 .interval_ns = FIRST_INTERVAL_NS,
+                                 .receiver = {.hear = hear, .context = search}};
     if (!dg_hail_is_allowed(card, search->key) ||
         (listen && dg_address_parse(&search->own, listen, NULL) < 0))
         return;
@@ -94,8 +86,7 @@ static bool stop(struct dg_search *search)
     const bool was_running = dg_timer_is_started(&search->timer);
 
     dg_timer_stop(&search->timer);
-    for (unsigned family = 0; family < DG_LAN_FAMILIES; family++)
-        dg_watch_close(&search->watches[family]);
+    dg_lan_receiver_close(&search->receiver);
     return was_running;
 }
 

@@ -20,7 +20,7 @@ struct dg_search {
     uint8_t key[DG_KEY_SIZE], hail[DG_HAIL_SIZE];
     uint64_t interval_ns;
     struct dg_timer timer;
-    struct dg_watch watches[DG_LAN_FAMILIES];
+    struct dg_lan_receiver receiver;
 };
 
 /* Gives the known addresses a head start, and then hails at ever longer intervals. Whoever answers

@@ -3,11 +3,14 @@
 
 #include "base/base64.h"
 #include "base/binary.h"
+#include "base/log.h"
 #include "base/prose.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "fuzz.h"
+#include "minimpiexec/delegation.h"
 #include "order/library_index.h"
+#include "order/settings.h"
 #include "owner/control.h"
 #include "owner/presence.h"
 #include "owner/schedule.h"
@@ -129,9 +132,57 @@ static void read_base64(const char *bytes, size_t size)
     dg_buffer_free(&text);
 }
 
+/* The words are separated by NULs. */
+static void read_command_line(const char *bytes, size_t size)
+{
+    const struct dg_usage usage = {"deskgrid", .takes_rest = true};
+    struct dg_order order = {0};
+    char *words[32] = {0};
+    size_t count = 0;
+
+    for (size_t at = 0; at < size && count + 1 < DG_LENGTH(words); at += strlen(bytes + at) + 1)
+        if (strcmp(bytes + at, "-h") != 0 && strcmp(bytes + at, "--help") != 0 &&
+            strcmp(bytes + at, "--version") != 0)
+            words[count++] = (char *)bytes + at;
+
+    const int status =
+        dg_settings_parse(&order, size % 2 ? DG_FOR_RUN : DG_FOR_SUBMIT, usage, words);
+    require(status == DG_OPTIONS_GO_ON || status == DG_EXIT_BAD_INPUT);
+    dg_order_free(&order);
+}
+
+/* No ssh is started: the file "ssh" has all that it says. */
+WRAP(int, dg_ssh_start, const char *command, const char *host, pid_t *pid, int *fd,
+     struct dg_error *unused)
+{
+    (void)host, (void)unused;
+    *pid = 0;
+    *fd = open(command, O_RDONLY | O_CLOEXEC);
+    return 0;
+}
+
+WRAP(int, dg_ssh_finish, pid_t pid, uint64_t deadline_ns)
+{
+    (void)pid, (void)deadline_ns;
+    return 0;
+}
+
+static void read_envoys_lines(const char *bytes, size_t size)
+{
+    const struct dg_mapping mapping = {&(struct dg_host){"elm", 1}, .host_count = 1};
+    const struct dg_delegation_options options = {&mapping, "ssh", .timeout_s = 60};
+    struct dg_delegation *delegation;
+
+    fuzz_write_file("ssh", bytes, size);
+    require(dg_delegation_open(&delegation, &options, NULL) == 0);
+    if (fuzz_succeeds(dg_delegation_gather(delegation, -1, &error), &error))
+        require(memmem(bytes, size, DG_VERSION, strlen(DG_VERSION)));
+    dg_delegation_close(delegation);
+}
+
 static void (*const parsers[16])(const char *bytes, size_t size) = {
-    read_units,   read_array,         read_owners_wishes, read_lines,
-    read_program, read_library_index, read_base64,
+    read_units,         read_array,  read_owners_wishes, read_lines,        read_program,
+    read_library_index, read_base64, read_command_line,  read_envoys_lines,
 };
 
 void fuzz(struct dg_reader *input)

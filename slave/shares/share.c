@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "protocol/rules.h"
+#include "work/output.h"
 #include "work/process.h"
 #include "work/runtime.h"
-#include "work/streams.h"
 
 enum {
     /* So many of a rank's checkpoints may wait for the master before it is held up. */

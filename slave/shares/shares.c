@@ -9,6 +9,7 @@
 #include "owner/owner.h"
 #include "protocol/rules.h"
 #include "shares/share.h"
+#include "work/batch.h"
 #include "work/process.h"
 
 void dg_shares_init(struct dg_shares *shares, struct dg_loop *loop, struct dg_outlet master)

@@ -3,6 +3,7 @@
 #define DESKGRID_SLAVE_SHARES_UNITS_H
 
 #include "shares/supply.h"
+#include "work/batch.h"
 #include "work/records.h"
 
 struct dg_granted {

@@ -10,6 +10,7 @@
 
 #include "protocol/hash.h"
 #include "protocol/rules.h"
+#include "work/batch.h"
 
 struct walk {
     struct dg_harvest *harvest;

@@ -3,75 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/signals.h"
 #include "work/layout.h"
+#include "work/libraries.h"
 #include "work/process.h"
 #include "work/records.h"
-#include "work/runtime.h"
-
-/* Copies, since a job could change the cache through a link. */
-static int copy_library(const struct dg_keeper *keeper, const struct dg_file *file,
-                        const char *folder, struct dg_error *error)
-{
-    const char *lines = keeper->spec->array.lines;
-    char cached[PATH_MAX];
-    char path[PATH_MAX];
-    int rc;
-
-    if (!file->hash || (lines && strcmp(lines, file->path) == 0))
-        return 0;
-    if ((rc = dg_path_join(cached, keeper->site->cache, file->hash, error)) < 0 ||
-        (rc = dg_path_join(path, folder, file->path, error)) < 0 ||
-        (rc = dg_folder_make_parents(path, 0777, error)) < 0)
-        return rc;
-    /* One that cannot be loaded here would only hide the slave's own. */
-    if (dg_runtime_is_too_old_for(keeper->site->folder, cached))
-        return 0;
-    return dg_file_copy(cached, path, 0555, error);
-}
-
-static int copy_libraries(const struct dg_keeper *keeper, const char *folder,
-                          struct dg_error *error)
-{
-    char draft[PATH_MAX];
-    int rc = dg_path_join(draft, keeper->site->folder, "lib-draft", error);
-
-    if (rc < 0)
-        return rc;
-    dg_tree_remove(draft);
-    rc = dg_folder_make(draft, 0777, error);
-    for (size_t i = 0; i < keeper->spec->libraries.count && rc == 0; i++)
-        rc = copy_library(keeper, &keeper->spec->libraries.items[i], draft, error);
-    if (rc == 0 && rename(draft, folder) < 0)
-        return dg_error_errno(error, "cannot make %s", folder);
-    return rc;
-}
-
-/* The first of a bag's keepers does it, while the others wait. */
-static int share_libraries(const struct dg_keeper *keeper, struct dg_error *error)
-{
-    char folder[PATH_MAX];
-    int rc = dg_path_join(folder, keeper->site->folder, DG_LIBRARY_FOLDER, error);
-
-    if (rc < 0 || keeper->spec->libraries.count == 0)
-        return rc;
-
-    const int lock = open(keeper->site->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0)
-        return dg_error_errno(error, "cannot open %s", keeper->site->folder);
-    flock(lock, LOCK_EX);
-    if (access(folder, F_OK) < 0)
-        rc = copy_libraries(keeper, folder, error);
-    close(lock);
-    return rc;
-}
 
 static int open_lines(struct dg_keeper *keeper, struct dg_error *error)
 {
@@ -106,7 +47,8 @@ int dg_keeper_furnish(struct dg_keeper *keeper, struct dg_error *error)
     if (!keeper->sandbox && (rc = dg_sandbox_open(&keeper->sandbox, &keeper->loop,
                                                   keeper->site->sandbox, &job, error)) < 0)
         return rc;
-    if ((rc = share_libraries(keeper, error)) < 0 || (rc = open_lines(keeper, error)) < 0)
+    if ((rc = dg_libraries_install(keeper->site, spec, error)) < 0 ||
+        (rc = open_lines(keeper, error)) < 0)
         return rc;
     keeper->is_furnished = true;
     return 0;

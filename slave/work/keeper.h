@@ -6,7 +6,7 @@
 #define DESKGRID_SLAVE_WORK_KEEPER_H
 
 #include "work/lines.h"
-#include "work/streams.h"
+#include "work/output.h"
 
 /* Ranks that are told to end get a moment to say their last words. */
 #define DG_LULL_NS (200 * DG_MS)

@@ -2,6 +2,7 @@
 #ifndef DESKGRID_SLAVE_WORK_RANKS_H
 #define DESKGRID_SLAVE_WORK_RANKS_H
 
+#include "work/input.h"
 #include "work/keeper_agent.h"
 #include "work/station.h"
 

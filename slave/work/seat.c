@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "work/batch.h"
 #include "work/runner.h"
 
 /* How long a result waits for company. */

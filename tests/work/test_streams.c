@@ -1,7 +1,8 @@
 #include <string.h>
 
 #include "testing.h"
-#include "work/streams.h"
+#include "work/input.h"
+#include "work/output.h"
 
 static void output_leaves_in_whole_lines(void **state)
 {

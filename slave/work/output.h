@@ -1,6 +1,6 @@
-/* The standard streams of a keeper's tasks, between their pipes and the slave. */
-#ifndef DESKGRID_SLAVE_WORK_STREAMS_H
-#define DESKGRID_SLAVE_WORK_STREAMS_H
+/* The standard output and error of a keeper's tasks, from their pipes to the slave. */
+#ifndef DESKGRID_SLAVE_WORK_OUTPUT_H
+#define DESKGRID_SLAVE_WORK_OUTPUT_H
 
 #include "protocol/channel.h"
 
@@ -46,14 +46,6 @@ struct dg_output_pipe {
     struct dg_buffer held;
 };
 
-struct dg_input_pipe {
-    struct dg_channel *slave;
-    struct dg_watch watch;
-    struct dg_buffer pending;
-    uint64_t written;
-    bool has_ended;
-};
-
 /* How many of the bytes may leave, when the last `fresh` of them have only just been read. */
 size_t dg_output_ready(const char *data, size_t size, size_t fresh, enum dg_holdback holdback);
 
@@ -74,10 +66,5 @@ struct dg_excerpt dg_output_pipe_drain(struct dg_output_pipe *pipe);
 void dg_output_pipe_flush(struct dg_output_pipe *pipe);
 /* Accepts a zeroed pipe. */
 void dg_output_pipe_close(struct dg_output_pipe *pipe);
-
-/* Takes an <input>, also before the pipe is opened. It drops repeats, and what follows a gap. */
-void dg_input_pipe_add(struct dg_input_pipe *pipe, const struct dg_message *input);
-void dg_input_pipe_open(struct dg_input_pipe *pipe, struct dg_loop *loop, int fd);
-void dg_input_pipe_close(struct dg_input_pipe *pipe);
 
 #endif

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FIRST_GLANCE_NS (2 * DG_MS)
-#define LONGEST_GLANCE_NS (50 * DG_MS)
+#define FIRST_POLL_NS (2 * DG_MS)
+#define LONGEST_POLL_NS (50 * DG_MS)
 
 enum {
     STATUS_CANNOT_RUN = 126,
@@ -72,19 +72,19 @@ static void read_output(void *context)
         dg_watch_close(&inquiry->pipe);
 }
 
-static void glance(void *context);
+static void poll_child(void *context);
 
-static void glance_later(struct dg_inquiry *inquiry)
+static void poll_later(struct dg_inquiry *inquiry)
 {
     const uint64_t waited_ns = dg_now_ns() - inquiry->started_ns;
 
     dg_timer_start(inquiry->loop, &inquiry->timer,
-                   DG_CLAMP(waited_ns, FIRST_GLANCE_NS, LONGEST_GLANCE_NS), glance, inquiry);
+                   DG_CLAMP(waited_ns, FIRST_POLL_NS, LONGEST_POLL_NS), poll_child, inquiry);
 }
 
 /* What has been killed may take long to die, as on a dead network mount. No other run starts
  * meanwhile, so they cannot pile up. */
-static void bury(void *context)
+static void reap_group(void *context)
 {
     struct dg_inquiry *inquiry = context;
     pid_t reaped;
@@ -92,12 +92,12 @@ static void bury(void *context)
     while ((reaped = waitpid(-inquiry->pid, NULL, WNOHANG)) > 0)
         continue;
     if (reaped == 0)
-        dg_timer_start(inquiry->loop, &inquiry->timer, LONGEST_GLANCE_NS, bury, inquiry);
+        dg_timer_start(inquiry->loop, &inquiry->timer, LONGEST_POLL_NS, reap_group, inquiry);
     else
         inquiry->pid = 0;
 }
 
-static void glance(void *context)
+static void poll_child(void *context)
 {
     struct dg_inquiry *inquiry = context;
     siginfo_t end = {0};
@@ -106,7 +106,7 @@ static void glance(void *context)
     /* It is not reaped yet, so that its group's number stays its own. */
     if (waitid(P_PID, (id_t)inquiry->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
         end.si_pid == 0 && dg_now_ns() - inquiry->started_ns < DG_INQUIRY_PATIENCE_S * DG_SECOND) {
-        glance_later(inquiry);
+        poll_later(inquiry);
         return;
     }
     if (end.si_pid != 0)
@@ -115,7 +115,7 @@ static void glance(void *context)
     if (dg_watch_is_started(&inquiry->pipe))
         read_output(inquiry);
     dg_watch_close(&inquiry->pipe);
-    bury(inquiry);
+    reap_group(inquiry);
     inquiry->answered(inquiry->context, status, inquiry->output);
 }
 
@@ -146,7 +146,7 @@ void dg_inquiry_start(struct dg_inquiry *inquiry, const char *argument)
     inquiry->pid = child;
     fcntl(fds[0], F_SETFL, O_NONBLOCK);
     dg_watch_start(inquiry->loop, &inquiry->pipe, fds[0], read_output, inquiry);
-    glance_later(inquiry);
+    poll_later(inquiry);
 }
 
 void dg_inquiry_cancel(struct dg_inquiry *inquiry)

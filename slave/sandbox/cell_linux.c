@@ -230,7 +230,7 @@ const char *dg_cell_finish(struct dg_cell *cell, int signal)
     return cell->reason;
 }
 
-bool dg_cell_was_sacrificed(struct dg_cell *cell, int signal)
+bool dg_cell_was_oom_killed(struct dg_cell *cell, int signal)
 {
     if (!cell || signal != SIGKILL || cell->sandbox->policy.is_dedicated)
         return false;

@@ -72,7 +72,7 @@ const char *dg_cell_finish(struct dg_cell *cell, int signal);
 
 /* Whether a task that has broken no limit seems to have been killed to free memory for the owner's
  * programs. */
-bool dg_cell_was_sacrificed(struct dg_cell *cell, int signal);
+bool dg_cell_was_oom_killed(struct dg_cell *cell, int signal);
 
 void dg_cell_close(struct dg_cell *cell);
 

@@ -4,7 +4,7 @@
 
 #include "protocol/rules.h"
 
-/* How long a result waits for company, while the seats have enough to do. */
+/* How long a result waits for others to share its message, while the seats have enough to do. */
 #define BATCH_NS (25 * DG_MS)
 
 static void send_batch(void *context)
@@ -25,7 +25,7 @@ void dg_bag_conclude(struct dg_bag *bag, struct dg_granted *granted, const struc
         dg_journal_find_checkpoint(&bag->share.journal, granted->assignment.unit, 0)) {
         dg_batch_add(&granted->parked, result);
         if (granted->parked.arena.failed)
-            dg_share_break_down(&bag->share);
+            dg_share_out_of_memory(&bag->share);
         return;
     }
     dg_batch_add(&bag->batch, result);
@@ -108,7 +108,7 @@ static void on_grant(struct dg_bag *bag, const struct dg_grant *grant)
         dg_share_fetch(&bag->share, on_job_supplied);
     }
     if (dg_units_admit(&bag->units, grant) < 0)
-        dg_share_break_down(&bag->share);
+        dg_share_out_of_memory(&bag->share);
 }
 
 static void on_recall(struct dg_bag *bag, const struct dg_message *message)
@@ -151,7 +151,7 @@ static void on_stored(struct dg_share *share, uint64_t batch)
                                            .attempt = result->attempt,
                                            .receipt = {.is_stderr = is_stderr, .end = UINT64_MAX}});
         }
-        dg_journal_strike(&share->journal, DG_ENTRY(node));
+        dg_journal_remove(&share->journal, DG_ENTRY(node));
         return;
     }
 }

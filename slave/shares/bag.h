@@ -40,11 +40,16 @@ void dg_bag_conclude(struct dg_bag *bag, struct dg_granted *granted,
 void dg_bag_return_next(struct dg_bag *bag, const char *problem);
 void dg_bag_return_queue(struct dg_bag *bag, const char *problem);
 
-/* seats.c */
+/* The rest is in seats.c. */
+
+/* Closes surplus seats, opens those that are needed, and gives them units from the queue. */
 void dg_seats_deal(struct dg_bag *bag);
+/* Sends it to every seat's keeper. */
 void dg_seats_tell(struct dg_bag *bag, const struct dg_message *message);
+/* Units that a keeper gives back unasked go to the head of the queue again. */
 void dg_seats_take_results(struct dg_bag *bag, struct dg_bag_seat *seat,
                            const struct dg_result_list *results);
+/* Its keeper has ended unasked: fails its units as a fault of this machine, and frees it. */
 void dg_seats_lose(struct dg_bag *bag, struct dg_bag_seat *seat, const char *problem);
 void dg_seats_retire_all(struct dg_bag *bag);
 unsigned dg_seats_count_busy(const struct dg_bag *bag);

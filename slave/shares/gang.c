@@ -44,7 +44,7 @@ static void give_up(struct gang *gang, const char *problem)
 }
 
 /* An earlier attempt that is still clearing up may have ports and memory that this one needs. */
-static bool has_forerunner(const struct dg_share *share)
+static bool has_earlier_attempt(const struct dg_share *share)
 {
     DG_LIST_EACH (node, &share->shares->list)
         if (DG_SHARE(node)->is_leaving && DG_SHARE(node)->order.job == share->order.job)
@@ -54,7 +54,7 @@ static bool has_forerunner(const struct dg_share *share)
 
 static void start_if_ready(struct gang *gang)
 {
-    if (gang->has_started || !gang->share.supply.is_complete || has_forerunner(&gang->share))
+    if (gang->has_started || !gang->share.supply.is_complete || has_earlier_attempt(&gang->share))
         return;
     gang->has_started = true;
     dg_tether_send(gang->keeper, &(struct dg_message){.type = DG_MSG_GO});

@@ -75,7 +75,7 @@ struct dg_entry *dg_journal_add(struct dg_journal *journal, struct dg_message *m
     index_message(journal, entry);
     if (!entry->message.arena.failed)
         return entry;
-    dg_journal_strike(journal, entry);
+    dg_journal_remove(journal, entry);
     return NULL;
 }
 
@@ -93,7 +93,7 @@ static void unshelve(struct dg_journal *journal, struct shelved *file)
         unlink(path);
 }
 
-void dg_journal_strike(struct dg_journal *journal, struct dg_entry *entry)
+void dg_journal_remove(struct dg_journal *journal, struct dg_entry *entry)
 {
     DG_LIST_EACH (node, &entry->files)
         unshelve(journal, DG_OWNER(node, struct shelved, node));

@@ -33,7 +33,7 @@ struct dg_entry *dg_journal_add(struct dg_journal *journal, struct dg_message *m
                                 unsigned keeper, size_t weight);
 
 /* Forgets the entry, and removes its files. */
-void dg_journal_strike(struct dg_journal *journal, struct dg_entry *entry);
+void dg_journal_remove(struct dg_journal *journal, struct dg_entry *entry);
 
 /* Where a file of that hash is, if an entry names one. */
 bool dg_journal_find_file(const struct dg_journal *journal, const char *hash, char path[PATH_MAX]);

@@ -84,7 +84,7 @@ static void deal(struct dg_bag *bag, struct dg_bag_seat *seat, size_t count)
         add_to_grant(&message, &granted->assignment);
     }
     if (message.arena.failed)
-        dg_share_break_down(&bag->share);
+        dg_share_out_of_memory(&bag->share);
     else if (grant->units.count > 0)
         dg_tether_send(seat->keeper, &message);
     dg_arena_free(&message.arena);

@@ -14,7 +14,7 @@
 
 enum {
     /* So many of a rank's checkpoints may wait for the master before it is held up. */
-    EXCUSED_COMMIT_LIMIT = 2,
+    OFFLINE_COMMIT_LIMIT = 2,
 };
 
 static int furnish_folder(const struct dg_share *share, struct dg_error *error)
@@ -83,7 +83,7 @@ void dg_share_fetch(struct dg_share *share, void (*done)(void *, const struct dg
     dg_supply_start(supply, &share->shares->supplier, share->order.job, done, share);
 }
 
-void dg_share_break_down(const struct dg_share *share)
+void dg_share_out_of_memory(const struct dg_share *share)
 {
     dg_error_no_memory(&share->shares->failure);
     dg_loop_stop(share->shares->loop);
@@ -113,12 +113,12 @@ void dg_share_post(struct dg_share *share, const struct dg_tether *tether,
     struct dg_entry *entry = dg_journal_add(&share->journal, message, tether ? tether->number : 0,
                                             weight + message->payload_size);
     if (!entry) {
-        dg_share_break_down(share);
+        dg_share_out_of_memory(share);
         return;
     }
     dg_share_tell(share, &entry->message);
     if (message->type == DG_MSG_CHECKPOINT)
-        dg_share_excuse_commits(share);
+        dg_share_answer_commits_offline(share);
 }
 
 void dg_share_replay(const struct dg_share *share, bool only_output)
@@ -143,7 +143,7 @@ void dg_share_confirm_output(struct dg_share *share, struct dg_entry *entry)
     DG_LIST_EACH (node, &share->tethers)
         if (DG_TETHER(node)->number == entry->keeper)
             DG_TETHER(node)->confirmed += cost;
-    dg_journal_strike(&share->journal, entry);
+    dg_journal_remove(&share->journal, entry);
 }
 
 void dg_share_send_receipts(struct dg_share *share)
@@ -180,7 +180,7 @@ void dg_share_confirm_checkpoint(struct dg_share *share, const struct dg_message
     if (!entry)
         return;
     answer_commit(share, entry, kept->kept.problem);
-    dg_journal_strike(&share->journal, entry);
+    dg_journal_remove(&share->journal, entry);
 }
 
 static struct dg_unit committer_of(const struct dg_entry *entry)
@@ -189,7 +189,7 @@ static struct dg_unit committer_of(const struct dg_entry *entry)
 }
 
 /* A task's older checkpoints are of no use, but a rank's may be the last that all ranks have. */
-void dg_share_excuse_commits(struct dg_share *share)
+void dg_share_answer_commits_offline(struct dg_share *share)
 {
     if (share->shares->is_connected)
         return;
@@ -202,9 +202,9 @@ void dg_share_excuse_commits(struct dg_share *share)
         while ((oldest = dg_journal_find_checkpoint(&share->journal, committer_of(entry), 0)) !=
                    entry &&
                share->kind == &dg_bag_kind)
-            dg_journal_strike(&share->journal, oldest);
+            dg_journal_remove(&share->journal, oldest);
         if (entry->message.checkpoint.number - oldest->message.checkpoint.number <
-            EXCUSED_COMMIT_LIMIT)
+            OFFLINE_COMMIT_LIMIT)
             answer_commit(share, entry, NULL);
     }
 }

@@ -67,11 +67,11 @@ void dg_share_send_receipts(struct dg_share *share);
 void dg_share_confirm_checkpoint(struct dg_share *share, const struct dg_message *kept);
 
 /* While there is no master: lets tasks go on from their commits, as far as they may. */
-void dg_share_excuse_commits(struct dg_share *share);
+void dg_share_answer_commits_offline(struct dg_share *share);
 
 /* For when memory has run out, and to go on would lose something unnoticed: stops the slave, so
  * that the master runs its work again. */
-void dg_share_break_down(const struct dg_share *share);
+void dg_share_out_of_memory(const struct dg_share *share);
 
 /* Kills and forgets it all. The share is freed in a later turn. */
 void dg_share_leave(struct dg_share *share);

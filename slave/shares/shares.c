@@ -25,18 +25,19 @@ int dg_shares_settle(struct dg_shares *shares, const char *folder, struct dg_cac
                      struct dg_error *error)
 {
     char tool[PATH_MAX];
-    int rc;
+    const int rc = dg_path_join(tool, folder, "../" DG_TOOL_NAME, error);
 
+    if (rc < 0)
+        return rc;
     shares->site.folder = folder;
     shares->site.cache = dg_cache_folder(cache);
     shares->supplier.cache = cache;
     dg_kill_strays();
     dg_tree_remove(folder); /* what a power cut left */
-    if ((rc = dg_path_join(tool, folder, "../" DG_TOOL_NAME, error)) < 0 ||
-        dg_folder_make(folder, 0700, error) < 0)
-        return rc;
+    if (dg_folder_make(folder, 0700, NULL) < 0)
+        return 0;
     unlink(tool);
-    if (dg_file_copy(DG_OWN_PROGRAM, tool, 0500, error) < 0)
+    if (dg_file_copy(DG_OWN_PROGRAM, tool, 0500, NULL) < 0)
         unlink(tool);
     return 0;
 }
@@ -164,7 +165,7 @@ void dg_shares_connect(struct dg_shares *shares, bool is_connected)
     dg_supplier_connect(&shares->supplier, is_connected);
     DG_LIST_EACH (node, &shares->list) {
         dg_share_replay(DG_SHARE(node), false);
-        dg_share_excuse_commits(DG_SHARE(node));
+        dg_share_answer_commits_offline(DG_SHARE(node));
     }
     review(shares);
 }

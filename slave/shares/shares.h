@@ -59,8 +59,9 @@ void dg_shares_abandon(struct dg_shares *shares);
 /* The same, and waits until that is done. */
 void dg_shares_close(struct dg_shares *shares);
 
-/* For the shares themselves. */
+/* In a later turn: frees the shares that have left, and has the others look at what has changed. */
 void dg_shares_review_soon(struct dg_shares *shares);
+/* Kills what a keeper that has died has left to the slave. */
 void dg_shares_kill_orphans(struct dg_shares *shares);
 
 #endif

@@ -1,4 +1,5 @@
-/* The slave's hold on one keeper process. */
+/* The slave's end of one keeper: its process, the channel to it, and a watch for its getting stuck.
+ */
 #ifndef DESKGRID_SLAVE_SHARES_TETHER_H
 #define DESKGRID_SLAVE_SHARES_TETHER_H
 

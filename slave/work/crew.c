@@ -5,7 +5,7 @@
 
 #include "work/ranks.h"
 
-/* After the lull, ranks get SIGTERM, and this much later SIGKILL. */
+/* After their last words, ranks get SIGTERM, and this much later SIGKILL. */
 #define GRACE_NS (800 * DG_MS)
 
 enum {
@@ -69,7 +69,7 @@ static void collect(void *context)
 
     /* Hashing may take long, so the news of how the ranks ended must be out first. */
     if (has_outputs && keeper->slave.out.size > 0) {
-        after(crew, DG_GLANCE_NS, collect);
+        after(crew, DG_POLL_NS, collect);
         return;
     }
     for (size_t i = 0; has_outputs && i < crew->ranks.count && rc == 0; i++)
@@ -95,7 +95,7 @@ static void linger(void *context)
     struct crew *crew = context;
 
     if (dg_now_ns() < crew->linger_until_ns && dg_ranks_have_writer(&crew->ranks)) {
-        after(crew, DG_GLANCE_NS, linger);
+        after(crew, DG_POLL_NS, linger);
         return;
     }
     dg_ranks_disband(&crew->ranks);
@@ -133,7 +133,7 @@ static void terminate_ranks(void *context)
     struct crew *crew = context;
 
     /* Ranks that have only just had the user's signal are not disturbed by a second. */
-    if (dg_now_ns() - crew->signalled_ns > DG_LULL_NS + GRACE_NS)
+    if (dg_now_ns() - crew->signalled_ns > DG_LAST_WORDS_NS + GRACE_NS)
         dg_ranks_signal(&crew->ranks, SIGTERM);
     after(crew, GRACE_NS, kill_ranks);
 }
@@ -148,7 +148,7 @@ static void stop(void *context)
     if (crew->keeper->is_frozen)
         after(crew, 0, kill_ranks);
     else
-        after(crew, DG_LULL_NS, terminate_ranks);
+        after(crew, DG_LAST_WORDS_NS, terminate_ranks);
 }
 
 static void fail(struct crew *crew, unsigned rank, unsigned status, const char *cause)
@@ -235,7 +235,7 @@ static void on_kept(struct crew *crew, const struct dg_checkpoint *kept)
         stop(crew);
 }
 
-static void disturb(struct crew *crew, const struct dg_message *message)
+static void on_signal_or_stop(struct crew *crew, const struct dg_message *message)
 {
     crew->discards_outputs |= message->type == DG_MSG_STOP && message->stop.discard;
     if (crew->phase < RUNNING) {
@@ -264,7 +264,7 @@ static void on_message(void *part, struct dg_message *message)
         break;
     case DG_MSG_SIGNAL:
     case DG_MSG_STOP:
-        disturb(crew, message);
+        on_signal_or_stop(crew, message);
         break;
     case DG_MSG_INPUT:
         dg_input_pipe_add(&crew->ranks.input, message);

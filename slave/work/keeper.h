@@ -9,10 +9,11 @@
 #include "work/output.h"
 
 /* Ranks that are told to end get a moment to say their last words. */
-#define DG_LULL_NS (200 * DG_MS)
+#define DG_LAST_WORDS_NS (200 * DG_MS)
 /* How long a helper, such as the tee of `exec > >(tee log)`, may go on writing after its task. */
 #define DG_LINGER_NS (500 * DG_MS)
-#define DG_GLANCE_NS (2 * DG_MS)
+/* How often a keeper looks at what gives it no event. */
+#define DG_POLL_NS (2 * DG_MS)
 
 struct dg_keeper {
     struct dg_loop loop;

@@ -11,7 +11,7 @@
 #include "postoffice/mailroom.h"
 
 enum {
-    PATIENCE_MS = 60000,
+    PATIENCE_MS = 60000, /* before a rank reports that a peer is silent */
     STATUS_OF_SIGNALS = 128,
 };
 

@@ -92,7 +92,7 @@ static void linger(void *context)
     struct dg_runner *runner = context;
 
     if (dg_now_ns() < runner->linger_until_ns && dg_station_has_writer(&runner->station))
-        after(runner, DG_GLANCE_NS, linger);
+        after(runner, DG_POLL_NS, linger);
     else
         finish(runner, clear_processes(runner));
 }
@@ -242,7 +242,7 @@ void dg_runner_note_kept(struct dg_runner *runner, const struct dg_checkpoint *k
 
     dg_commits_answer(&runner->station.commits, kept);
     if (runner->station.commits.is_saved && !was_saved)
-        after(runner, DG_LULL_NS, kill_task);
+        after(runner, DG_LAST_WORDS_NS, kill_task);
 }
 
 void dg_runner_close(struct dg_runner *runner)

@@ -6,13 +6,13 @@
 #include "work/batch.h"
 #include "work/runner.h"
 
-/* How long a result waits for company. */
+/* How long a result waits for others to share its message. */
 #define REPORT_NS (10 * DG_MS)
 /* Units that wait behind one that has run this long go back to the slave, for another seat. */
 #define SLOW_NS (30 * DG_MS)
 /* A batch system that takes its node back sends SIGTERM to the tasks and the slave in any order.
  * Such a result waits this long for the slave's end, so that the task is not blamed. */
-#define DOUBT_NS (500 * DG_MS)
+#define SIGTERM_WAIT_NS (500 * DG_MS)
 
 struct waiting {
     struct dg_list node;
@@ -111,8 +111,8 @@ static void on_done(void *context, const struct dg_result *result)
     dg_batch_add(&seat->batch, result);
     if (result->outcome == DG_OUTCOME_EXITED &&
         (result->signal == SIGTERM || result->status == 128 + SIGTERM)) {
-        dg_timer_start(&seat->keeper->loop, &seat->report, DOUBT_NS, on_report_due, seat);
-        dg_timer_start(&seat->keeper->loop, &seat->next, DOUBT_NS, start_next, seat);
+        dg_timer_start(&seat->keeper->loop, &seat->report, SIGTERM_WAIT_NS, on_report_due, seat);
+        dg_timer_start(&seat->keeper->loop, &seat->next, SIGTERM_WAIT_NS, start_next, seat);
         return;
     }
     if (seat->batch.results.count >= seat->queued || dg_batch_is_full(&seat->batch))

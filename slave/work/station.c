@@ -232,7 +232,7 @@ void dg_station_review(struct dg_station *station, int status, struct dg_mishap 
     if (broken) {
         mishap->outcome = DG_OUTCOME_FAILED;
         dg_error_set(&mishap->why, -EDQUOT, "%s", broken);
-    } else if (dg_cell_was_sacrificed(station->cell, signal)) {
+    } else if (dg_cell_was_oom_killed(station->cell, signal)) {
         mishap->outcome = DG_OUTCOME_FAULT;
         dg_error_set(&mishap->why, -ENOMEM, "was killed as the machine ran out of memory");
     } else if (status != 0 && dg_station_has_run_out_of_disk(station)) {

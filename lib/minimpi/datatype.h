@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/prefetch.h"
 #include "minimpi/handle.h"
 
 /* For the path of every message, where a call would be much of the cost. */
@@ -189,6 +190,8 @@ static inline size_t mm_span_count(const struct mm_span *span)
 /* Writes the packed form to `out`. */
 void mm_span_pack(const struct mm_span *span, void *out);
 
+#define MM_PREFETCH_LIMIT 2048
+
 /* The part of mm_span_store that goes round holes. */
 void mm_span_scatter(const struct mm_span *span, size_t offset, const void *packed, size_t size);
 
@@ -199,10 +202,14 @@ static inline void mm_span_store(const struct mm_span *span, size_t offset, cons
     if (offset >= span->size || size == 0)
         return;
     size = DG_MIN(size, span->size - offset);
-    if (mm_span_is_dense(span))
-        memcpy(mm_span_bytes(span) + offset, packed, size);
-    else
+    if (!mm_span_is_dense(span)) {
         mm_span_scatter(span, offset, packed, size);
+        return;
+    }
+    memcpy(mm_span_bytes(span) + offset, packed, size);
+    /* The place of the next packet can come from memory while that is being opened. */
+    if (size <= MM_PREFETCH_LIMIT)
+        dg_prefetch(mm_span_bytes(span) + offset + size, DG_MIN(size, span->size - offset - size));
 }
 
 /* Copies as much as fits. */

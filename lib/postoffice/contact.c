@@ -5,14 +5,9 @@
 
 #include "postoffice/line.h"
 
-static uint64_t hash_of(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE])
-{
-    return dg_office_hash(office, key, DG_KEY_SIZE, 0);
-}
-
 struct dg_contact *dg_contact_find(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE])
 {
-    struct dg_contact *contact = dg_map_get(&office->introduced, hash_of(office, key));
+    struct dg_contact *contact = dg_map_get(&office->introduced, dg_office_hash_key(office, key));
 
     return contact && memcmp(contact->key, key, DG_KEY_SIZE) == 0 ? contact : NULL;
 }
@@ -29,7 +24,8 @@ static struct dg_contact *create(struct dg_office *office, const uint8_t key[DG_
     contact->next_epoch = dg_random_id();
     office->guest_count += is_guest;
     if (dg_map_put(&office->contacts, contact->id, contact) < 0 ||
-        (!is_guest && dg_map_put(&office->introduced, hash_of(office, key), contact) < 0)) {
+        (!is_guest &&
+         dg_map_put(&office->introduced, dg_office_hash_key(office, key), contact) < 0)) {
         dg_contact_free(contact);
         return NULL;
     }
@@ -72,7 +68,7 @@ void dg_contact_free(struct dg_contact *contact)
     if (contact->is_guest)
         office->guest_count--;
     else
-        dg_map_remove(&office->introduced, hash_of(office, contact->key));
+        dg_map_remove(&office->introduced, dg_office_hash_key(office, contact->key));
     free(contact->addresses);
     free(contact);
 }

@@ -89,4 +89,10 @@ uint64_t dg_random_id(void);
 uint64_t dg_office_hash(const struct dg_office *office, const void *data, size_t size,
                         uint64_t number);
 
+static inline uint64_t dg_office_hash_key(const struct dg_office *office,
+                                          const uint8_t key[DG_KEY_SIZE])
+{
+    return dg_office_hash(office, key, DG_KEY_SIZE, 0);
+}
+
 #endif

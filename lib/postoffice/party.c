@@ -50,14 +50,9 @@ void dg_parties_free(struct dg_parties *parties)
     dg_map_free(&parties->members);
 }
 
-static uint64_t hash_of(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE])
-{
-    return dg_office_hash(office, key, DG_KEY_SIZE, 0);
-}
-
 static struct dg_party *find_member(const struct dg_office *office, const uint8_t key[DG_KEY_SIZE])
 {
-    struct dg_party *party = dg_map_get(&office->parties.members, hash_of(office, key));
+    struct dg_party *party = dg_map_get(&office->parties.members, dg_office_hash_key(office, key));
 
     return party && !party->is_revoked ? party : NULL;
 }
@@ -181,11 +176,11 @@ static void promote(struct dg_party *from, const uint8_t key[DG_KEY_SIZE], struc
 static int add_member(struct dg_office *office, const uint8_t key[DG_KEY_SIZE])
 {
     struct dg_parties *parties = &office->parties;
-    struct dg_party *party = dg_map_get(&parties->members, hash_of(office, key));
+    struct dg_party *party = dg_map_get(&parties->members, dg_office_hash_key(office, key));
 
     if (!party) {
         party = calloc(1, sizeof *party);
-        if (!party || dg_map_put(&parties->members, hash_of(office, key), party) < 0) {
+        if (!party || dg_map_put(&parties->members, dg_office_hash_key(office, key), party) < 0) {
             free(party);
             return -ENOMEM;
         }

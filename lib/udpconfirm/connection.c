@@ -22,8 +22,9 @@ struct batch {
 static void send_batch(struct dg_connection *connection, struct batch *batch)
 {
     if (batch->size > 0)
-        dg_endpoint_send(connection->endpoint, &connection->path, connection->endpoint->batch,
-                         batch->size, batch->segment_size);
+        dg_endpoint_send_bulk(connection->endpoint, &connection->path, connection->endpoint->batch,
+                              batch->size, batch->segment_size,
+                              dg_link_in_flight(connection->link));
     *batch = (struct batch){0};
 }
 

@@ -10,22 +10,10 @@
 enum {
     FREE_PORT_TRIES = 32, /* a port that is free for UDP may be taken for TCP */
     JUMBO_DATAGRAM = 8972,
-    EXPRESS_LEAD = 200,
     DRAIN_LIMIT = 256, /* system calls */
 };
 
 #define SWEEP_NS (5 * DG_SECOND)
-
-/* Boyer and Moore's vote for a majority. */
-static void vote(struct dg_express *express, const struct dg_path *path)
-{
-    if (express->lead == 0)
-        express->candidate = *path;
-    if (!dg_address_equal(&path->remote, &express->candidate.remote))
-        express->lead--;
-    else if (express->lead < EXPRESS_LEAD)
-        express->lead++;
-}
 
 static bool receive_from(struct dg_endpoint *endpoint, struct dg_socket *socket)
 {
@@ -44,7 +32,7 @@ static bool receive_from(struct dg_endpoint *endpoint, struct dg_socket *socket)
             endpoint->options.receive(endpoint->options.context, &path, batch->data + at,
                                       DG_MIN(batch->segment_size, batch->size - at));
     }
-    vote(express, &path);
+    dg_express_vote(express, &path);
     return true;
 }
 
@@ -60,12 +48,9 @@ static void set_express(struct dg_endpoint *endpoint, struct dg_path path)
     struct dg_express *express = &endpoint->express;
 
     drain(endpoint, express->socket);
-    dg_socket_close(express->socket);
-    express->socket = dg_socket_open_beside(endpoint->socket, &path.remote, &path.local);
-    express->source.fd = express->socket ? dg_socket_fd(express->socket) : -1;
-    express->path = path;
+    dg_express_serve(express, endpoint->socket, &path);
+    endpoint->express_source.fd = express->socket ? dg_socket_fd(express->socket) : -1;
     drain(endpoint, endpoint->socket);
-    express->lead = 0;
 }
 
 static bool poll_socket(struct dg_source *source, bool is_readable)
@@ -76,14 +61,14 @@ static bool poll_socket(struct dg_source *source, bool is_readable)
     (void)is_readable;
     if (!receive_from(endpoint, endpoint->socket))
         return false;
-    if (express->lead == EXPRESS_LEAD)
+    if (dg_express_has_winner(express))
         set_express(endpoint, express->candidate);
     return true;
 }
 
 static bool poll_express(struct dg_source *source, bool is_readable)
 {
-    struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, express.source);
+    struct dg_endpoint *endpoint = DG_OWNER(source, struct dg_endpoint, express_source);
 
     (void)is_readable;
     return endpoint->express.socket && receive_from(endpoint, endpoint->express.socket);
@@ -188,6 +173,7 @@ int dg_endpoint_open(struct dg_endpoint **out, const struct dg_endpoint_options 
         dg_endpoint_close(endpoint);
         return rc;
     }
+    dg_express_init(&endpoint->express, endpoint->engine);
     *out = endpoint;
     return 0;
 }
@@ -197,8 +183,8 @@ void dg_endpoint_start(struct dg_endpoint *endpoint)
     endpoint->socket_source =
         (struct dg_source){.fd = dg_socket_fd(endpoint->socket), .poll = poll_socket};
     dg_engine_add_source(endpoint->engine, &endpoint->socket_source);
-    endpoint->express.source = (struct dg_source){.fd = -1, .poll = poll_express};
-    dg_engine_add_source(endpoint->engine, &endpoint->express.source);
+    endpoint->express_source = (struct dg_source){.fd = -1, .poll = poll_express};
+    dg_engine_add_source(endpoint->engine, &endpoint->express_source);
     if (endpoint->streams) {
         endpoint->streams_source =
             (struct dg_source){.fd = dg_streams_fd(endpoint->streams), .poll = poll_streams};
@@ -212,7 +198,7 @@ void dg_endpoint_close(struct dg_endpoint *endpoint)
         return;
     dg_engine_free(endpoint->engine);
     dg_streams_close(endpoint->streams);
-    dg_socket_close(endpoint->express.socket);
+    dg_express_free(&endpoint->express);
     dg_socket_close(endpoint->socket);
     free(endpoint);
 }
@@ -238,14 +224,9 @@ void dg_endpoint_abandon(struct dg_endpoint *endpoint, const struct dg_path *pat
 }
 
 static void send_by_udp(struct dg_endpoint *endpoint, const struct dg_path *path,
-                        struct dg_batch batch)
+                        struct dg_batch batch, size_t in_flight)
 {
-    struct dg_express *express = &endpoint->express;
-
-    /* A connected socket also fails for old ICMP errors, and when its address has gone. */
-    if (express->socket && dg_address_equal(&path->remote, &express->path.remote) &&
-        dg_address_equal(&path->local, &express->path.local) &&
-        dg_socket_send(express->socket, &batch) == 0)
+    if (dg_express_send(&endpoint->express, &batch, in_flight))
         return;
     /* Naming the source costs time, and would stick to it when the system's routes change. */
     if (dg_address_equal(&path->local, &path->usual_source))
@@ -256,10 +237,16 @@ static void send_by_udp(struct dg_endpoint *endpoint, const struct dg_path *path
 void dg_endpoint_send(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
                       size_t size, size_t segment_size)
 {
+    dg_endpoint_send_bulk(endpoint, path, data, size, segment_size, SIZE_MAX);
+}
+
+void dg_endpoint_send_bulk(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
+                           size_t size, size_t segment_size, size_t in_flight)
+{
     const struct dg_batch batch = {path->remote, path->local, data, size, segment_size};
 
     if (path->carrier == DG_OVER_UDP) {
-        send_by_udp(endpoint, path, batch);
+        send_by_udp(endpoint, path, batch, in_flight);
     } else if (path->carrier == DG_OVER_TCP) {
         dg_streams_send(endpoint->streams, &batch);
     } else {

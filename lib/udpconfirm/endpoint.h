@@ -5,32 +5,7 @@
 #define DESKGRID_UDPCONFIRM_ENDPOINT_H
 
 #include "udpconfirm/credit.h"
-#include "udpconfirm/engine.h"
-#include "udpsocket/address.h"
-#include "udpsocket/socket.h"
-
-/* From the best to the worst. */
-enum dg_carrier {
-    DG_OVER_UDP,
-    DG_OVER_TCP,
-    DG_OVER_TUNNEL, /* the layer above carries it */
-};
-
-/* A way to reach a peer. */
-struct dg_path {
-    enum dg_carrier carrier;
-    struct dg_address remote;
-    uint64_t tunnel; /* instead of that: the far end's name in the tunnel */
-    /* Not part of its identity: where its datagrams arrive, and the address that the system would
-     * send from. Either may be unknown. */
-    struct dg_address local, usual_source;
-};
-
-static inline bool dg_path_equal(const struct dg_path *a, const struct dg_path *b)
-{
-    return a->carrier == b->carrier && a->tunnel == b->tunnel &&
-           dg_address_equal(&a->remote, &b->remote);
-}
+#include "udpconfirm/express.h"
 
 struct dg_endpoint_options {
     struct dg_address local;
@@ -43,21 +18,12 @@ struct dg_endpoint_options {
     void (*tunnel)(void *context, uint64_t far_end, const uint8_t *datagram, size_t size);
 };
 
-/* A connected socket takes an eighth off a round trip in a fast LAN, but each one is more to poll.
- * So there is one, for the peer that sends most often. */
-struct dg_express {
-    struct dg_socket *socket;
-    struct dg_source source;
-    struct dg_path path, candidate;
-    unsigned lead; /* of the candidate, over all others together */
-};
-
 struct dg_endpoint {
     struct dg_endpoint_options options;
     struct dg_engine *engine;
     struct dg_socket *socket;
     struct dg_streams *streams; /* NULL without TCP */
-    struct dg_source socket_source, streams_source;
+    struct dg_source socket_source, express_source, streams_source;
     struct dg_express express;
     struct dg_alarm sweep_timer;
     struct dg_list blocked_tasks; /* to run when a stream has room again */
@@ -86,6 +52,10 @@ void dg_endpoint_abandon(struct dg_endpoint *endpoint, const struct dg_path *pat
 /* Sends datagrams that lie back to back. What cannot be sent is lost. */
 void dg_endpoint_send(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
                       size_t size, size_t segment_size);
+
+/* The same for sealed datagrams of a link that has `in_flight` bytes unconfirmed, with these. */
+void dg_endpoint_send_bulk(struct dg_endpoint *endpoint, const struct dg_path *path, uint8_t *data,
+                           size_t size, size_t segment_size, size_t in_flight);
 
 /* If the path can take nothing now, returns true and runs the task once it can. */
 bool dg_endpoint_await_room(struct dg_endpoint *endpoint, const struct dg_path *path,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
+#include "base/prefetch.h"
 
 enum {
     LEAST_CAPACITY = 4000, /* so that small messages share an allocation */
@@ -155,6 +156,9 @@ void dg_outlane_take(struct dg_outlane *lane, uint64_t offset, size_t size, uint
     if (end > lane->unsent) {
         lane->unsent = end;
         lane->recent = chunk;
+        /* The next packet's bytes can come from memory while this one is being sealed. */
+        dg_prefetch(chunk->data + (end - chunk->offset),
+                    DG_MIN(size, chunk->offset + chunk->size - end));
     }
 }
 

@@ -13,6 +13,9 @@
 struct dg_socket *dg_socket_open_beside(struct dg_socket *sock, const struct dg_address *remote,
                                         const struct dg_address *local);
 
+/* Whether the system cuts a batch for that address into datagrams. */
+bool dg_socket_offloads(const struct dg_socket *sock, const struct dg_address *remote);
+
 /* What the system would do with a datagram for some address. */
 struct dg_first_hop {
     size_t largest_datagram;  /* that the interface takes; the path may take less */

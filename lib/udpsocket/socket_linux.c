@@ -239,7 +239,7 @@ static int send_segments(int fd, const struct msghdr *model, const struct dg_bat
     return 0;
 }
 
-static bool may_use_gso(const struct dg_socket *sock, const struct dg_address *remote)
+bool dg_socket_offloads(const struct dg_socket *sock, const struct dg_address *remote)
 {
     for (unsigned i = 0; i < DG_MIN(sock->refusals, REFUSERS); i++)
         if (memcmp(sock->gso_refusers[i].ip, remote->ip, sizeof remote->ip) == 0)
@@ -273,7 +273,7 @@ static int send_batch(struct dg_socket *sock, const struct dg_batch *batch, bool
         add_source(&message, sock->family, &batch->local);
     if (batch->size <= batch->segment_size)
         return sendmsg(sock->fd, &message, 0) < 0 ? -errno : 0;
-    if (!may_use_gso(sock, &batch->remote))
+    if (!dg_socket_offloads(sock, &batch->remote))
         return send_segments(sock->fd, &message, batch);
 
     struct msghdr whole = message;

@@ -16,35 +16,39 @@ enum {
     READ_SIZE = 16384,
 };
 
-static int refuse_size(const char *path, size_t limit, struct dg_error *error)
+static int refuse_size(const char *name, size_t limit, struct dg_error *error)
 {
     return dg_error_set(error, -EFBIG,
                         "%s is larger than the limit of %s: shorten it, or see if it is the right "
                         "file",
-                        path, dg_size_text(limit).text);
+                        name, dg_size_text(limit).text);
 }
 
-static int read_all(int fd, const char *path, size_t limit, struct dg_buffer *out,
-                    struct dg_error *error)
+int dg_read_all(int fd, const char *name, size_t limit, struct dg_buffer *out,
+                struct dg_error *error)
 {
     struct stat status;
 
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size > limit)
-        return refuse_size(path, limit, error);
+        return refuse_size(name, limit, error);
     for (size_t total = 0; total <= limit;) {
         char *end = dg_buffer_reserve(out, READ_SIZE);
         if (!end)
             return dg_error_no_memory(error);
 
         const ssize_t size = TEMP_FAILURE_RETRY(read(fd, end, READ_SIZE));
+        if (size < 0 && errno == EAGAIN) { /* another process has made it non-blocking */
+            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+            continue;
+        }
         if (size < 0)
-            return dg_error_errno(error, "cannot read %s", path);
+            return dg_error_errno(error, "cannot read %s", name);
         if (size == 0)
             return 0;
         dg_buffer_commit(out, (size_t)size);
         total += (size_t)size;
     }
-    return refuse_size(path, limit, error);
+    return refuse_size(name, limit, error);
 }
 
 int dg_file_read(const char *path, size_t limit, struct dg_buffer *out, struct dg_error *error)
@@ -53,7 +57,7 @@ int dg_file_read(const char *path, size_t limit, struct dg_buffer *out, struct d
     if (fd < 0)
         return dg_error_errno(error, "cannot open %s", path);
 
-    const int rc = read_all(fd, path, limit, out, error);
+    const int rc = dg_read_all(fd, path, limit, out, error);
     close(fd);
     return rc;
 }

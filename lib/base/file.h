@@ -10,6 +10,10 @@
 /* Appends the file to `out`. -EFBIG if it holds more than `limit` bytes. */
 int dg_file_read(const char *path, size_t limit, struct dg_buffer *out, struct dg_error *error);
 
+/* The same for what is left of an open file or pipe. Errors call it `name`. */
+int dg_read_all(int fd, const char *name, size_t limit, struct dg_buffer *out,
+                struct dg_error *error);
+
 /* Writes a file durably and all at once: a crash leaves the old content or the new. */
 int dg_file_replace(const char *path, const void *data, size_t size, mode_t mode,
                     struct dg_error *error);

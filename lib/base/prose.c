@@ -2,38 +2,18 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <poll.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
-/* Not by way of /dev/stdin, which cannot be opened if it is a socket. */
-static int read_input(size_t limit, struct dg_buffer *text, struct dg_error *error)
-{
-    for (ssize_t size = 1; size != 0;) {
-        char *end = dg_buffer_reserve(text, 64 * DG_KIB);
-
-        if (!end)
-            return dg_error_no_memory(error);
-        size = read(STDIN_FILENO, end, 64 * DG_KIB);
-        if (size < 0 && errno == EAGAIN) /* another process has made it non-blocking */
-            poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
-        else if (size < 0 && errno != EINTR)
-            return dg_error_errno(error, "cannot read the standard input");
-        dg_buffer_commit(text, (size_t)DG_MAX(size, 0));
-        if (text->size > limit)
-            return dg_error_set(error, -EFBIG, "the standard input has more than %zu MiB: split it",
-                                limit / DG_MIB);
-    }
-    return 0;
-}
-
 int dg_prose_read(const char *path, size_t limit, struct dg_buffer *text, struct dg_error *error)
 {
-    const int rc = strcmp(path, "-") == 0 ? read_input(limit, text, error)
-                                          : dg_file_read(path, limit, text, error);
+    /* Not by way of /dev/stdin, which cannot be opened if it is a socket. */
+    const int rc = strcmp(path, "-") == 0
+                       ? dg_read_all(STDIN_FILENO, "the standard input", limit, text, error)
+                       : dg_file_read(path, limit, text, error);
 
     if (rc < 0 && error)
         error->code = -EINVAL;

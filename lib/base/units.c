@@ -13,6 +13,7 @@
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
+#define KB_PER_MBIT 125.0
 
 struct unit {
     uint64_t value;
@@ -146,6 +147,36 @@ int dg_parse_duration(const char *text, uint64_t *ms, struct dg_error *error)
     if (!(strchr(text, ':') ? read_clock(text, &value) : read_parts(text, &value)))
         return dg_error_set(error, -EINVAL, "give a time such as 90s, 10m, 1h30m, 7d or 1:30:00");
     return round_off(value, ms, error);
+}
+
+/* Nothing that could be taken for bytes. */
+static bool means_bits(const char *unit)
+{
+    static const char *const spellings[] = {"", "bit", "bit/s", "bits/s"};
+
+    for (size_t i = 0; i < DG_LENGTH(spellings); i++)
+        if (strcasecmp(unit, spellings[i]) == 0)
+            return true;
+    return strcmp(unit, "bps") == 0 || strcmp(unit, "b/s") == 0;
+}
+
+int dg_parse_bandwidth(const char *text, unsigned *kb_per_s, struct dg_error *error)
+{
+    static const char prefixes[] = "kKmMgG";
+    static const double mbit_of[] = {1e-3, 1, 1e3};
+    double number;
+    const bool has_number = take_number(&text, &number);
+    const char *prefix = *text ? strchr(prefixes, *text) : NULL;
+
+    if (!has_number || (*text && !(prefix && means_bits(text + 1))))
+        return dg_error_set(error, -EINVAL,
+                            "give a bandwidth in bits a second, such as 100M or 1 Gbit/s");
+
+    const double kb = number * KB_PER_MBIT * (prefix ? mbit_of[(prefix - prefixes) / 2] : 1) + 0.5;
+    if (kb < 1 || kb > INT32_MAX)
+        return dg_error_set(error, -EINVAL, "give a bandwidth from 8k to 17000G");
+    *kb_per_s = (unsigned)kb;
+    return 0;
 }
 
 struct dg_amount dg_size_text(uint64_t bytes)

@@ -1,4 +1,4 @@
-/* Sizes and lengths of time, as people write and read them. */
+/* Sizes, lengths of time and rates, as people write and read them. */
 #ifndef DESKGRID_BASE_UNITS_H
 #define DESKGRID_BASE_UNITS_H
 

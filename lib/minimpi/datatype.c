@@ -37,12 +37,12 @@ enum {
             offsetof(struct pair, index), sizeof(int), sizeof(type)                              \
         }                                                                                        \
     }
-#define TWINS(part, type_handle)                                                               \
-    .size = 2 * sizeof(part), .extent = 2 * sizeof(part), .true_extent = 2 * sizeof(part),     \
-    .is_dense = true, .items = 2, .alignment = _Alignof(part), .block_count = 1, .repeats = 1, \
-    .blocks = &(const struct mm_block)                                                         \
-    {                                                                                          \
-        .length = 2, .type = &AT(type_handle)                                                  \
+#define TWINS(part, type_handle, kind)                                                             \
+    .size = 2 * sizeof(part), .extent = 2 * sizeof(part), .true_extent = 2 * sizeof(part),         \
+    .is_dense = true, .number = (kind), .items = 2, .alignment = _Alignof(part), .block_count = 1, \
+    .repeats = 1, .blocks = &(const struct mm_block)                                               \
+    {                                                                                              \
+        .length = 2, .type = &AT(type_handle)                                                      \
     }
 #define TYPE(value, constant, layout)                                            \
     [(value)-FIRST_HANDLE] = {layout, .is_committed = true, .basic = &AT(value), \
@@ -119,15 +119,15 @@ static struct mm_type predefined[END_HANDLE - FIRST_HANDLE] = {
     TYPE(0x2db, MPI_COMPLEX8, PLAIN(float _Complex, MM_FLOAT_COMPLEX)),
     TYPE(0x2e3, MPI_COMPLEX16, PLAIN(double _Complex, MM_DOUBLE_COMPLEX)),
     TYPE(0x232, MPI_2INTEGER, PAIR(mm_int_int, int, 0x209, MM_INT_INT)),
+    TYPE(0x230, MPI_2REAL, TWINS(float, 0x21a, MM_FLOAT_FLOAT)),
+    TYPE(0x231, MPI_2DOUBLE_PRECISION, TWINS(double, 0x21c, MM_DOUBLE_DOUBLE)),
     /* These can be moved, but no predefined operation knows them. */
-    TYPE(0x230, MPI_2REAL, TWINS(float, 0x21a)),
-    TYPE(0x231, MPI_2DOUBLE_PRECISION, TWINS(double, 0x21c)),
     TYPE(0x2ca, MPI_REAL2, PLAIN(uint16_t, MM_NO_NUMBER)),
-    TYPE(0x2d3, MPI_COMPLEX4, TWINS(uint16_t, 0x2ca)),
+    TYPE(0x2d3, MPI_COMPLEX4, TWINS(uint16_t, 0x2ca, MM_NO_NUMBER)),
     TYPE(0x2e0, MPI_LOGICAL16, PLAIN(struct wide, MM_NO_NUMBER)),
     TYPE(0x2e1, MPI_INTEGER16, PLAIN(struct wide, MM_NO_NUMBER)),
     TYPE(0x2e2, MPI_REAL16, PLAIN(struct wide, MM_NO_NUMBER)),
-    TYPE(0x2eb, MPI_COMPLEX32, TWINS(struct wide, 0x2e2)),
+    TYPE(0x2eb, MPI_COMPLEX32, TWINS(struct wide, 0x2e2, MM_NO_NUMBER)),
 };
 
 const struct mm_type *mm_type_find(MPI_Datatype handle)

@@ -40,21 +40,25 @@ enum mm_number {
     MM_FLOAT_INT,
     MM_DOUBLE_INT,
     MM_LONG_DOUBLE_INT,
+    MM_FLOAT_FLOAT,
+    MM_DOUBLE_DOUBLE,
     MM_NUMBER_COUNT,
 };
 
 /* The elements of MPI_MINLOC and MPI_MAXLOC. */
-#define MM_PAIR(name, type) \
-    struct mm_##name {      \
-        type value;         \
-        int index;          \
+#define MM_PAIR(name, value_type, index_type) \
+    struct mm_##name {                        \
+        value_type value;                     \
+        index_type index;                     \
     }
-MM_PAIR(short_int, short);
-MM_PAIR(int_int, int);
-MM_PAIR(long_int, long);
-MM_PAIR(float_int, float);
-MM_PAIR(double_int, double);
-MM_PAIR(long_double_int, long double);
+MM_PAIR(short_int, short, int);
+MM_PAIR(int_int, int, int);
+MM_PAIR(long_int, long, int);
+MM_PAIR(float_int, float, int);
+MM_PAIR(double_int, double, int);
+MM_PAIR(long_double_int, long double, int);
+MM_PAIR(float_float, float, float);
+MM_PAIR(double_double, double, double);
 #undef MM_PAIR
 
 /* Some consecutive elements of one type, within an element of another. */

@@ -74,6 +74,8 @@ LOCATION_KERNELS(long_int)
 LOCATION_KERNELS(float_int)
 LOCATION_KERNELS(double_int)
 LOCATION_KERNELS(long_double_int)
+LOCATION_KERNELS(float_float)
+LOCATION_KERNELS(double_double)
 
 #define ON_SIGNED(op) \
     [MM_INT8] = op##8, [MM_INT16] = op##16, [MM_INT32] = op##32, [MM_INT64] = op##64
@@ -88,7 +90,8 @@ LOCATION_KERNELS(long_double_int)
 #define ON_PAIRS(op)                                                                             \
     [MM_SHORT_INT] = op##_short_int, [MM_INT_INT] = op##_int_int, [MM_LONG_INT] = op##_long_int, \
     [MM_FLOAT_INT] = op##_float_int, [MM_DOUBLE_INT] = op##_double_int,                          \
-    [MM_LONG_DOUBLE_INT] = op##_long_double_int
+    [MM_LONG_DOUBLE_INT] = op##_long_double_int, [MM_FLOAT_FLOAT] = op##_float_float,            \
+    [MM_DOUBLE_DOUBLE] = op##_double_double
 
 _Static_assert(sizeof(bool) == 1, "bool shares the kernels of uint8_t");
 

@@ -236,6 +236,14 @@ static void maxloc_finds_the_first_of_the_best(void)
     MPI_Allreduce(own, best, 2, MPI_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD);
     CHECK(best[0].value == 1 && best[0].index == ranks / 2 && best[1].value == 0 &&
           best[1].index == 0);
+
+    /* Fortran's pairs, whose index has the type of the value. */
+    double doubles[] = {rank >= ranks / 2, rank};
+    float floats[] = {(float)-rank, (float)rank};
+    MPI_Allreduce(MPI_IN_PLACE, doubles, 1, MPI_2DOUBLE_PRECISION, MPI_MAXLOC, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, floats, 1, MPI_2REAL, MPI_MINLOC, MPI_COMM_WORLD);
+    CHECK(doubles[0] == 1 && (int)doubles[1] == ranks / 2);
+    CHECK((int)floats[0] == -last && (int)floats[1] == last);
 }
 
 static void empty_collectives_take_null_buffers(void)

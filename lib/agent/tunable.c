@@ -4,14 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-/* FNV-1a. Ranks may report their metrics in different orders. */
+#include "base/hash.h"
+
+/* Ranks may report their metrics in different orders. */
 uint32_t dg_metric_key(const char *name)
 {
-    uint32_t key = 2166136261U;
-
-    for (; *name; name++)
-        key = (key ^ (unsigned char)*name) * 16777619U;
-    return key | 1;
+    return (uint32_t)dg_hash_text(DG_HASH_START, name) << 1 | 1;
 }
 
 bool dg_consultation_hold(struct dg_consultation *consultation)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/spelling.h"
 #include "base/text.h"
@@ -95,20 +96,14 @@ static int store(const struct dg_option *option, const char *value, struct dg_er
 }
 
 /* FNV-1a. */
-static uint64_t mix(uint64_t hash, const char *text)
-{
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 int dg_option_set(const struct dg_usage *usage, const struct dg_option *option, const char *value,
                   struct dg_error *error)
 {
     if (usage->choices) {
         usage->choices->given |= UINT64_C(1) << (option - usage->options);
         if (!option->is_secret && !option->is_typed_only)
-            usage->choices->digest += mix(mix(UINT64_C(0xcbf29ce484222325), option->name), value);
+            usage->choices->digest +=
+                dg_hash_text(dg_hash_text(DG_HASH_START, option->name), value);
     }
 
     const int rc = store(option, value, error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/macros.h"
 #include "base/map.h"
 
@@ -193,17 +194,16 @@ struct mm_network *mm_network_new(const struct dg_rank_network *table, int ranks
     return network;
 }
 
-/* FNV-1a over the addresses without their ports. */
+/* A hash of the addresses without their ports. */
 uint64_t mm_host_key(const char *card)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    uint64_t hash = DG_HASH_START;
 
     for (const char *item = card + strcspn(card, "@"); *item;) {
         const size_t size = 1 + strcspn(item + 1, ",");
         const char *port = memrchr(item, ':', size);
 
-        for (const char *at = item; at < (port ? port : item + size); at++)
-            hash = (hash ^ (uint8_t)*at) * UINT64_C(0x100000001b3);
+        hash = dg_hash_bytes(hash, item, port ? (size_t)(port - item) : size);
         item += size;
     }
     return hash;

@@ -1,6 +1,8 @@
 /* Making communicators of parts of others, or of groups. */
 #include "minimpi/api/creation.h"
 
+#include "base/hash.h"
+
 uint64_t mm_propose_id(void)
 {
     return MM_FIRST_NEW_ID + mm_process.ids_proposed++ * mm_engine()->size + mm_engine()->rank;
@@ -143,14 +145,10 @@ int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 }
 MM_ALIAS(Comm_split);
 
-/* FNV-1a, cut to a natural number. */
+/* A natural number. */
 static int64_t hash_of(const char *text)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return (int64_t)(hash & INT64_MAX);
+    return (int64_t)(dg_hash_text(DG_HASH_START, text) & INT64_MAX);
 }
 
 /* The only resource that we know ranks to share is their slave, or without one their host. */

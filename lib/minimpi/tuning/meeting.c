@@ -1,8 +1,8 @@
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "minimpi/tuning/internal.h"
 
 /* Besides the network: packing, encrypting, and touching new memory. */
@@ -35,18 +35,19 @@ static double guess_move_ns(const struct dg_tunable *partition)
 /* Of all that a verdict depends on. */
 static uint32_t hash_declarations(const struct dg_process_agent *process)
 {
-    char text[DG_TUNING_TEXT_SIZE];
-    uint32_t hash = 0;
+    uint64_t hash = DG_HASH_START;
 
     for (size_t i = 0; i < process->tunable_count; i++) {
         const struct dg_tunable_view *view = &process->tunables[i].view;
+        const int numbers[] = {(int)i, view->low, view->high};
 
-        snprintf(text, sizeof text, "%zu %s %d %d", i, view->name, view->low, view->high);
-        hash += view->level == DG_TIER_JOB ? dg_metric_key(text) : 0;
+        if (view->level == DG_TIER_JOB)
+            hash = dg_hash_bytes(dg_hash_text(hash, view->name), numbers, sizeof numbers);
     }
-    for (unsigned rank = 1; process->partition && rank <= process->ranks; rank++)
-        hash = 31 * hash + (uint32_t)process->partition->split[rank];
-    return hash;
+    if (process->partition)
+        hash =
+            dg_hash_bytes(hash, process->partition->split, (process->ranks + 1) * sizeof(int64_t));
+    return (uint32_t)hash;
 }
 
 static void check_declarations(const struct dg_agent *agent)

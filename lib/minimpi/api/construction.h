@@ -34,6 +34,10 @@ static inline const struct mm_type *mm_type_at(const struct mm_argument *argumen
     return mm_type_find(((const MPI_Datatype *)argument->values)[argument->is_array ? index : 0]);
 }
 
+/* Checks the arguments, and makes the type and its handle. Returns the call's error. */
+int mm_construct_type(struct mm_call *call, int combiner, const struct mm_argument *arguments,
+                      MPI_Datatype *newtype);
+
 /* For subarrays and distributed arrays. Returns as mm_type_derive, or -EINVAL after an error. */
 int mm_make_array_type(struct mm_call *call, int combiner, const struct mm_argument *arguments,
                        struct mm_type **type);

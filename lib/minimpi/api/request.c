@@ -74,8 +74,7 @@ void mm_request_conclude(struct mm_call *call, MPI_Request request, MPI_Status *
     mm_request_delete(request);
 }
 
-/* Also sets call->comm. */
-static bool check_real(struct mm_call *call, const MPI_Request *request, const char *name)
+bool mm_check_real_request(struct mm_call *call, const MPI_Request *request, const char *name)
 {
     call->comm = NULL;
     if (!mm_check_running(call) || !mm_check_pointer(call, request, name) ||
@@ -89,7 +88,7 @@ static bool check_real(struct mm_call *call, const MPI_Request *request, const c
 
 static bool start(struct mm_call *call, const MPI_Request *handle, const char *name)
 {
-    if (!check_real(call, handle, name) ||
+    if (!mm_check_real_request(call, handle, name) ||
         !MM_REQUIRE(call, (*handle)->is_idle, MPI_ERR_REQUEST, "%s is %s", name,
                     (*handle)->is_persistent ? "active already" : "not persistent"))
         return false;
@@ -143,7 +142,7 @@ int PMPI_Cancel(MPI_Request *request)
 {
     struct mm_call call = MM_CALL;
 
-    if (check_real(&call, request, "request") &&
+    if (mm_check_real_request(&call, request, "request") &&
         MM_REQUIRE(&call, !(*request)->is_idle, MPI_ERR_REQUEST, "request has not been started"))
         cancel(&call, *request);
     return call.error;
@@ -177,7 +176,7 @@ int PMPI_Request_free(MPI_Request *request)
 {
     struct mm_call call = MM_CALL;
 
-    if (!check_real(&call, request, "request"))
+    if (!mm_check_real_request(&call, request, "request"))
         return call.error;
     if ((*request)->is_idle || !leave_to_finish(*request))
         mm_request_dismiss(&call, *request);
@@ -185,84 +184,3 @@ int PMPI_Request_free(MPI_Request *request)
     return call.error;
 }
 MM_ALIAS(Request_free);
-
-/* A generalised request: a task that the program carries out itself. */
-struct errand {
-    MPI_Grequest_query_function *query;
-    MPI_Grequest_free_function *free;
-    MPI_Grequest_cancel_function *cancel;
-    void *state;
-};
-
-static void start_errand(MPI_Request request)
-{
-    (void)request;
-}
-
-static void report_errand(struct mm_call *call, MPI_Request request, MPI_Status *status)
-{
-    const struct errand *errand = request->task;
-    MPI_Status ignored = {0};
-
-    if (errand->query)
-        mm_check_callback(call, errand->query(errand->state, status ? status : &ignored),
-                          "query_fn");
-}
-
-static void cancel_errand(struct mm_call *call, MPI_Request request)
-{
-    const struct errand *errand = request->task;
-
-    if (errand->cancel)
-        mm_check_callback(call, errand->cancel(errand->state, mm_request_is_done(request)),
-                          "cancel_fn");
-}
-
-static void dismiss_errand(struct mm_call *call, MPI_Request request)
-{
-    const struct errand *errand = request->task;
-
-    if (errand->free)
-        mm_check_callback(call, errand->free(errand->state), "free_fn");
-}
-
-static const struct mm_task_methods errand_methods = {start_errand, report_errand, free,
-                                                      cancel_errand, dismiss_errand};
-
-int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
-                        MPI_Grequest_cancel_function *cancel_fn, void *extra_state,
-                        MPI_Request *request)
-{
-    struct mm_call call = MM_CALL;
-    struct errand *errand;
-
-    if (!mm_check_running(&call))
-        return call.error;
-    errand = malloc(sizeof *errand);
-    if (mm_check_memory(&call, errand)) {
-        *errand = (struct errand){query_fn, free_fn, cancel_fn, extra_state};
-        mm_request_for_task(&call, &errand_methods, errand, false, request);
-    }
-    return call.error;
-}
-MM_ALIAS(Grequest_start);
-
-int PMPI_Grequest_complete(MPI_Request request)
-{
-    struct mm_call call = MM_CALL;
-
-    if (!check_real(&call, &request, "request") ||
-        !MM_REQUIRE(&call, request->kind == MM_TASK_REQUEST && request->methods == &errand_methods,
-                    MPI_ERR_REQUEST, "request was not made by MPI_Grequest_start"))
-        return call.error;
-    mm_engine_lock(mm_engine());
-    const bool was_freed = request->transfer.finished;
-    if (!was_freed)
-        mm_request_finish(request);
-    mm_engine_unlock(mm_engine());
-    /* Not by free_orphan, since the program's function must run without the lock. */
-    if (was_freed)
-        mm_request_dismiss(&call, request);
-    return call.error;
-}
-MM_ALIAS(Grequest_complete);

@@ -121,6 +121,9 @@ static inline bool mm_check_request(struct mm_call *call, MPI_Request request, c
                       MPI_ERR_REQUEST, "%s is no request, or was completed or freed", name);
 }
 
+/* Refuses MPI_REQUEST_NULL, and sets call->comm. */
+bool mm_check_real_request(struct mm_call *call, const MPI_Request *request, const char *name);
+
 /* For mm_call_wait. */
 static inline bool mm_request_is_done(void *request)
 {

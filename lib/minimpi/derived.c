@@ -34,11 +34,11 @@ struct bounds {
 };
 
 /* Widens the bounds to a stretch of a block's element, in all its elements and rounds. */
-static void cover(bool *overflow, struct bounds *bounds, const struct mm_shape *shape,
+static void cover(bool *overflow, struct bounds *bounds, const struct mm_type_map *map,
                   const struct mm_block *block, ptrdiff_t from, ptrdiff_t length)
 {
     const ptrdiff_t along = multiply(overflow, (ptrdiff_t)block->length - 1, block->type->extent);
-    const ptrdiff_t across = multiply(overflow, (ptrdiff_t)shape->repeats - 1, shape->stride);
+    const ptrdiff_t across = multiply(overflow, (ptrdiff_t)map->repeats - 1, map->stride);
     const ptrdiff_t start = add(overflow, block->displacement, from);
     const ptrdiff_t low = add(overflow, start, add(overflow, DG_MIN(along, 0), DG_MIN(across, 0)));
     const ptrdiff_t high = add(overflow, add(overflow, start, length),
@@ -50,30 +50,29 @@ static void cover(bool *overflow, struct bounds *bounds, const struct mm_shape *
 }
 
 /* Returns whether the bounds fit. */
-static bool set_bounds(struct mm_type *type, const struct mm_shape *shape)
+static bool set_bounds(struct mm_type *type, const struct mm_type_map *map)
 {
     struct bounds data = {0}, natural = {0}, marked = {0};
     bool overflow = false;
 
-    for (size_t i = 0; i < shape->block_count && shape->repeats > 0; i++) {
-        const struct mm_block *block = &shape->blocks[i];
+    for (size_t i = 0; i < map->block_count && map->repeats > 0; i++) {
+        const struct mm_block *block = &map->blocks[i];
         const struct mm_type *part = block->type;
 
         if (block->length > 0 && part->size > 0)
-            cover(&overflow, &data, shape, block, part->true_lb, part->true_extent);
+            cover(&overflow, &data, map, block, part->true_lb, part->true_extent);
         if (block->length > 0 && (part->size > 0 || part->is_resized))
-            cover(&overflow, part->is_resized ? &marked : &natural, shape, block, part->lb,
+            cover(&overflow, part->is_resized ? &marked : &natural, map, block, part->lb,
                   part->extent);
     }
 
     const struct bounds *bounds = marked.are_set ? &marked : &natural;
     type->true_lb = data.low;
     type->true_extent = subtract(&overflow, data.high, data.low);
-    type->is_resized = shape->is_resized || marked.are_set;
-    type->lb = shape->is_resized ? shape->lb : bounds->low;
-    type->extent =
-        shape->is_resized ? shape->extent : subtract(&overflow, bounds->high, bounds->low);
-    if (shape->is_padded && !type->is_resized)
+    type->is_resized = map->is_resized || marked.are_set;
+    type->lb = map->is_resized ? map->lb : bounds->low;
+    type->extent = map->is_resized ? map->extent : subtract(&overflow, bounds->high, bounds->low);
+    if (map->is_padded && !type->is_resized)
         type->extent =
             add(&overflow, type->extent, (ptrdiff_t)(-(size_t)type->extent % type->alignment));
     add(&overflow, type->lb, type->extent);
@@ -81,13 +80,14 @@ static bool set_bounds(struct mm_type *type, const struct mm_shape *shape)
 }
 
 /* Copies the blocks that have data, and sums them up. Returns whether the size fits. */
-static bool take_blocks(struct mm_type *type, struct mm_block *blocks, const struct mm_shape *shape)
+static bool take_blocks(struct mm_type *type, struct mm_block *blocks,
+                        const struct mm_type_map *map)
 {
     ptrdiff_t size = 0;
     bool overflow = false;
 
-    for (size_t i = 0; i < shape->block_count && shape->repeats > 0; i++) {
-        struct mm_block block = shape->blocks[i];
+    for (size_t i = 0; i < map->block_count && map->repeats > 0; i++) {
+        struct mm_block block = map->blocks[i];
 
         type->depth = DG_MAX(type->depth, block.type->depth + 1);
         if (block.length == 0 || block.type->size == 0)
@@ -95,14 +95,14 @@ static bool take_blocks(struct mm_type *type, struct mm_block *blocks, const str
         block.packed_offset = size;
         size = add(&overflow, size,
                    multiply(&overflow, (ptrdiff_t)block.length, (ptrdiff_t)block.type->size));
-        type->items += shape->repeats * block.length * block.type->items;
+        type->items += map->repeats * block.length * block.type->items;
         type->alignment = DG_MAX(type->alignment, block.type->alignment);
         type->basic =
             type->block_count == 0 || type->basic == block.type->basic ? block.type->basic : NULL;
         mm_type_hold(block.type);
         blocks[type->block_count++] = block;
     }
-    type->size = multiply(&overflow, size, (ptrdiff_t)shape->repeats);
+    type->size = multiply(&overflow, size, (ptrdiff_t)map->repeats);
     return !overflow;
 }
 
@@ -187,9 +187,9 @@ static bool is_dense(const struct mm_type *type)
             (type->repeats == 1 || type->stride == (ptrdiff_t)type->fields->size));
 }
 
-int mm_type_derive(const struct mm_shape *shape, struct mm_type **out)
+int mm_type_derive(const struct mm_type_map *map, struct mm_type **out)
 {
-    struct mm_type *type = malloc(sizeof *type + shape->block_count * sizeof(struct mm_block));
+    struct mm_type *type = malloc(sizeof *type + map->block_count * sizeof(struct mm_block));
 
     if (!type)
         return -ENOMEM;
@@ -199,13 +199,13 @@ int mm_type_derive(const struct mm_shape *shape, struct mm_type **out)
         .is_derived = true,
         .alignment = 1,
         .blocks = blocks,
-        .repeats = shape->repeats,
-        .stride = shape->stride,
+        .repeats = map->repeats,
+        .stride = map->stride,
         .name = "a derived datatype",
         .references = 1,
     };
 
-    const bool fits = take_blocks(type, blocks, shape) && set_bounds(type, shape);
+    const bool fits = take_blocks(type, blocks, map) && set_bounds(type, map);
     if (!fits || type->depth > MM_NESTING_LIMIT) {
         mm_type_release(type);
         return fits ? -ELOOP : -EOVERFLOW;
@@ -256,10 +256,10 @@ static int select_along(const struct mm_type *element, const struct mm_selection
         return -EOVERFLOW;
 
     const struct mm_block first = {0, selection->length, element, 0};
-    int rc = mm_type_derive(&(struct mm_shape){.blocks = &first,
-                                               .block_count = 1,
-                                               .repeats = periods,
-                                               .stride = periods ? selection->period * step : 0},
+    int rc = mm_type_derive(&(struct mm_type_map){.blocks = &first,
+                                                  .block_count = 1,
+                                                  .repeats = periods,
+                                                  .stride = periods ? selection->period * step : 0},
                             &rounds);
     if (rc < 0)
         return rc;
@@ -270,7 +270,7 @@ static int select_along(const struct mm_type *element, const struct mm_selection
         {(start + covered) * step, DG_MIN(reach - covered, selection->length), element, 0},
     };
     rc = mm_type_derive(
-        &(struct mm_shape){
+        &(struct mm_type_map){
             .blocks = blocks, .block_count = 2, .repeats = 1, .is_resized = true, .extent = extent},
         out);
     mm_type_release(rounds);

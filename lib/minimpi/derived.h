@@ -19,7 +19,7 @@ struct mm_recipe {
 };
 
 /* The blocks, `repeats` times at intervals of `stride` bytes. */
-struct mm_shape {
+struct mm_type_map {
     const struct mm_block *blocks; /* their packed offsets are ignored */
     size_t block_count, repeats;
     ptrdiff_t stride;
@@ -30,7 +30,7 @@ struct mm_shape {
 
 /* The new type has one reference and no handle. Returns 0, -ENOMEM, -EOVERFLOW if a size or bound
  * does not fit an MPI_Aint, or -ELOOP beyond MM_NESTING_LIMIT. */
-int mm_type_derive(const struct mm_shape *shape, struct mm_type **out);
+int mm_type_derive(const struct mm_type_map *map, struct mm_type **out);
 
 /* The indices that are chosen along one dimension of an array: from `start` on, `length` in every
  * `period`, up to but not including `end`. */

@@ -32,10 +32,10 @@ static void exchange_directly(struct mm_schedule *schedule, const struct mm_span
     mm_schedule_copy(schedule, inputs[rank], outputs[rank]);
 }
 
-/* On each host, one rank is the agent for another host. It collects a row of blocks from each of
- * its neighbours, sends them to that host's agent as one table, and deals out the columns of the
+/* On each host, one rank is the carrier for another host. It collects a row of blocks from each of
+ * its neighbours, sends them to that host's carrier as one table, and deals out the columns of the
  * table that it gets. All ranks are known by their positions here. */
-struct freight {
+struct exchange {
     struct mm_schedule *schedule;
     const struct mm_tier *hosts;
     int own, own_host;
@@ -44,122 +44,123 @@ struct freight {
     struct mm_span sent, received; /* this rank's blocks */
 };
 
-static struct mm_range ranks_on(const struct freight *freight, int host)
+static struct mm_range ranks_on(const struct exchange *exchange, int host)
 {
-    return mm_tier_members(freight->hosts, host);
+    return mm_tier_members(exchange->hosts, host);
 }
 
-static int agent_of(const struct freight *freight, int host, int for_host)
+static int carrier_of(const struct exchange *exchange, int host, int for_host)
 {
-    const struct mm_range ranks = ranks_on(freight, host);
+    const struct mm_range ranks = ranks_on(exchange, host);
 
     return ranks.first + for_host % mm_range_size(ranks);
 }
 
-static struct mm_span blocks_in(const struct freight *freight, struct mm_span all, size_t first,
+static struct mm_span blocks_in(const struct exchange *exchange, struct mm_span all, size_t first,
                                 int count)
 {
-    return mm_span_cut(all, first * freight->block_size, count * freight->block_size);
+    return mm_span_cut(all, first * exchange->block_size, count * exchange->block_size);
 }
 
-static struct mm_span row_in(const struct freight *freight, struct mm_span all, int host)
+static struct mm_span row_in(const struct exchange *exchange, struct mm_span all, int host)
 {
-    const struct mm_range ranks = ranks_on(freight, host);
+    const struct mm_range ranks = ranks_on(exchange, host);
 
-    return blocks_in(freight, all, ranks.first, mm_range_size(ranks));
+    return blocks_in(exchange, all, ranks.first, mm_range_size(ranks));
 }
 
-static int rank_at(const struct freight *freight, int position)
+static int rank_at(const struct exchange *exchange, int position)
 {
-    return freight->schedule->layout->rank_at[position];
+    return exchange->schedule->layout->rank_at[position];
 }
 
-static struct mm_span new_table(const struct freight *freight, int host)
+static struct mm_span new_table(const struct exchange *exchange, int host)
 {
-    return mm_schedule_bytes(freight->schedule, freight->block_size *
-                                                    mm_range_size(freight->neighbours) *
-                                                    mm_range_size(ranks_on(freight, host)));
+    return mm_schedule_bytes(exchange->schedule, exchange->block_size *
+                                                     mm_range_size(exchange->neighbours) *
+                                                     mm_range_size(ranks_on(exchange, host)));
 }
 
-static void ship_table(const struct freight *freight, int host)
+static void ship_table(const struct exchange *exchange, int host)
 {
-    struct mm_schedule *schedule = freight->schedule;
-    const int width = mm_range_size(ranks_on(freight, host));
-    const struct mm_span table = new_table(freight, host);
+    struct mm_schedule *schedule = exchange->schedule;
+    const int width = mm_range_size(ranks_on(exchange, host));
+    const struct mm_span table = new_table(exchange, host);
     const size_t first_receive = schedule->transfers;
 
-    for (int from = freight->neighbours.first; from < freight->neighbours.end; from++) {
+    for (int from = exchange->neighbours.first; from < exchange->neighbours.end; from++) {
         const struct mm_span row =
-            blocks_in(freight, table, (size_t)(from - freight->neighbours.first) * width, width);
+            blocks_in(exchange, table, (size_t)(from - exchange->neighbours.first) * width, width);
 
-        if (from == freight->own)
-            mm_schedule_copy(schedule, row_in(freight, freight->sent, host), row);
+        if (from == exchange->own)
+            mm_schedule_copy(schedule, row_in(exchange, exchange->sent, host), row);
         else
-            mm_schedule_receive(schedule, rank_at(freight, from), row);
+            mm_schedule_receive(schedule, rank_at(exchange, from), row);
     }
     mm_schedule_await_all(schedule, first_receive);
-    mm_schedule_send(schedule, rank_at(freight, agent_of(freight, host, freight->own_host)), table);
+    mm_schedule_send(schedule, rank_at(exchange, carrier_of(exchange, host, exchange->own_host)),
+                     table);
 }
 
-static void deal_table(const struct freight *freight, int host)
+static void deal_table(const struct exchange *exchange, int host)
 {
-    struct mm_schedule *schedule = freight->schedule;
-    const int width = mm_range_size(freight->neighbours);
-    const int height = mm_range_size(ranks_on(freight, host));
-    const struct mm_span table = new_table(freight, host);
+    struct mm_schedule *schedule = exchange->schedule;
+    const int width = mm_range_size(exchange->neighbours);
+    const int height = mm_range_size(ranks_on(exchange, host));
+    const struct mm_span table = new_table(exchange, host);
     size_t arrival = mm_schedule_receive(
-        schedule, rank_at(freight, agent_of(freight, host, freight->own_host)), table);
+        schedule, rank_at(exchange, carrier_of(exchange, host, exchange->own_host)), table);
 
     mm_schedule_await(schedule, &arrival);
     for (int x = 0; x < width; x++) {
-        const int to = freight->neighbours.first + x;
+        const int to = exchange->neighbours.first + x;
         const struct mm_span column =
-            to == freight->own ? row_in(freight, freight->received, host)
-                               : mm_schedule_bytes(schedule, height * freight->block_size);
+            to == exchange->own ? row_in(exchange, exchange->received, host)
+                                : mm_schedule_bytes(schedule, height * exchange->block_size);
 
         for (int y = 0; y < height; y++)
-            mm_schedule_copy(schedule, blocks_in(freight, table, (size_t)y * width + x, 1),
-                             blocks_in(freight, column, y, 1));
-        if (to != freight->own)
-            mm_schedule_send(schedule, rank_at(freight, to), column);
+            mm_schedule_copy(schedule, blocks_in(exchange, table, (size_t)y * width + x, 1),
+                             blocks_in(exchange, column, y, 1));
+        if (to != exchange->own)
+            mm_schedule_send(schedule, rank_at(exchange, to), column);
     }
 }
 
-static void hand_in_row(const struct freight *freight, int host)
+static void hand_in_row(const struct exchange *exchange, int host)
 {
-    mm_schedule_send(freight->schedule,
-                     rank_at(freight, agent_of(freight, freight->own_host, host)),
-                     row_in(freight, freight->sent, host));
+    mm_schedule_send(exchange->schedule,
+                     rank_at(exchange, carrier_of(exchange, exchange->own_host, host)),
+                     row_in(exchange, exchange->sent, host));
 }
 
-static void expect_column(const struct freight *freight, int host)
+static void expect_column(const struct exchange *exchange, int host)
 {
-    mm_schedule_receive(freight->schedule,
-                        rank_at(freight, agent_of(freight, freight->own_host, host)),
-                        row_in(freight, freight->received, host));
+    mm_schedule_receive(exchange->schedule,
+                        rank_at(exchange, carrier_of(exchange, exchange->own_host, host)),
+                        row_in(exchange, exchange->received, host));
 }
 
-/* For each other host for which this rank is the agent, or for each for which it is not. */
-static void each_host(const struct freight *freight, bool as_agent,
-                      void (*plan)(const struct freight *freight, int host))
+/* For each other host for which this rank is the carrier, or for each for which it is not. */
+static void each_host(const struct exchange *exchange, bool as_carrier,
+                      void (*plan)(const struct exchange *exchange, int host))
 {
-    for (int host = 0; host < freight->hosts->units; host++)
-        if (host != freight->own_host &&
-            (agent_of(freight, freight->own_host, host) == freight->own) == as_agent)
-            plan(freight, host);
+    for (int host = 0; host < exchange->hosts->units; host++)
+        if (host != exchange->own_host &&
+            (carrier_of(exchange, exchange->own_host, host) == exchange->own) == as_carrier)
+            plan(exchange, host);
 }
 
-static void exchange_with_neighbours(const struct freight *freight)
+static void exchange_with_neighbours(const struct exchange *exchange)
 {
-    for (int peer = freight->neighbours.first; peer < freight->neighbours.end; peer++) {
-        const struct mm_span out = blocks_in(freight, freight->sent, peer, 1);
-        const struct mm_span in = blocks_in(freight, freight->received, peer, 1);
+    for (int peer = exchange->neighbours.first; peer < exchange->neighbours.end; peer++) {
+        const struct mm_span out = blocks_in(exchange, exchange->sent, peer, 1);
+        const struct mm_span in = blocks_in(exchange, exchange->received, peer, 1);
 
-        if (peer == freight->own) {
-            mm_schedule_copy(freight->schedule, out, in);
+        if (peer == exchange->own) {
+            mm_schedule_copy(exchange->schedule, out, in);
         } else {
-            mm_schedule_send(freight->schedule, rank_at(freight, peer), out);
-            mm_schedule_receive(freight->schedule, rank_at(freight, peer), in);
+            mm_schedule_send(exchange->schedule, rank_at(exchange, peer), out);
+            mm_schedule_receive(exchange->schedule, rank_at(exchange, peer), in);
         }
     }
 }
@@ -169,7 +170,7 @@ static void exchange_in_tables(struct mm_schedule *schedule, const struct mm_spa
 {
     const struct mm_layout *layout = schedule->layout;
     const size_t first_transfer = schedule->transfers;
-    struct freight freight = {
+    struct exchange exchange = {
         .schedule = schedule,
         .hosts = &layout->tiers[MM_HOST_TIER],
         .own = layout->position_of[schedule->rank],
@@ -178,20 +179,20 @@ static void exchange_in_tables(struct mm_schedule *schedule, const struct mm_spa
         .received = mm_schedule_bytes(schedule, schedule->size * outputs->size),
     };
 
-    freight.own_host = mm_tier_unit(freight.hosts, freight.own);
-    freight.neighbours = ranks_on(&freight, freight.own_host);
+    exchange.own_host = mm_tier_unit(exchange.hosts, exchange.own);
+    exchange.neighbours = ranks_on(&exchange, exchange.own_host);
     for (int rank = 0; rank < schedule->size; rank++)
         mm_schedule_copy(schedule, inputs[rank],
-                         blocks_in(&freight, freight.sent, layout->position_of[rank], 1));
-    exchange_with_neighbours(&freight);
-    each_host(&freight, false, hand_in_row);
-    each_host(&freight, true, ship_table);
-    each_host(&freight, false, expect_column);
-    each_host(&freight, true, deal_table);
+                         blocks_in(&exchange, exchange.sent, layout->position_of[rank], 1));
+    exchange_with_neighbours(&exchange);
+    each_host(&exchange, false, hand_in_row);
+    each_host(&exchange, true, ship_table);
+    each_host(&exchange, false, expect_column);
+    each_host(&exchange, true, deal_table);
     mm_schedule_await_all(schedule, first_transfer);
     for (int rank = 0; rank < schedule->size; rank++)
         mm_schedule_copy(schedule,
-                         blocks_in(&freight, freight.received, layout->position_of[rank], 1),
+                         blocks_in(&exchange, exchange.received, layout->position_of[rank], 1),
                          outputs[rank]);
 }
 

@@ -18,15 +18,15 @@ struct seating {
     size_t count;
 };
 
-static unsigned host_of(const struct mm_ground *ground, int rank)
+static unsigned host_of(const struct mm_whereabouts *where, int rank)
 {
-    return ground->network->host_of[ground->group->world_ranks[rank]];
+    return where->network->host_of[where->group->world_ranks[rank]];
 }
 
-bool mm_may_gain_by_reorder(const struct mm_ground *ground)
+bool mm_may_gain_by_reorder(const struct mm_whereabouts *where)
 {
-    for (int rank = 1; ground->network->hosts <= HOST_LIMIT && rank < ground->group->size; rank++)
-        if (host_of(ground, rank) != host_of(ground, 0))
+    for (int rank = 1; where->network->hosts <= HOST_LIMIT && rank < where->group->size; rank++)
+        if (host_of(where, rank) != host_of(where, 0))
             return true;
     return false;
 }
@@ -86,23 +86,23 @@ static void fill_latencies(const struct seating *seating, const struct dg_rank_n
         dg_hosts_set_latency(seating->hosts, 0, 1, UNMEASURED_US);
 }
 
-static bool seat_group(struct seating *seating, const struct mm_ground *ground,
+static bool seat_group(struct seating *seating, const struct mm_whereabouts *where,
                        struct dg_arena *arena)
 {
-    const size_t size = (size_t)ground->group->size;
+    const size_t size = (size_t)where->group->size;
 
     seating->own_host = dg_arena_array(arena, size, sizeof *seating->own_host);
     seating->origin = dg_arena_array(arena, size, sizeof *seating->origin);
     seating->slots = dg_arena_array(arena, size, sizeof *seating->slots);
     if (arena->failed)
         return false;
-    for (int rank = 0; rank < ground->group->size; rank++) {
+    for (int rank = 0; rank < where->group->size; rank++) {
         size_t host = 0;
 
-        while (host < seating->count && seating->origin[host] != host_of(ground, rank))
+        while (host < seating->count && seating->origin[host] != host_of(where, rank))
             host++;
         seating->count = DG_MAX(seating->count, host + 1);
-        seating->origin[host] = host_of(ground, rank);
+        seating->origin[host] = host_of(where, rank);
         seating->slots[host]++;
         seating->own_host[rank] = host;
     }
@@ -110,7 +110,7 @@ static bool seat_group(struct seating *seating, const struct mm_ground *ground,
         return false;
     for (size_t host = 0; host < seating->count; host++)
         dg_hosts_set_slots(seating->hosts, host, seating->slots[host]);
-    fill_latencies(seating, ground->table);
+    fill_latencies(seating, where->table);
     return true;
 }
 
@@ -127,14 +127,14 @@ static void deal_places(const struct seating *seating, const size_t *chosen, siz
     }
 }
 
-bool mm_reorder(const struct mm_ground *ground, const struct dg_plan *plan, int *member_of)
+bool mm_reorder(const struct mm_whereabouts *where, const struct dg_plan *plan, int *member_of)
 {
     const size_t places = dg_plan_ranks(plan);
     struct seating seating = {0};
     struct dg_arena arena = {0};
     size_t *chosen = dg_arena_array(&arena, places, sizeof *chosen);
-    int *next = dg_arena_array(&arena, (size_t)ground->group->size, sizeof *next);
-    const bool is_placed = seat_group(&seating, ground, &arena) &&
+    int *next = dg_arena_array(&arena, (size_t)where->group->size, sizeof *next);
+    const bool is_placed = seat_group(&seating, where, &arena) &&
                            dg_place(seating.hosts, plan, NULL, chosen, NULL) == 0;
 
     for (size_t place = 0; place < places; place++)

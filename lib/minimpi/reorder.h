@@ -8,20 +8,21 @@
 #include "minimpi/comm.h"
 #include "minimpi/network.h"
 
-struct mm_ground {
+/* A group, and what is known of the network between its members. */
+struct mm_whereabouts {
     const struct mm_network *network;
     const struct dg_rank_network *table; /* may be NULL */
     const struct mm_group *group;
 };
 
 /* False if the group is on one host, or on too many. */
-bool mm_may_gain_by_reorder(const struct mm_ground *ground);
+bool mm_may_gain_by_reorder(const struct mm_whereabouts *where);
 
 /* A link for each edge of a grid or a whole graph. NULL if out of memory. */
 struct dg_plan *mm_topology_plan(const struct mm_topology *topology);
 
 /* Writes a rank of the group for each of the plan's. Unless another order is clearly better, that
  * is the same number. Returns false if out of memory. */
-bool mm_reorder(const struct mm_ground *ground, const struct dg_plan *plan, int *member_of);
+bool mm_reorder(const struct mm_whereabouts *where, const struct dg_plan *plan, int *member_of);
 
 #endif

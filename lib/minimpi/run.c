@@ -3,7 +3,7 @@
 #include "base/prng.h"
 #include "minimpi/shape.h"
 
-struct mm_errand {
+struct mm_run_transfer {
     struct mm_transfer transfer;
     struct mm_run *run;
 };
@@ -21,7 +21,7 @@ static void check_size(struct mm_run *run, uint64_t place_size, uint64_t data_si
 
 static void on_sent(struct mm_transfer *transfer)
 {
-    struct mm_run *run = DG_OWNER(transfer, struct mm_errand, transfer)->run;
+    struct mm_run *run = DG_OWNER(transfer, struct mm_run_transfer, transfer)->run;
 
     run->pending--;
     advance(run);
@@ -29,7 +29,7 @@ static void on_sent(struct mm_transfer *transfer)
 
 static void on_received(struct mm_transfer *transfer)
 {
-    check_size(DG_OWNER(transfer, struct mm_errand, transfer)->run, transfer->data.size,
+    check_size(DG_OWNER(transfer, struct mm_run_transfer, transfer)->run, transfer->data.size,
                transfer->message_size);
     on_sent(transfer);
 }
@@ -71,11 +71,11 @@ static void count_traffic(const struct mm_run *run, const struct mm_step *step)
 /* Labels name the source by its world rank, which holds even while a communicator is being made. */
 static void start_transfer(struct mm_run *run, const struct mm_step *step)
 {
-    struct mm_errand *errand = &run->errands[step->transfer];
-    struct mm_transfer *transfer = &errand->transfer;
+    struct mm_run_transfer *own = &run->transfers[step->transfer];
+    struct mm_transfer *transfer = &own->transfer;
     const int peer = world_rank_of(run, step->peer);
 
-    errand->run = run;
+    own->run = run;
     run->pending++;
     if (step->action == MM_SEND) {
         transfer->data = step->from;
@@ -95,7 +95,7 @@ static void start_transfer(struct mm_run *run, const struct mm_step *step)
 static bool take_step(struct mm_run *run, const struct mm_step *step)
 {
     if (step->action == MM_AWAIT)
-        return mm_transfer_is_done(&run->errands[step->transfer].transfer);
+        return mm_transfer_is_done(&run->transfers[step->transfer].transfer);
     if (step->action == MM_SEND || step->action == MM_RECEIVE) {
         start_transfer(run, step);
     } else if (step->action == MM_COMBINE && !run->schedule->operation.kernel) {
@@ -139,8 +139,8 @@ static void do_chore(struct mm_chore *chore)
 
 bool mm_run_prepare(struct mm_run *run)
 {
-    run->errands =
-        mm_schedule_allocate(run->schedule, run->schedule->transfers, sizeof *run->errands);
+    run->transfers =
+        mm_schedule_allocate(run->schedule, run->schedule->transfers, sizeof *run->transfers);
     run->chore.run = do_chore;
     return !run->schedule->failed;
 }

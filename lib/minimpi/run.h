@@ -19,7 +19,7 @@ struct mm_run {
     bool truncated; /* some data was larger than its place; the first such sizes follow */
     uint64_t place_size, data_size;
 
-    struct mm_errand *errands; /* one for each transfer */
+    struct mm_run_transfer *transfers; /* by their numbers in the schedule */
     struct mm_chore chore;
     size_t next_step, pending;
     bool is_busy;

@@ -27,7 +27,7 @@ static int reorder_grid(const unsigned *host_of, int *member_of)
         mm_group_add(group, rank, 0);
 
     struct mm_network *network = mm_network_new(&table, RANKS, true);
-    assert_true(mm_reorder(&(struct mm_ground){network, &table, group}, plan, member_of));
+    assert_true(mm_reorder(&(struct mm_whereabouts){network, &table, group}, plan, member_of));
     for (int place = 0; place < RANKS; place++) {
         members |= 1U << member_of[place];
         for (int dimension = 0; dimension < 2; dimension++) {

@@ -22,9 +22,9 @@ enum darray_argument {
 static bool select_part(struct mm_call *call, const struct mm_argument *arguments, int dimension,
                         struct mm_selection *selection)
 {
-    const ptrdiff_t size = mm_number_at(&arguments[SIZES], dimension);
-    const ptrdiff_t length = mm_number_at(&arguments[SUBSIZES], dimension);
-    const ptrdiff_t start = mm_number_at(&arguments[STARTS], dimension);
+    const ptrdiff_t size = mm_argument_at(&arguments[SIZES], dimension);
+    const ptrdiff_t length = mm_argument_at(&arguments[SUBSIZES], dimension);
+    const ptrdiff_t start = mm_argument_at(&arguments[STARTS], dimension);
 
     if (!MM_REQUIRE(call, length <= size && start <= size - length, MPI_ERR_ARG,
                     "array_of_subsizes[%d] is %td from %td on, but array_of_sizes[%d] is %td",
@@ -37,21 +37,21 @@ static bool select_part(struct mm_call *call, const struct mm_argument *argument
 /* The grid of processes is in row-major order, whatever the array's is. */
 static ptrdiff_t coordinate_in(const struct mm_argument *arguments, int dimension)
 {
-    MPI_Count rest = mm_number_at(&arguments[RANK], 0);
+    MPI_Count rest = mm_argument_at(&arguments[RANK], 0);
 
     for (MPI_Count later = arguments[PSIZES].length - 1; later > dimension; later--)
-        rest /= mm_number_at(&arguments[PSIZES], later);
-    return rest % mm_number_at(&arguments[PSIZES], dimension);
+        rest /= mm_argument_at(&arguments[PSIZES], later);
+    return rest % mm_argument_at(&arguments[PSIZES], dimension);
 }
 
 static bool select_share(struct mm_call *call, const struct mm_argument *arguments, int dimension,
                          struct mm_selection *selection)
 {
-    const ptrdiff_t size = mm_number_at(&arguments[GSIZES], dimension);
-    const ptrdiff_t processes = mm_number_at(&arguments[PSIZES], dimension);
+    const ptrdiff_t size = mm_argument_at(&arguments[GSIZES], dimension);
+    const ptrdiff_t processes = mm_argument_at(&arguments[PSIZES], dimension);
     const ptrdiff_t even_share = DG_MAX(size / processes + (size % processes > 0), 1);
-    const int how = (int)mm_number_at(&arguments[DISTRIBS], dimension);
-    ptrdiff_t length = mm_number_at(&arguments[DARGS], dimension);
+    const int how = (int)mm_argument_at(&arguments[DISTRIBS], dimension);
+    ptrdiff_t length = mm_argument_at(&arguments[DARGS], dimension);
 
     if (how == MPI_DISTRIBUTE_NONE || length == MPI_DISTRIBUTE_DFLT_DARG)
         length = how == MPI_DISTRIBUTE_CYCLIC ? 1 : even_share;
@@ -69,12 +69,12 @@ static bool select_share(struct mm_call *call, const struct mm_argument *argumen
 
 static bool check_grid(struct mm_call *call, const struct mm_argument *arguments)
 {
-    const MPI_Count size = mm_number_at(&arguments[PROCESSES], 0),
-                    rank = mm_number_at(&arguments[RANK], 0);
+    const MPI_Count size = mm_argument_at(&arguments[PROCESSES], 0),
+                    rank = mm_argument_at(&arguments[RANK], 0);
     MPI_Count product = 1;
 
     for (MPI_Count i = 0; i < arguments[PSIZES].length && product <= size; i++)
-        product *= mm_number_at(&arguments[PSIZES], i);
+        product *= mm_argument_at(&arguments[PSIZES], i);
     return MM_REQUIRE(call, rank >= 0 && rank < size, MPI_ERR_RANK,
                       "rank is %" PRId64 ", but size is %" PRId64, rank, size) &&
            MM_REQUIRE(call, product == size, MPI_ERR_ARG,
@@ -86,8 +86,8 @@ int mm_make_array_type(struct mm_call *call, int combiner, const struct mm_argum
 {
     const bool is_distributed = combiner == MPI_COMBINER_DARRAY;
     const struct mm_argument *order_and_type = &arguments[is_distributed ? PSIZES + 1 : STARTS + 1];
-    const int ndims = (int)mm_number_at(&arguments[is_distributed ? NDIMS : 0], 0);
-    const int order = (int)mm_number_at(order_and_type, 0);
+    const int ndims = (int)mm_argument_at(&arguments[is_distributed ? NDIMS : 0], 0);
+    const int order = (int)mm_argument_at(order_and_type, 0);
 
     if (!MM_REQUIRE(call, ndims > 0, MPI_ERR_DIMS, "ndims is %d, which is not positive", ndims) ||
         !MM_REQUIRE(call, order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, MPI_ERR_ARG,

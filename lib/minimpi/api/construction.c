@@ -15,10 +15,10 @@ static bool check_argument(struct mm_call *call, const struct mm_argument *argum
                            &type))
             return false;
         if (argument->role == MM_COUNT_ARGUMENT &&
-            !MM_REQUIRE(call, mm_number_at(argument, i) >= 0,
+            !MM_REQUIRE(call, mm_argument_at(argument, i) >= 0,
                         strcmp(argument->name, "count") == 0 ? MPI_ERR_COUNT : MPI_ERR_ARG,
                         "%s %s %" PRId64 ", which is negative", argument->name,
-                        argument->is_array ? "has" : "is", mm_number_at(argument, i)))
+                        argument->is_array ? "has" : "is", mm_argument_at(argument, i)))
             return false;
     }
     return true;
@@ -79,27 +79,27 @@ static struct mm_recipe *write_recipe(int combiner, const struct mm_argument *ar
 static bool to_bytes(const struct mm_argument *argument, MPI_Count index,
                      const struct mm_type *type, ptrdiff_t *bytes)
 {
-    return !__builtin_mul_overflow(mm_number_at(argument, index),
+    return !__builtin_mul_overflow(mm_argument_at(argument, index),
                                    argument->role == MM_BYTES_ARGUMENT ? 1 : type->extent, bytes);
 }
 
 /* The arguments are the count, the lengths, the displacements and the types. */
 static int make_listed(const struct mm_argument *arguments, bool is_struct, struct mm_type **type)
 {
-    const MPI_Count count = mm_number_at(&arguments[0], 0);
+    const MPI_Count count = mm_argument_at(&arguments[0], 0);
     struct mm_block *blocks = calloc(count + 1, sizeof *blocks);
     int rc = blocks ? 0 : -ENOMEM;
 
     for (MPI_Count i = 0; rc == 0 && i < count; i++) {
-        blocks[i].length = mm_number_at(&arguments[1], i);
+        blocks[i].length = mm_argument_at(&arguments[1], i);
         blocks[i].type = mm_type_at(&arguments[3], i);
         if (blocks[i].length > 0 &&
             !to_bytes(&arguments[2], i, blocks[i].type, &blocks[i].displacement))
             rc = -EOVERFLOW;
     }
     if (rc == 0)
-        rc = mm_type_derive(&(struct mm_shape){blocks, count, .repeats = 1, .is_padded = is_struct},
-                            type);
+        rc = mm_type_derive(
+            &(struct mm_type_map){blocks, count, .repeats = 1, .is_padded = is_struct}, type);
     free(blocks);
     return rc;
 }
@@ -107,26 +107,26 @@ static int make_listed(const struct mm_argument *arguments, bool is_struct, stru
 static int make_regular(int combiner, const struct mm_argument *arguments, struct mm_type **type)
 {
     struct mm_block block = {.length = 1};
-    struct mm_shape shape = {.blocks = &block, .block_count = 1, .repeats = 1};
+    struct mm_type_map map = {.blocks = &block, .block_count = 1, .repeats = 1};
 
     if (combiner == MPI_COMBINER_CONTIGUOUS) {
-        block.length = mm_number_at(&arguments[0], 0);
+        block.length = mm_argument_at(&arguments[0], 0);
         block.type = mm_type_at(&arguments[1], 0);
     } else if (combiner == MPI_COMBINER_VECTOR || combiner == MPI_COMBINER_HVECTOR) {
-        shape.repeats = mm_number_at(&arguments[0], 0);
-        block.length = mm_number_at(&arguments[1], 0);
+        map.repeats = mm_argument_at(&arguments[0], 0);
+        block.length = mm_argument_at(&arguments[1], 0);
         block.type = mm_type_at(&arguments[3], 0);
-        if (shape.repeats > 1 && !to_bytes(&arguments[2], 0, block.type, &shape.stride))
+        if (map.repeats > 1 && !to_bytes(&arguments[2], 0, block.type, &map.stride))
             return -EOVERFLOW;
     } else {
         block.type = mm_type_at(&arguments[0], 0);
     }
     if (combiner == MPI_COMBINER_RESIZED) {
-        shape.is_resized = true;
-        shape.lb = mm_number_at(&arguments[1], 0);
-        shape.extent = mm_number_at(&arguments[2], 0);
+        map.is_resized = true;
+        map.lb = mm_argument_at(&arguments[1], 0);
+        map.extent = mm_argument_at(&arguments[2], 0);
     }
-    return mm_type_derive(&shape, type);
+    return mm_type_derive(&map, type);
 }
 
 static bool make(struct mm_call *call, int combiner, const struct mm_argument *arguments,

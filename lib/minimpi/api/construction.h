@@ -5,7 +5,7 @@
 #include "minimpi/api/objects.h"
 #include "minimpi/derived.h"
 
-enum mm_role {
+enum mm_argument_role {
     MM_NUMBER_ARGUMENT,
     MM_COUNT_ARGUMENT, /* a number that is not negative */
     MM_BYTES_ARGUMENT,
@@ -15,14 +15,14 @@ enum mm_role {
 /* One that is no array has the same value at every index. */
 struct mm_argument {
     const char *name; /* NULL ends a list */
-    enum mm_role role;
+    enum mm_argument_role role;
     bool is_array;
     const void *values;
     MPI_Count length;
     size_t width;
 };
 
-static inline MPI_Count mm_number_at(const struct mm_argument *argument, MPI_Count index)
+static inline MPI_Count mm_argument_at(const struct mm_argument *argument, MPI_Count index)
 {
     index = argument->is_array ? index : 0;
     return argument->width == sizeof(int) ? ((const int *)argument->values)[index]

@@ -62,7 +62,7 @@ struct mm_comm *mm_create_comm(struct mm_call *call, struct mm_group *group, str
 }
 
 /* What each rank tells the others in a split. */
-struct wish {
+struct choice {
     int64_t color, key;
     int32_t rank, world_rank;
     int64_t side; /* the world rank of its group's first member */
@@ -71,38 +71,38 @@ struct wish {
 
 static int by_key_then_rank(const void *left, const void *right)
 {
-    const struct wish *a = left, *b = right;
+    const struct choice *a = left, *b = right;
 
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->rank - b->rank;
 }
 
-static struct mm_group *group_from(const struct mm_group *side, const struct wish *wishes,
+static struct mm_group *group_from(const struct mm_group *side, const struct choice *choices,
                                    int count)
 {
     struct mm_group *group = mm_group_new(count);
 
     for (int i = 0; group && i < count; i++)
-        if (wishes[i].side == side->world_ranks[0])
-            mm_group_add(group, wishes[i].world_rank, mm_engine()->rank);
+        if (choices[i].side == side->world_ranks[0])
+            mm_group_add(group, choices[i].world_rank, mm_engine()->rank);
     return group;
 }
 
-static struct mm_comm *join_color(struct mm_call *call, struct wish *wishes, int count,
+static struct mm_comm *join_color(struct mm_call *call, struct choice *choices, int count,
                                   int64_t color, MPI_Comm *newcomm)
 {
     struct mm_comm *comm = NULL;
     int size = 0;
 
     for (int i = 0; i < count; i++)
-        if (wishes[i].color == color)
-            wishes[size++] = wishes[i];
+        if (choices[i].color == color)
+            choices[size++] = choices[i];
 
-    const uint64_t id = wishes[0].id;
-    qsort(wishes, size, sizeof *wishes, by_key_then_rank);
+    const uint64_t id = choices[0].id;
+    qsort(choices, size, sizeof *choices, by_key_then_rank);
 
     const bool is_inter = mm_comm_is_inter(call->comm);
-    struct mm_group *group = group_from(call->comm->group, wishes, size);
-    struct mm_group *peers = is_inter ? group_from(call->comm->peers, wishes, size) : group;
+    struct mm_group *group = group_from(call->comm->group, choices, size);
+    struct mm_group *peers = is_inter ? group_from(call->comm->peers, choices, size) : group;
     if (mm_check_memory(call, group) && mm_check_memory(call, peers) && peers->size > 0)
         comm = mm_publish_comm(call, group, peers, id, newcomm);
     if (is_inter)
@@ -115,20 +115,20 @@ struct mm_comm *mm_split_comm(struct mm_call *call, int64_t color, int key, MPI_
 {
     struct mm_group *group = call->comm->group,
                     *all = mm_join_groups(call, group, call->comm->peers);
-    const struct wish own = {
+    const struct choice own = {
         color, key, group->rank, mm_engine()->rank, group->world_ranks[0], mm_propose_id()};
     struct mm_comm *comm = NULL;
 
     if (!all)
         return NULL;
 
-    struct wish *wishes = calloc(all->size, sizeof *wishes);
-    if (mm_check_memory(call, wishes) &&
-        mm_share(call, all, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(call->comm), &own, wishes,
+    struct choice *choices = calloc(all->size, sizeof *choices);
+    if (mm_check_memory(call, choices) &&
+        mm_share(call, all, MM_COLLECTIVE_CHANNEL, mm_comm_next_tag(call->comm), &own, choices,
                  sizeof own) &&
         color != MPI_UNDEFINED)
-        comm = join_color(call, wishes, all->size, color, newcomm);
-    free(wishes);
+        comm = join_color(call, choices, all->size, color, newcomm);
+    free(choices);
     mm_group_release(all);
     return comm;
 }

@@ -25,7 +25,7 @@ static struct made *make(const struct mm_type *basic, int combiner, const int ar
     struct made *made = malloc(sizeof *made);
     struct mm_type *type;
 
-    if (!made || mm_type_derive(&(struct mm_shape){&block, 1, .repeats = 1}, &type) < 0) {
+    if (!made || mm_type_derive(&(struct mm_type_map){&block, 1, .repeats = 1}, &type) < 0) {
         free(made);
         return NULL;
     }

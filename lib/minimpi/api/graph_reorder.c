@@ -107,10 +107,10 @@ static void create(struct mm_call *call, struct mm_group *members, struct mm_top
 void mm_create_distributed(struct mm_call *call, struct mm_topology *graph, bool reorder,
                            MPI_Comm *newcomm)
 {
-    const struct mm_ground ground = mm_ground_of(call->comm->group);
+    const struct mm_whereabouts where = mm_whereabouts_of(call->comm->group);
     struct whole_graph whole = {0};
 
-    if (reorder && mm_may_gain_by_reorder(&ground) && gather(call, graph, &whole)) {
+    if (reorder && mm_may_gain_by_reorder(&where) && gather(call, graph, &whole)) {
         struct mm_group *members = choose_members(&whole, call->comm->group);
         struct mm_topology *part =
             members ? part_of(&whole, members->rank, graph->distributed.is_weighted) : NULL;

@@ -12,18 +12,18 @@ bool mm_check_topology(struct mm_call *call, MPI_Comm comm, int kind,
                       "comm has no %s topology", names[kind - MPI_CART]);
 }
 
-struct mm_ground mm_ground_of(const struct mm_group *group)
+struct mm_whereabouts mm_whereabouts_of(const struct mm_group *group)
 {
-    return (struct mm_ground){mm_process.job.network, mm_process.job.table, group};
+    return (struct mm_whereabouts){mm_process.job.network, mm_process.job.table, group};
 }
 
 struct mm_group *mm_members_by_plan(const struct mm_group *parent, const struct dg_plan *plan)
 {
-    const struct mm_ground ground = mm_ground_of(parent);
+    const struct mm_whereabouts where = mm_whereabouts_of(parent);
     const int size = (int)dg_plan_ranks(plan);
     int *member_of = calloc((size_t)size + 1, sizeof *member_of);
     struct mm_group *members =
-        member_of && mm_reorder(&ground, plan, member_of) ? mm_group_new(size) : NULL;
+        member_of && mm_reorder(&where, plan, member_of) ? mm_group_new(size) : NULL;
 
     for (int place = 0; members && place < size; place++)
         mm_group_add(members, parent->world_ranks[member_of[place]], mm_engine()->rank);
@@ -36,11 +36,11 @@ struct mm_group *mm_members_by_plan(const struct mm_group *parent, const struct 
 static struct mm_group *choose_members(const struct mm_group *parent,
                                        const struct mm_topology *topology, bool reorder)
 {
-    const struct mm_ground ground = mm_ground_of(parent);
+    const struct mm_whereabouts where = mm_whereabouts_of(parent);
     const int size = mm_topology_size(topology);
     struct mm_group *members;
 
-    if (reorder && size > 1 && mm_may_gain_by_reorder(&ground)) {
+    if (reorder && size > 1 && mm_may_gain_by_reorder(&where)) {
         struct dg_plan *plan = mm_topology_plan(topology);
 
         members = plan ? mm_members_by_plan(parent, plan) : NULL;

@@ -16,7 +16,7 @@ int mm_create_with_topology(struct mm_call *call, struct mm_topology *topology, 
                             MPI_Comm *newcomm);
 int mm_map_topology(struct mm_call *call, struct mm_topology *topology, int *newrank);
 
-struct mm_ground mm_ground_of(const struct mm_group *group);
+struct mm_whereabouts mm_whereabouts_of(const struct mm_group *group);
 
 /* The members of the parent that suit the plan's places, in their order. NULL if out of memory. */
 struct mm_group *mm_members_by_plan(const struct mm_group *parent, const struct dg_plan *plan);

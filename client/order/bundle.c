@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -90,23 +91,39 @@ bool dg_bundle_has(const struct dg_bundle *bundle, const struct dg_file *file)
     return hash && strcmp(hash, file->hash ? file->hash : "") == 0;
 }
 
-static int add_file(struct dg_bundle *bundle, struct dg_file_set *set, const struct dg_file *file,
-                    struct dg_error *error)
+/* Returns 1 if the path is new, and 0 if it has that content already. */
+static int claim_path(const struct dg_bundle *bundle, struct dg_file_set *set, const char *path,
+                      const char *hash, struct dg_error *error)
 {
-    const char *hash = file->hash ? file->hash : "";
-    const char *known = hash_in(&bundle->common, file->path);
+    const char *known = hash_in(&bundle->common, path);
 
     if (!known)
-        known = hash_in(set, file->path);
+        known = hash_in(set, path);
     if (known && strcmp(known, hash) == 0)
         return 0;
     if (known)
         return dg_error_set(error, -EINVAL,
                             "two different inputs would both be %s in the job's folder: rename one",
-                            file->path);
-    if (dg_map_put(&set->hashes, dg_hash_key(file->path), (char *)hash) < 0)
-        return dg_error_no_memory(error);
-    return dg_bundle_append(bundle, &set->files, file, error);
+                            path);
+    return dg_map_put(&set->hashes, dg_hash_key(path), (char *)hash) < 0 ? dg_error_no_memory(error)
+                                                                         : 1;
+}
+
+/* The folders above it are claimed too, so that no file can have the name of one. */
+static int add_file(struct dg_bundle *bundle, struct dg_file_set *set, const struct dg_file *file,
+                    struct dg_error *error)
+{
+    char folder[PATH_MAX];
+    int rc = claim_path(bundle, set, file->path, file->hash ? file->hash : "", error);
+
+    if (rc <= 0)
+        return rc;
+    snprintf(folder, sizeof folder, "%s", file->path);
+    for (char *slash; rc == 1 && (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        rc = claim_path(bundle, set, folder, "", error);
+    }
+    return rc < 0 ? rc : dg_bundle_append(bundle, &set->files, file, error);
 }
 
 static const char *why_unfit(const FTSENT *entry)

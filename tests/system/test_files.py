@@ -143,6 +143,8 @@ class Files(SharedPoolCase):
     def test_bad_paths_are_refused(self) -> None:
         self.pool.write("x", "one")
         self.pool.write("../x", "other")
+        self.pool.write("../d", "a file")
+        self.pool.write("d/e/f", "in a folder")
         os.mkfifo(self.pool.work / "fifo")
         (self.pool.work / "loop").mkdir()
         (self.pool.work / "loop/back").symlink_to(".")
@@ -151,6 +153,8 @@ class Files(SharedPoolCase):
             (["--input", "fifo"], "neither a file nor a folder"),
             (["--input", "loop"], "link to a folder that it is in"),
             (["--input", "x", "--input", "../x"], "both be x"),
+            (["--input", "d/e/f", "--input", "../d"], "both be d "),
+            (["--input", "../d", "--input", "d/e/f"], "both be d "),
             (["--output", "../x"], "not inside"),
             (["--output", "/tmp/*"], "not inside"),
         ]:

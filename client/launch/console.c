@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -149,26 +151,38 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
     return 0;
 }
 
-bool dg_console_report_loss(struct dg_console *console)
-{
-    if (has_gap(console)) {
-        dg_console_end_line(console);
-        dg_log("the end of the job's output was lost with the connection to the master");
-        return true;
-    }
-    if (!console->streams[0].is_given_up && !console->streams[1].is_given_up)
-        return false;
-    dg_console_end_line(console);
-    if (wait_for_reader(console, STDERR_FILENO))
-        dg_log("some of the job's output was dropped, because nothing was reading it");
-    return true;
-}
-
-void dg_console_end_line(struct dg_console *console)
+static void end_line(struct dg_console *console)
 {
     struct dg_console_stream *stream = stream_of(console, true);
 
     if (stream->is_mid_line)
         write_out(console, stream, STDERR_FILENO, "\n", 1);
     stream->is_mid_line = false;
+}
+
+void dg_console_log(struct dg_console *console, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    end_line(console);
+    dg_log("%s", text);
+}
+
+bool dg_console_report_loss(struct dg_console *console)
+{
+    if (has_gap(console)) {
+        dg_console_log(console,
+                       "the end of the job's output was lost with the connection to the master");
+        return true;
+    }
+    if (!console->streams[0].is_given_up && !console->streams[1].is_given_up)
+        return false;
+    end_line(console);
+    if (wait_for_reader(console, STDERR_FILENO))
+        dg_log("some of the job's output was dropped, because nothing was reading it");
+    return true;
 }

@@ -45,8 +45,8 @@ int dg_console_show(struct dg_console *console, const struct dg_message *output,
 /* Returns whether output was dropped, and says so if standard error has a reader. */
 bool dg_console_report_loss(struct dg_console *console);
 
-/* Ends a rank's unfinished line on standard error, so that a message of ours can follow. */
-void dg_console_end_line(struct dg_console *console);
+/* As dg_log, but first ends a rank's unfinished line on standard error. */
+void dg_console_log(struct dg_console *console, const char *format, ...) DG_PRINTF(2, 3);
 
 void dg_console_free(struct dg_console *console);
 

@@ -86,13 +86,12 @@ static void on_waiting(struct launch *launch, const char *need)
     const unsigned slots = spec->mpi.ranks * dg_spec_cores(spec);
 
     if (need) {
-        dg_console_end_line(&launch->console);
-        dg_log("%s is waiting for %s", launch->title, need);
+        dg_console_log(&launch->console, "%s is waiting for %s", launch->title, need);
         return;
     }
-    dg_log("%s is waiting for %s%u free slot%s%s", launch->title,
-           spec->after.count > 0 ? "the jobs before it, and " : "", slots, dg_plural(slots),
-           dg_spec_reserves(spec) ? " in a sub-network that meets its needs" : "");
+    dg_console_log(&launch->console, "%s is waiting for %s%u free slot%s%s", launch->title,
+                   spec->after.count > 0 ? "the jobs before it, and " : "", slots, dg_plural(slots),
+                   dg_spec_reserves(spec) ? " in a sub-network that meets its needs" : "");
 }
 
 /* It comes again after each outage. */
@@ -104,11 +103,13 @@ static void on_started(struct launch *launch, const struct dg_message *message)
     struct dg_error error;
 
     for (size_t i = 0; launch->order->is_verbose && !is_repeat && i < ranks->count; i++)
-        dg_log("%s: rank %u runs on slave %s", launch->title, ranks->items[i].rank,
-               ranks->items[i].slave ? ranks->items[i].slave : "?");
+        dg_console_log(&launch->console, "%s: rank %u runs on slave %s", launch->title,
+                       ranks->items[i].rank, ranks->items[i].slave ? ranks->items[i].slave : "?");
     if (is_restart && !dg_feed_rewind(&launch->feed))
-        dg_log("%s misses the input that its last attempt has read: only a file can be read again",
-               launch->title);
+        dg_console_log(
+            &launch->console,
+            "%s misses the input that its last attempt has read: only a file can be read again",
+            launch->title);
     if (dg_console_open(&launch->console, message->attempt, &error) < 0)
         dg_client_fail(launch->client, &error);
     else
@@ -120,8 +121,8 @@ static void on_restarting(struct launch *launch, const char *reason)
     dg_feed_stop(&launch->feed);
     dg_timer_stop(&launch->failure_delay);
     launch->has_told_failure = false;
-    dg_console_end_line(&launch->console);
-    dg_log("%s starts again%s%s", launch->title, reason ? ": " : "", reason ? reason : "");
+    dg_console_log(&launch->console, "%s starts again%s%s", launch->title, reason ? ": " : "",
+                   reason ? reason : "");
 }
 
 static void step_download(struct launch *launch, const struct dg_message *chunk)
@@ -140,9 +141,8 @@ static void tell_failure(struct launch *launch, const struct dg_ended *end)
     if (launch->has_told_failure || !end->reason)
         return;
     launch->has_told_failure = true;
-    dg_console_end_line(&launch->console);
-    dg_log("%s %s: %s", launch->title, end->state == DG_JOB_CANCELLED ? "was cancelled" : "failed",
-           end->reason);
+    dg_console_log(&launch->console, "%s %s: %s", launch->title,
+                   end->state == DG_JOB_CANCELLED ? "was cancelled" : "failed", end->reason);
 }
 
 static void on_failure_delay(void *context)
@@ -174,11 +174,11 @@ static void on_ended(struct launch *launch, struct dg_message *message)
     dg_feed_stop(&launch->feed);
     tell_failure(launch, ended);
     if (!ended->reason)
-        dg_outputs_warn_of_unmatched(&ended->outputs, globs);
+        dg_outputs_warn_of_unmatched(&ended->outputs, globs, &launch->console);
 
     launch->download = dg_download_new(launch->job, launch->console.master);
     if ((launch->download ? dg_outputs_arrange(&ended->outputs, globs, &launch->order->bundle,
-                                               launch->download, &error)
+                                               launch->download, &launch->console, &error)
                           : dg_error_no_memory(&error)) < 0)
         dg_client_fail(launch->client, &error);
     else
@@ -224,8 +224,8 @@ static void hear(void *context, struct dg_message *message)
         dg_feed_confirm(&launch->feed, message);
         break;
     case DG_MSG_SKIPPED:
-        dg_console_end_line(&launch->console);
-        dg_log("an output of rank %u is left out: %s", message->rank, message->skipped.problem);
+        dg_console_log(&launch->console, "an output of rank %u is left out: %s", message->rank,
+                       message->skipped.problem);
         break;
     case DG_MSG_FAILING:
         on_failing(launch, message);
@@ -261,8 +261,8 @@ static bool report_losses(struct launch *launch)
 
     if (launch->feed.failure == 0)
         return has_lost_output;
-    dg_console_end_line(&launch->console);
-    dg_log("rank 0 has not had all of the standard input: %s", strerror(launch->feed.failure));
+    dg_console_log(&launch->console, "rank 0 has not had all of the standard input: %s",
+                   strerror(launch->feed.failure));
     return true;
 }
 
@@ -277,10 +277,15 @@ static int exit_status(struct launch *launch, const struct dg_error *error)
         return DG_KILLED_BY_SIGNAL + launch->first_signal;
     if (error->code == -EPIPE) /* as quietly as any program before `| head` */
         return DG_KILLED_BY_SIGNAL + SIGPIPE;
-    dg_console_end_line(&launch->console);
+    dg_console_log(&launch->console, "%s", error->text);
+    if (status != 0)
+        return status;
+    return error->code == -EINVAL ? DG_EXIT_BAD_INPUT : DG_EXIT_FAILURE;
+}
 
-    const int own_status = dg_log_error(error);
-    return status != 0 ? status : own_status;
+static void log_notice(void *console, const char *text)
+{
+    dg_console_log(console, "%s", text);
 }
 
 int dg_launch(struct dg_client *client, const struct dg_order *order,
@@ -304,7 +309,9 @@ int dg_launch(struct dg_client *client, const struct dg_order *order,
     struct dg_error error = {0};
 
     dg_watch_start(&client->loop, &launch.signals, signal_fd, on_signal, &launch);
+    dg_client_on_notice(client, log_notice, &launch.console);
     error.code = dg_client_converse(client, &conversation, &error);
+    dg_client_on_notice(client, NULL, NULL);
 
     const int status = exit_status(&launch, &error);
     dg_feed_free(&launch.feed);

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
 #include "base/map.h"
 #include "base/tree.h"
 #include "protocol/hash.h"
@@ -43,6 +42,7 @@ static int by_path_and_rank(const void *one, const void *other)
 struct layout {
     struct dg_map files, folders; /* the paths that outputs have, as sets */
     struct dg_download *download;
+    struct dg_console *console;
     mode_t mask;
     bool has_told_of_ranks;
 };
@@ -111,9 +111,12 @@ static void tell_of_new_name(struct layout *layout, const struct dg_file *file, 
                              const char *path)
 {
     if (!is_taken)
-        dg_log("something is in the way of %s, so it is kept as %s", file->path, path);
+        dg_console_log(layout->console, "something is in the way of %s, so it is kept as %s",
+                       file->path, path);
     else if (!layout->has_told_of_ranks)
-        dg_log("where ranks wrote different files of one name, the others are kept like %s", path);
+        dg_console_log(layout->console,
+                       "where ranks wrote different files of one name, the others are kept like %s",
+                       path);
     layout->has_told_of_ranks |= is_taken;
 }
 
@@ -137,21 +140,21 @@ static int add(struct layout *layout, const struct dg_file *file, bool is_taken,
     return rc < 0 ? dg_error_no_memory(error) : 0;
 }
 
-static void log_skipped(const struct dg_error *why)
+static void log_skipped(void *console, const struct dg_error *why)
 {
-    dg_log_error(why);
+    dg_console_log(console, "%s", why->text);
 }
 
 int dg_outputs_arrange(struct dg_files *outputs, const struct dg_texts *globs,
                        const struct dg_bundle *inputs, struct dg_download *download,
-                       struct dg_error *error)
+                       struct dg_console *console, struct dg_error *error)
 {
-    struct layout layout = {.download = download, .mask = umask(0)};
+    struct layout layout = {.download = download, .console = console, .mask = umask(0)};
     const struct dg_file *holder = NULL; /* of the plain path */
     int rc = dg_check_files(outputs, error);
 
     umask(layout.mask);
-    dg_download_skip_failures(download, log_skipped);
+    dg_download_skip_failures(download, log_skipped, console);
     if (outputs->count > 0)
         qsort(outputs->items, outputs->count, sizeof *outputs->items, by_path_and_rank);
     for (size_t i = 0; i < outputs->count && rc == 0; i++) {
@@ -178,7 +181,8 @@ int dg_outputs_arrange(struct dg_files *outputs, const struct dg_texts *globs,
     return rc;
 }
 
-void dg_outputs_warn_of_unmatched(const struct dg_files *outputs, const struct dg_texts *globs)
+void dg_outputs_warn_of_unmatched(const struct dg_files *outputs, const struct dg_texts *globs,
+                                  struct dg_console *console)
 {
     for (size_t i = 0; i < globs->count; i++) {
         size_t at = 0;
@@ -186,6 +190,6 @@ void dg_outputs_warn_of_unmatched(const struct dg_files *outputs, const struct d
         while (at < outputs->count && !matches(globs->items[i], &outputs->items[at]))
             at++;
         if (at == outputs->count)
-            dg_log("no file matches --output %s", globs->items[i]);
+            dg_console_log(console, "no file matches --output %s", globs->items[i]);
     }
 }

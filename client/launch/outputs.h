@@ -2,6 +2,7 @@
 #ifndef DESKGRID_LAUNCH_OUTPUTS_H
 #define DESKGRID_LAUNCH_OUTPUTS_H
 
+#include "launch/console.h"
 #include "order/bundle.h"
 #include "protocol/transfer.h"
 
@@ -12,9 +13,10 @@
  * people's machines. Reorders `outputs`. */
 int dg_outputs_arrange(struct dg_files *outputs, const struct dg_texts *globs,
                        const struct dg_bundle *inputs, struct dg_download *download,
-                       struct dg_error *error);
+                       struct dg_console *console, struct dg_error *error);
 
 /* Logs each glob that has matched nothing. */
-void dg_outputs_warn_of_unmatched(const struct dg_files *outputs, const struct dg_texts *globs);
+void dg_outputs_warn_of_unmatched(const struct dg_files *outputs, const struct dg_texts *globs,
+                                  struct dg_console *console);
 
 #endif

@@ -50,7 +50,9 @@ struct dg_download {
     /* Chunks come in the order in which they were asked for. */
     struct position asked, received;
     size_t in_flight;
-    void (*tell_skipped)(const struct dg_error *why); /* NULL if a failure ends it all */
+    /* NULL if a failure ends it all. */
+    void (*tell_skipped)(void *context, const struct dg_error *why);
+    void *tell_context;
     bool keeps_drafts, has_skipped;
 };
 
@@ -88,15 +90,17 @@ void dg_download_keep_drafts(struct dg_download *download)
 }
 
 void dg_download_skip_failures(struct dg_download *download,
-                               void (*tell)(const struct dg_error *why))
+                               void (*tell)(void *context, const struct dg_error *why),
+                               void *context)
 {
     download->tell_skipped = tell;
+    download->tell_context = context;
 }
 
 void dg_download_skip(struct dg_download *download, const struct dg_error *why)
 {
     download->has_skipped = true;
-    download->tell_skipped(why);
+    download->tell_skipped(download->tell_context, why);
 }
 
 bool dg_download_has_skipped(const struct dg_download *download)

@@ -33,7 +33,8 @@ void dg_download_keep_drafts(struct dg_download *download);
 /* From now on, a file that cannot be had or stored is left out, and the rest go on. `tell` gets the
  * reason. */
 void dg_download_skip_failures(struct dg_download *download,
-                               void (*tell)(const struct dg_error *why));
+                               void (*tell)(void *context, const struct dg_error *why),
+                               void *context);
 
 /* After that: tells why a file is left out, and counts it. */
 void dg_download_skip(struct dg_download *download, const struct dg_error *why);

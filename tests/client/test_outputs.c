@@ -11,8 +11,9 @@ static int arrange(const char *glob, const char *path)
         .rank = 3,
     };
     struct dg_download *download = dg_download_new(1, (struct dg_outlet){0});
-    const int rc = dg_outputs_arrange(&(struct dg_files){&file, 1}, &(struct dg_texts){&glob, 1},
-                                      &(struct dg_bundle){0}, download, NULL);
+    const int rc =
+        dg_outputs_arrange(&(struct dg_files){&file, 1}, &(struct dg_texts){&glob, 1},
+                           &(struct dg_bundle){0}, download, &(struct dg_console){0}, NULL);
 
     dg_download_free(download);
     return rc;

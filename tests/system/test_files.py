@@ -25,7 +25,8 @@ class Files(SharedPoolCase):
 
     def test_outputs_come_back(self) -> None:
         script = """mkdir -p d/e; echo {task} >d/e/{task}; echo same >same; echo {task} >clash
-                    echo >ignored; ln -s "$0" d/link; ln -s "${0%/*}" d/up; chmod +x same"""
+                    echo >ignored; ln -s "$0" d/link; ln -s "${0%/*}" d/up; chmod +x same
+                    printf unfinished >&2"""
         globs = ("--output", "./d/", "--output", "s?me", "--output", "clash", "--output", "none*")
         secret = self.pool.write("../private/secret", "secret")
         result = self.pool.deskgrid("run", "-n", "3", *globs, "sh", "-c", script, secret)
@@ -33,7 +34,7 @@ class Files(SharedPoolCase):
         self.assertEqual(found, {"d/e/0": "0", "d/e/1": "1", "d/e/2": "2", "same": "same",
                                  "clash": "0", "clash.rank1": "1", "clash.rank2": "2"})
         self.assertTrue(os.access(self.pool.work / "same", os.X_OK))
-        self.assertIn("no file matches --output none*", result.stderr)
+        self.assertIn("unfinished\ndeskgrid: no file matches --output none*\n", result.stderr)
 
     def files(self) -> dict[str, str]:
         paths = [path for path in self.pool.work.rglob("*") if path.is_file()]

@@ -23,7 +23,7 @@ void dg_token_make(struct dg_token *token, enum dg_role role, const char *card);
 
 void dg_token_format(const struct dg_token *token, char text[DG_TOKEN_TEXT_SIZE]);
 
-/* White space is ignored wherever it is. -EINVAL says how the text differs from a token. */
+/* Ignores white space, quotes and the like. -EINVAL says how the text differs from a token. */
 int dg_token_parse(struct dg_token *token, const char *text, struct dg_error *error);
 
 #endif

@@ -143,6 +143,7 @@ void dg_master_retire(struct dg_master *master, struct dg_pool_slave *slave, con
     dg_scheduler_lose(&master->scheduler, slave, cause);
     *slave->name = '\0';
     dg_slave_forget_description(slave);
+    dg_survey_forget(&master->surveyor.survey, slave);
 }
 
 static void make_way_for(struct dg_session *session, struct dg_pool_slave *slave)

@@ -79,7 +79,7 @@ struct dg_survey {
 void dg_survey_init(struct dg_survey *survey, const struct dg_pool *pool);
 void dg_survey_free(struct dg_survey *survey);
 
-/* NULL for a slave that has not come since the master started. */
+/* NULL for a slave that has not come since the master started, or is forgotten. */
 struct dg_post *dg_survey_post(const struct dg_survey *survey, size_t index);
 
 struct dg_leg *dg_post_find_leg(struct dg_post *post, size_t to);
@@ -111,6 +111,9 @@ static inline bool dg_survey_is_sampled(const struct dg_survey *survey)
 
 /* For a slave that has come, or has new addresses. Short of memory, it is never measured. */
 void dg_survey_welcome(struct dg_survey *survey, struct dg_pool_slave *slave, uint64_t now_ns);
+
+/* For a slave that has gone for good. Its legs make room for others. */
+void dg_survey_forget(struct dg_survey *survey, const struct dg_pool_slave *slave);
 
 /* Every DG_SURVEY_TICK_NS. Without `allows_ballast`, no bandwidth is probed until the next. */
 void dg_survey_tick(struct dg_survey *survey, uint64_t now_ns, bool allows_ballast);

@@ -91,6 +91,13 @@ static void end_pair(struct dg_survey *survey, size_t at)
     survey->pairs[at] = survey->pairs[--survey->pair_count];
 }
 
+static void end_pairs_of(struct dg_survey *survey, const struct dg_post *post)
+{
+    for (size_t i = survey->pair_count; i-- > 0;)
+        if (survey->pairs[i].leader == post || survey->pairs[i].follower == post)
+            end_pair(survey, i);
+}
+
 void dg_survey_finish(struct dg_survey *survey, const struct dg_pool_slave *leader,
                       uint64_t follower_id)
 {
@@ -133,9 +140,7 @@ void dg_survey_welcome(struct dg_survey *survey, struct dg_pool_slave *slave, ui
         post->slave = slave;
         dg_list_init(&post->node);
     }
-    for (size_t i = survey->pair_count; i-- > 0;)
-        if (survey->pairs[i].leader == post || survey->pairs[i].follower == post)
-            end_pair(survey, i);
+    end_pairs_of(survey, post);
     count_slaves(survey);
     survey->news++;
     post->came_ns = now_ns;
@@ -149,6 +154,24 @@ void dg_survey_welcome(struct dg_survey *survey, struct dg_pool_slave *slave, ui
             post->wishes[post->wish_count++] = (uint32_t)index;
     }
     make_eager(survey, post);
+}
+
+void dg_survey_forget(struct dg_survey *survey, const struct dg_pool_slave *slave)
+{
+    struct dg_post *post = dg_map_remove(&survey->posts, slave->index);
+    size_t cursor = 0;
+
+    if (!post)
+        return;
+    end_pairs_of(survey, post);
+    dg_list_remove(&post->node);
+    free(post);
+    for (struct dg_post *other; (other = dg_map_next(&survey->posts, &cursor));) {
+        struct dg_leg *leg = dg_post_find_leg(other, slave->index);
+
+        if (leg)
+            *leg = other->legs[--other->leg_count];
+    }
 }
 
 void dg_survey_wish(struct dg_survey *survey, const struct dg_pool_slave *slave,

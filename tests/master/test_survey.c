@@ -130,6 +130,25 @@ static void slaves_that_never_answer_are_asked_little_and_then_given_up(void **s
     assert_non_null(dg_survey_leg(&grid.survey, slave(1), slave(0)));
 }
 
+static void slaves_that_have_gone_for_good_leave_nothing_behind(void **state)
+{
+    (void)state;
+    join(2);
+    answer_all();
+    for (size_t index = 2; index < 20; index++) {
+        join(1);
+        assert_non_null(dg_survey_next(&grid.survey, grid.now_ns)); /* and is never answered */
+        slave(index)->presence = DG_LOST;
+        dg_survey_forget(&grid.survey, slave(index));
+        pass(1);
+    }
+    assert_int_equal(grid.survey.posts.count, 2);
+    assert_int_equal(grid.survey.pair_count, 0);
+    assert_int_equal(dg_survey_post(&grid.survey, 0)->leg_count, 1);
+    assert_int_equal(dg_survey_post(&grid.survey, 1)->leg_count, 1);
+    assert_non_null(dg_survey_leg(&grid.survey, slave(0), slave(1)));
+}
+
 static void a_large_pool_is_sampled_and_its_sites_are_found_all_the_same(void **state)
 {
     const size_t count = 200;
@@ -263,6 +282,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         survey_test(a_hundred_slaves_measure_each_pair_once_and_at_once),
         survey_test(slaves_that_never_answer_are_asked_little_and_then_given_up),
+        survey_test(slaves_that_have_gone_for_good_leave_nothing_behind),
         survey_test(a_large_pool_is_sampled_and_its_sites_are_found_all_the_same),
         survey_test(bandwidth_is_probed_only_where_nobody_would_notice),
         survey_test(a_transfer_only_raises_a_bandwidth_and_stands_in_for_like_pairs),

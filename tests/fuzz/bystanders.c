@@ -181,6 +181,11 @@ WRAP(void, dg_kill_children, bool (*is_spared)(void *context, pid_t pid), void *
     (void)is_spared, (void)context;
 }
 
+WRAP(void, dg_reap_children, bool (*is_spared)(void *context, pid_t pid), void *context)
+{
+    (void)is_spared, (void)context;
+}
+
 WRAP(void, dg_sentinel_post, struct dg_sentinel *sentinel, const char *home)
 {
     (void)sentinel, (void)home;

@@ -10,10 +10,12 @@ from zlib import adler32
 
 from lab import Failure, Word
 from oracle import expect_text, gang_values, last_line, log_like, split_before, task_values
+from schedule import MASTER, Fault, name_of
 from trial import expect
 from user import HANG_S, Result, User
 
 OWN_FAULT = 3
+TRIES_WITHOUT_RESTART = 3
 # What ends a `run` without --restart, and the faults that can bring it about.
 MISFORTUNES = {
     "was lost": {"kill", "freeze", "suspend", "partition", "block-udp", "move-behind-nat", "loss"},
@@ -175,14 +177,20 @@ class Gang(Job):
 
 
 class Run(Gang):
-    """A user who has not asked for --restart types the command again after a misfortune."""
+    """A user who has not asked for --restart types the command again after a misfortune. Faults
+    are so frequent that this may never succeed, so after a few they do ask."""
 
     def is_misfortune(self, result: Result, since: float) -> bool:
-        verdict = re.search(r"job \d+ failed: .*", result.stderr)
-        return verdict is not None and any(
-            re.search(pattern, verdict[0])
-            and self.user.faults.has_struck(since, lambda fault: fault.name in causes)
-            for pattern, causes in MISFORTUNES.items())
+        verdict = "".join(re.findall(r"job \d+ failed: .*", result.stderr))
+
+        def explains(fault: Fault) -> bool:
+            # Of two ranks that are cut apart, either may be the one to complain.
+            is_near = (fault.host == MASTER or name_of(fault.host) in verdict
+                       or "cannot reach rank" in verdict)
+            return is_near and any(fault.name in causes and re.search(pattern, verdict)
+                                   for pattern, causes in MISFORTUNES.items())
+
+        return self.user.faults.has_struck(since, explains)
 
     def expect_beginnings(self, output: str) -> list[tuple[str, int]]:
         """Each attempt has printed the start of its log. Returns the logs and the attempts."""
@@ -194,8 +202,9 @@ class Run(Gang):
         return logs
 
     def go(self) -> None:
-        restart = ["--restart"] if self.chance.random() < 0.6 else []
-        for name in self.names():
+        plain_tries = 0 if self.chance.random() < 0.6 else TRIES_WITHOUT_RESTART
+        for tries, name in enumerate(self.names()):
+            restart = ["--restart"] if tries >= plain_tries else []
             since = time.monotonic()
             result = self.user.attempt("run", "--name", name, "--input", "common", *restart,
                                        *self.words, stdin=self.folder / "common")

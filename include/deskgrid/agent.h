@@ -29,8 +29,9 @@ enum {
     DG_ALL_AGENTS = 7,
 };
 
-/* Both are collective. `levels` are those that may decide. `iterations` is how many will follow, or
- * 0 if that is not known. Closing frees the tunables too, and accepts NULL. */
+/* Both are collective; close before MPI_Finalize. `levels` are those that may decide. `iterations`
+ * is how many will follow, or 0 if that is not known. Closing frees the tunables too, and accepts
+ * NULL. */
 struct dg_agent *dg_agent_open(MPI_Comm comm, unsigned levels, int64_t iterations);
 void dg_agent_close(struct dg_agent *agent);
 

@@ -27,7 +27,8 @@ static inline int dg_checkpoint_commit(struct dg_error *error);
  * for a warning get one. It costs one system call. */
 static inline bool dg_eviction_is_near(void);
 
-/* The rest is the mechanism: two FIFOs and a flag, named like the folder with these endings. */
+/* The rest is the mechanism, which programs must not use: two FIFOs and a flag, named like the
+ * folder with these endings. */
 
 #define DG_COMMIT_REQUESTS ".request"
 #define DG_COMMIT_ANSWERS ".answer"

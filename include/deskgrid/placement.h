@@ -1,7 +1,8 @@
 /* Choosing a host for each rank of a parallel program, so that ranks which talk are close.
  *
  * Pure functions: no I/O, no clock, and equal arguments give equal results. Hosts and ranks count
- * from 0. Errors are -EINVAL or -ENOMEM unless stated. docs/placement.md has the text formats. */
+ * from 0, and a function that cannot fail does not check that a host exists. Errors are -EINVAL or
+ * -ENOMEM unless stated. docs/placement.md has the text formats. */
 #ifndef DESKGRID_PLACEMENT_H
 #define DESKGRID_PLACEMENT_H
 

@@ -165,9 +165,8 @@ void dg_letter_free(struct dg_letter *letter);
 /* A relay is an office that all can reach, and that accepts guests. It helps its users to punch
  * holes in NAT, and forwards their sealed datagrams where that fails.
  *
- * This writes the pass for one circle of users, who can reach only
- * each other through it, and may be of any realm. A pass holds for as long as the relay keeps its
- * key and its realm. */
+ * This writes the pass for one circle of users, who can reach only each other through it, and may
+ * be of any realm. A pass holds for as long as the relay keeps its key and its realm. */
 void dg_office_grant_relay(struct dg_office *office, uint64_t circle, char pass[DG_PASS_SIZE]);
 
 /* From now on, stays in touch with that relay in the background. It becomes a peer, but the ends

@@ -2,8 +2,9 @@
  * that are wide enough.
  *
  * No I/O and no clock. Speeds and bandwidths are whole numbers, so that releasing restores them
- * exactly, in any units that the network and its requests share. Errors are -EINVAL or -ENOMEM
- * unless stated. */
+ * exactly, in any units that the network and its requests share. Vertices count from 0, and a
+ * function that cannot fail does not check that one exists. Errors are -EINVAL or -ENOMEM unless
+ * stated. */
 #ifndef DESKGRID_RESERVATION_H
 #define DESKGRID_RESERVATION_H
 

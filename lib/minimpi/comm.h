@@ -38,7 +38,7 @@ int mm_group_compare(const struct mm_group *one, const struct mm_group *other, i
 enum mm_channel {
     MM_MESSAGE_CHANNEL,
     MM_COLLECTIVE_CHANNEL,
-    MM_CREATION_CHANNEL,
+    MM_CREATION_CHANNEL, /* on a performance agent's own communicator, for its signals */
     MM_CHANNELS,
 };
 

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -39,10 +40,11 @@ static uint32_t hash_declarations(const struct dg_process_agent *process)
 
     for (size_t i = 0; i < process->tunable_count; i++) {
         const struct dg_tunable_view *view = &process->tunables[i].view;
-        const int numbers[] = {(int)i, view->low, view->high};
+        char text[DG_TUNING_TEXT_SIZE];
 
+        snprintf(text, sizeof text, "%zu %s %d %d;", i, view->name, view->low, view->high);
         if (view->level == DG_TIER_JOB)
-            hash = dg_hash_bytes(dg_hash_text(hash, view->name), numbers, sizeof numbers);
+            hash = dg_hash_text(hash, text);
     }
     if (process->partition)
         hash =

@@ -147,7 +147,7 @@ class Jobs(SharedPoolCase):
         self.pool.output("cancel", job)
 
     def test_run_fails_if_its_input_cannot_be_read(self) -> None:
-        for path, flags, status in (self.pool.work, os.O_RDONLY, 1), (os.devnull, os.O_WRONLY, 0):
+        for path, flags, status in ("/", os.O_RDONLY, 1), (os.devnull, os.O_WRONLY, 0):
             stdin = os.open(path, flags)
             self.addCleanup(os.close, stdin)
             result = finish(self.pool.start(BIN / "deskgrid", "run", "cat", stdin=stdin))

@@ -1,11 +1,12 @@
 # One target per folder, so that the build enforces the layers.
 
-# dg_add_layer(NAME [USES target...])
-# Makes the static library dg_NAME from this folder's sources, main.c aside. Its headers are
-# included as "NAME/header.h", and only by targets that link to it.
+# dg_add_layer(NAME [PARTS subfolder...] [USES target...])
+# Makes the static library dg_NAME from the sources of this folder and its parts, main.c aside. Its
+# headers are included as "NAME/header.h", and only by targets that link to it.
 function(dg_add_layer name)
-    cmake_parse_arguments(ARG "" "" USES ${ARGN})
-    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    cmake_parse_arguments(ARG "" "" "PARTS;USES" ${ARGN})
+    list(TRANSFORM ARG_PARTS APPEND /*.c)
+    file(GLOB sources CONFIGURE_DEPENDS *.c ${ARG_PARTS})
     list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 
     set(view ${PROJECT_BINARY_DIR}/layers/${name})

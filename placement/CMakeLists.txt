@@ -1,8 +1,4 @@
-dg_add_layer(placement USES dg_base)
-
-# Programs link all of it as one library.
-file(GLOB parts CONFIGURE_DEPENDS best/*.c formats/*.c matchmaking/*.c reservation/*.c)
-target_sources(dg_placement PRIVATE ${parts})
+dg_add_layer(placement PARTS best formats matchmaking reservation USES dg_base)
 
 # Sums marked "omp simd" may be vectorised; no OpenMP library is involved. Without fused
 # multiplications, every machine rounds alike and so finds the same placement.

@@ -1,6 +1,7 @@
 # dg_minimpi is the machinery. The shared library `minimpi` adds MPI's entry points, from api/,
 # and the performance agent that is built on them, from tuning/.
-dg_add_layer(minimpi USES dg_protocol dg_postoffice dg_placement)
+dg_add_layer(minimpi PARTS handles launchers datatypes messages collectives communicators
+    USES dg_protocol dg_postoffice dg_placement)
 
 file(GLOB entry_points CONFIGURE_DEPENDS api/*.c tuning/*.c)
 add_library(minimpi SHARED ${entry_points})

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "minimpi/peer.h"
+#include "minimpi/messages/peer.h"
 #include "protocol/tuning.h"
 
 static void on_piece(void *job, void *peer, const struct dg_piece *piece)

@@ -2,9 +2,9 @@
 #ifndef DESKGRID_MINIMPI_JOB_H
 #define DESKGRID_MINIMPI_JOB_H
 
-#include "minimpi/engine.h"
-#include "minimpi/launcher.h"
-#include "minimpi/network.h"
+#include "minimpi/collectives/network.h"
+#include "minimpi/launchers/launcher.h"
+#include "minimpi/messages/engine.h"
 
 struct mm_job {
     const struct mm_launcher *launcher;

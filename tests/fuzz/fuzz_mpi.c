@@ -3,8 +3,8 @@
 #include <setjmp.h>
 
 #include "fuzz.h"
-#include "minimpi/launcher.h"
-#include "minimpi/peer.h"
+#include "minimpi/launchers/launcher.h"
+#include "minimpi/messages/peer.h"
 
 enum {
     LANES = MM_ANSWER_LANE + 1,

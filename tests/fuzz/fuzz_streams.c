@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "fuzz.h"
-#include "minimpi/launcher.h"
-#include "minimpi/network.h"
+#include "minimpi/collectives/network.h"
+#include "minimpi/launchers/launcher.h"
 #include "protocol/frame.h"
 #include "udpsocket/address.h"
 #include "udpsocket/streams.h"

@@ -4,7 +4,7 @@
 #ifndef DESKGRID_TESTS_MINIMPI_REHEARSAL_H
 #define DESKGRID_TESTS_MINIMPI_REHEARSAL_H
 
-#include "minimpi/schedule.h"
+#include "minimpi/collectives/schedule.h"
 
 struct rehearsal_cost {
     int rounds;         /* the longest chain of messages that wait for each other */

@@ -2,7 +2,7 @@
 #ifndef DESKGRID_TESTS_MINIMPI_REHEARSAL_GRID_H
 #define DESKGRID_TESTS_MINIMPI_REHEARSAL_GRID_H
 
-#include "minimpi/layout.h"
+#include "minimpi/collectives/layout.h"
 
 struct grid_plan {
     int sites, hosts_each, ranks_each;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/prng.h"
-#include "minimpi/plan.h"
+#include "minimpi/collectives/plan.h"
 
 /* A type with padding. */
 typedef struct mm_long_int element;

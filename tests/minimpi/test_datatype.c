@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "minimpi/datatype.h"
+#include "minimpi/datatypes/datatype.h"
 
 #define PLAIN(handle, type) handle, #handle, sizeof(type), sizeof(type)
 #define PAIR(handle, type, pair) handle, #handle, sizeof(type) + sizeof(int), sizeof(struct pair)

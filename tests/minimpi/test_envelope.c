@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "minimpi/envelope.h"
+#include "minimpi/messages/envelope.h"
 
 /* Ranks of different releases meet only if MM_WIRE_NAME is equal, so these bytes go with it. */
 static void the_bytes_are_those_of_the_manual(void **state)

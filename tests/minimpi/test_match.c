@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/prng.h"
-#include "minimpi/match.h"
+#include "minimpi/messages/match.h"
 
 struct item {
     struct mm_label label;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "minimpi/network.h"
+#include "minimpi/collectives/network.h"
 
 enum {
     HOSTS = 6,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "minimpi/op.h"
+#include "minimpi/datatypes/op.h"
 
 static mm_kernel *kernel_of(MPI_Op op, MPI_Datatype datatype)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/prng.h"
-#include "minimpi/plan.h"
+#include "minimpi/collectives/plan.h"
 #include "rehearsal_scenes.h"
 
 #define LAN_US 100

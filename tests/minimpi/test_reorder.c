@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "minimpi/reorder.h"
-#include "minimpi/topology.h"
+#include "minimpi/communicators/reorder.h"
+#include "minimpi/communicators/topology.h"
 #include "testing.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "minimpi/api/collective.h"
 
 #include "minimpi/api/request.h"
-#include "minimpi/run.h"
+#include "minimpi/collectives/run.h"
 
 /* Communicators share groups, so two threads may come here at once. */
 static const struct mm_layout *layout_of(struct mm_group *group)

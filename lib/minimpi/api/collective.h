@@ -5,7 +5,7 @@
 #define DESKGRID_MINIMPI_API_COLLECTIVE_H
 
 #include "minimpi/api/call.h"
-#include "minimpi/plan.h"
+#include "minimpi/collectives/plan.h"
 
 struct mm_collective {
     struct mm_call call;

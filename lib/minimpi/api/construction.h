@@ -3,7 +3,7 @@
 #define DESKGRID_MINIMPI_API_CONSTRUCTION_H
 
 #include "minimpi/api/objects.h"
-#include "minimpi/derived.h"
+#include "minimpi/datatypes/derived.h"
 
 enum mm_argument_role {
     MM_NUMBER_ARGUMENT,

@@ -1,6 +1,6 @@
 /* Questions about datatypes, committing and freeing them, and addresses. */
 #include "minimpi/api/objects.h"
-#include "minimpi/derived.h"
+#include "minimpi/datatypes/derived.h"
 
 /* The parts of a type that are the program's to change. */
 static bool check_own(struct mm_call *call, MPI_Datatype handle, struct mm_type **type)

@@ -2,7 +2,7 @@
 #include <float.h>
 
 #include "minimpi/api/objects.h"
-#include "minimpi/derived.h"
+#include "minimpi/datatypes/derived.h"
 
 struct choice {
     MPI_Datatype datatype;

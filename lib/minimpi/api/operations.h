@@ -2,7 +2,7 @@
 #define DESKGRID_MINIMPI_API_OPERATIONS_H
 
 #include "minimpi/api/call.h"
-#include "minimpi/op.h"
+#include "minimpi/datatypes/op.h"
 
 /* Finds what the operation does to elements of the type. The result outlives MPI_Op_free. */
 bool mm_check_op(struct mm_call *call, MPI_Op handle, const struct mm_type *type,

@@ -1,6 +1,6 @@
 /* Packing by the program: into the form that messages have, or into "external32". */
 #include "minimpi/api/call.h"
-#include "minimpi/external.h"
+#include "minimpi/datatypes/external.h"
 
 struct form {
     size_t (*element_size)(const struct mm_type *type);

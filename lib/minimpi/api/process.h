@@ -2,9 +2,9 @@
 #ifndef DESKGRID_MINIMPI_API_PROCESS_H
 #define DESKGRID_MINIMPI_API_PROCESS_H
 
-#include "minimpi/comm.h"
+#include "minimpi/collectives/memo.h"
+#include "minimpi/communicators/comm.h"
 #include "minimpi/job.h"
-#include "minimpi/memo.h"
 
 enum mm_phase {
     MM_BEFORE_INIT,

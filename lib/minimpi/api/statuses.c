@@ -1,6 +1,6 @@
 /* Reading and writing statuses. */
 #include "minimpi/api/request.h"
-#include "minimpi/derived.h"
+#include "minimpi/datatypes/derived.h"
 
 /* Places in MPI_Status.MPI_internal. */
 enum {

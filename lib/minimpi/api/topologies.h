@@ -3,8 +3,8 @@
 #define DESKGRID_MINIMPI_API_TOPOLOGIES_H
 
 #include "minimpi/api/creation.h"
-#include "minimpi/reorder.h"
-#include "minimpi/topology.h"
+#include "minimpi/communicators/reorder.h"
+#include "minimpi/communicators/topology.h"
 
 /* Also checks the communicator. */
 bool mm_check_topology(struct mm_call *call, MPI_Comm comm, int kind,

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "minimpi/peer.h"
+#include "minimpi/messages/peer.h"
 #include "minimpi/tuning/internal.h"
 
 /* With less of a core than this, it pays to know how much of it goes into waiting. */

@@ -5,7 +5,7 @@
 #ifndef DESKGRID_MINIMPI_TUNING_SIGNALS_H
 #define DESKGRID_MINIMPI_TUNING_SIGNALS_H
 
-#include "minimpi/comm.h"
+#include "minimpi/communicators/comm.h"
 
 enum mm_signal {
     /* The sender is in no meeting after that iteration. Each rank sends it once, as its last. */

@@ -7,6 +7,9 @@
 #include "placement/hosts.h"
 #include "placement/plan.h"
 
+/* DBL_MAX itself would be rounded up to a number that cannot be read back. */
+#define LARGEST_WRITTEN 1.79769313486231e308
+
 /* With all the digits that a double is sure to hold, whatever the locale. */
 static void append_number(struct dg_buffer *out, double value)
 {
@@ -18,7 +21,7 @@ static void append_number(struct dg_buffer *out, double value)
     }
 
     locale_t usual = uselocale(plain);
-    dg_buffer_printf(out, "%.*g", DBL_DIG, value);
+    dg_buffer_printf(out, "%.*g", DBL_DIG, DG_MIN(value, LARGEST_WRITTEN));
     uselocale(usual);
     freelocale(plain);
 }

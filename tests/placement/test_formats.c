@@ -204,6 +204,21 @@ static void a_written_plan_adds_up_repeats_and_costs_bytes_over_bandwidth(void *
     dg_plan_free(plan);
 }
 
+static void the_heaviest_plan_reads_back(void **state)
+{
+    static const char links[] = "0 -> 1 1e308 bytes=1e308\n0 -> 1 1e308 bytes=1e308\n";
+    struct dg_plan *plan, *again;
+    char *text;
+
+    (void)state;
+    assert_int_equal(dg_plan_parse(&plan, links, strlen(links), NULL), 0);
+    assert_int_equal(dg_plan_format(plan, &text, NULL), 0);
+    assert_int_equal(dg_plan_parse(&again, text, strlen(text), NULL), 0);
+    free(text);
+    dg_plan_free(again);
+    dg_plan_free(plan);
+}
+
 static void damaged_text_is_read_or_refused(void **state)
 {
     static const char alphabet[] = "0159,;\"\t\r\n #->.ea\xff";
@@ -238,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_written_table_reads_back_whatever_the_names),
         cmocka_unit_test(stand_ins_follow_changes_to_the_table),
         cmocka_unit_test(a_written_plan_adds_up_repeats_and_costs_bytes_over_bandwidth),
+        cmocka_unit_test(the_heaviest_plan_reads_back),
         cmocka_unit_test(damaged_text_is_read_or_refused),
     };
 

@@ -11,8 +11,9 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "protocol/cards.h"
 #include "protocol/courier.h"
-#include "protocol/home.h"
+#include "protocol/reach.h"
 #include "protocol/token.h"
 
 enum {

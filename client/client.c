@@ -13,7 +13,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/local_login.h"
+#include "protocol/cards.h"
 #include "protocol/home.h"
+#include "protocol/reach.h"
 
 #define CONTACT_CHECK_NS (250 * DG_MS)
 

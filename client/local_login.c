@@ -6,6 +6,7 @@
 #include "base/config.h"
 #include "base/daemon.h"
 #include "base/file.h"
+#include "protocol/cards.h"
 #include "protocol/home.h"
 
 /* In a home: which master `up` has logged it in to, and where that has its state. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "client/ask.h"
+#include "protocol/cards.h"
 #include "protocol/home.h"
 #include "protocol/token.h"
 

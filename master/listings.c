@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "master/internal.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
 #include "scheduler/bag.h"
 
 /* So that the answer fits in one message. */

@@ -18,7 +18,7 @@
 #include "master/advertise.h"
 #include "master/master.h"
 #include "protocol/cache.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
 
 #define SYNOPSIS "--state DIR [OPTION]...\n       deskgrid-master backup FILE | restore FILE | stop"
 #define ABOUT                                                                                      \

@@ -11,7 +11,9 @@
 #include "master/advertise.h"
 #include "master/internal.h"
 #include "postoffice/identity.h"
+#include "protocol/cards.h"
 #include "protocol/home.h"
+#include "protocol/reach.h"
 
 #define LISTEN_SETTING "listen"
 

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "master/internal.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
 
 /* Jobs have the circles of their ids, which start at 1. */
 #define SLAVES_CIRCLE 0

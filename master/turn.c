@@ -5,7 +5,7 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "master/internal.h"
-#include "protocol/home.h"
+#include "protocol/reach.h"
 
 /* A tick that is this late shows that the master has stood still. */
 #define STALL_NS (3 * DG_SECOND)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "protocol/cards.h"
 #include "protocol/home.h"
 
 int dg_known_master_open(struct dg_known_master *known, const char *state,

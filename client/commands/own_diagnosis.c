@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "postoffice/card.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
 
 enum {
     KNOCK_MS = 1500,

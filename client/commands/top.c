@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "commands/commands.h"
 #include "commands/common.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
 #include "views/table.h"
 #include "views/top.h"
 

@@ -16,7 +16,8 @@
 #include "commands/commands.h"
 #include "commands/common.h"
 #include "commands/local_pool.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
+#include "protocol/reach.h"
 #include "protocol/token.h"
 
 enum {

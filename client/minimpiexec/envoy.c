@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
 #include "protocol/rules.h"
 #include "slave/slave.h"
 

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/wire.h"
-#include "protocol/home.h"
+#include "protocol/cards.h"
 
 enum {
     HEADING_SIZE = 4,

@@ -3,7 +3,7 @@
 #include <sodium.h>
 #include <stdio.h>
 
-#include "protocol/home.h"
+#include "protocol/cards.h"
 
 #define HEAD_START_NS (1500 * DG_MS)
 #define FIRST_INTERVAL_NS DG_SECOND

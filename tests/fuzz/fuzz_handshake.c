@@ -7,6 +7,7 @@
 #include "postoffice/datagram.h"
 #include "postoffice/greeting.h"
 #include "postoffice/session.h"
+#include "protocol/cards.h"
 #include "protocol/home.h"
 #include "protocol/token.h"
 #include "udpconfirm/connection.h"

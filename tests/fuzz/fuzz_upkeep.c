@@ -7,8 +7,8 @@
 #include "base/tree.h"
 #include "fuzz.h"
 #include "master/advertise.h"
+#include "protocol/cards.h"
 #include "protocol/hail.h"
-#include "protocol/home.h"
 
 static struct dg_error error;
 

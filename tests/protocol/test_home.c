@@ -4,7 +4,9 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "protocol/cards.h"
 #include "protocol/home.h"
+#include "protocol/reach.h"
 #include "protocol/search.h"
 
 #define KEY "AQAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"

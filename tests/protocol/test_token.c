@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "protocol/cards.h"
 #include "protocol/home.h"
 #include "protocol/token.h"
 #include "scratch.h"

@@ -267,7 +267,7 @@ int dg_on_delivery(struct dg_session *session, struct dg_message *message, struc
         dg_report_accept(session, message, NULL);
         return 0;
     }
-    if (delivery && delivery->report_count > 2 * (size_t)DG_UNIT_LIMIT)
+    if (delivery && delivery->report_count >= 2 * (size_t)DG_UNIT_LIMIT)
         return dg_error_set(error, -EPROTO, "the slave has sent more reports than it has work");
 
     const size_t weight =

@@ -248,7 +248,8 @@ static int find_earlier(struct dg_session *session, const char *ticket, uint64_t
     if (!ticket)
         return -ENOENT;
     if (strlen(ticket) > TICKET_LIMIT)
-        return dg_error_set(error, -EINVAL, "a ticket has at most %d bytes", TICKET_LIMIT);
+        return dg_error_set(error, -EINVAL, "a ticket has at most %d bytes: use a shorter one",
+                            TICKET_LIMIT);
     DG_LIST_EACH (node, &session->master->intakes) {
         const struct dg_intake *intake = DG_OWNER(node, struct dg_intake, node);
         struct dg_live_job *live = intake->live;

@@ -11,7 +11,7 @@
 /* So that the answer fits in one message. */
 enum {
     LATENCY_LIMIT = 65536,
-    DETAIL_LIMIT = 32768, /* ranks, connections and failures in a list of jobs */
+    LABEL_LIMIT = 65536,
 };
 
 static enum dg_slave_state state_of(const struct dg_pool_slave *slave)
@@ -64,6 +64,20 @@ static int by_ends(const void *one, const void *other)
     return order ? order : strverscmp(a->to, b->to);
 }
 
+/* If there are too many, each slave keeps an equal share. Returns a warning, or NULL. */
+static const char *thin_out_labels(const struct dg_slave_views *views)
+{
+    size_t labels = 0;
+
+    for (size_t i = 0; i < views->count; i++)
+        labels += views->items[i].labels.count;
+    if (labels <= LABEL_LIMIT)
+        return NULL;
+    for (struct dg_slave_view *view = views->items; view < views->items + views->count; view++)
+        view->labels.count = DG_MIN(view->labels.count, LABEL_LIMIT / views->count);
+    return "the slaves have too many labels for one list, so only the first of each are shown";
+}
+
 int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct dg_error *error)
 {
     const struct dg_pool *pool = &session->master->scheduler.pool;
@@ -79,7 +93,9 @@ int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct 
             views.items[views.count++] = view_slave(slave, session->master->scheduler.now_ns);
     }
     qsort(views.items, views.count, sizeof *views.items, by_name);
-    return dg_session_reply(session, (struct dg_reply){.slaves = views}, error);
+
+    const struct dg_reply reply = {.warning = thin_out_labels(&views), .slaves = views};
+    return dg_session_reply(session, reply, error);
 }
 
 static void view_legs(const struct dg_pool *pool, const struct dg_post *post, size_t limit,
@@ -100,14 +116,23 @@ int dg_on_latency(struct dg_session *session, struct dg_message *message, struct
     const size_t each = DG_MIN(LATENCY_LIMIT / DG_MAX(survey->present, 1), DG_SURVEY_LEGS);
     struct dg_latency_views views = {
         dg_arena_array(&message->arena, each * survey->present, sizeof *views.items), 0};
+    const char *warning = NULL;
 
     if (!views.items)
         return dg_error_no_memory(error);
-    for (size_t i = 0; i < pool->count && views.count + each <= each * survey->present; i++)
-        if (pool->slaves[i]->presence == DG_PRESENT && dg_survey_post(survey, i))
-            view_legs(pool, dg_survey_post(survey, i), each, &views);
+    for (size_t i = 0; i < pool->count && views.count + each <= each * survey->present; i++) {
+        const struct dg_post *post = dg_survey_post(survey, i);
+
+        if (pool->slaves[i]->presence != DG_PRESENT || !post)
+            continue;
+        view_legs(pool, post, each, &views);
+        if (post->leg_count > each)
+            warning =
+                "the pool is too large for one list, so only some pairs of each slave are shown";
+    }
     qsort(views.items, views.count, sizeof *views.items, by_ends);
-    return dg_session_reply(session, (struct dg_reply){.latencies = views}, error);
+    return dg_session_reply(session, (struct dg_reply){.warning = warning, .latencies = views},
+                            error);
 }
 
 int dg_on_usage(struct dg_session *session, struct dg_message *message, struct dg_error *error)
@@ -118,6 +143,11 @@ int dg_on_usage(struct dg_session *session, struct dg_message *message, struct d
 
     const int rc = dg_store_list_usage(session->master->store, dg_session_user(session),
                                        &message->arena, &reply.usage, error);
+    if (reply.usage.count > DG_USAGE_LISTED) {
+        reply.usage.count = DG_USAGE_LISTED;
+        reply.warning = "there are too many rows for one list, so some are left out: the table "
+                        "'usage' in the master's master.db has them all";
+    }
     return rc < 0 ? rc : dg_session_reply(session, reply, error);
 }
 
@@ -151,7 +181,7 @@ int dg_on_jobs(struct dg_session *session, struct dg_message *message, struct dg
         for (size_t rank = 0; message->jobs.limit > 0 && rank < view->ranks.count; rank++)
             view->ranks.items[rank].connections.count = 0;
         details += count_details(view);
-        if (details > DETAIL_LIMIT)
+        if (details > DG_DETAILS_LISTED)
             view->ranks.count = view->failures.count = 0;
     }
     return rc < 0 ? rc : dg_session_reply(session, (struct dg_reply){.jobs = views}, error);

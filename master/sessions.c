@@ -183,7 +183,8 @@ int dg_session_reply(struct dg_session *session, struct dg_reply reply, struct d
     if (session->outlet.send)
         session->outlet.send(session->outlet.context, &message);
     else if (dg_courier_send(&session->master->courier, session->peer, &message) < 0)
-        return dg_error_set(error, -EMSGSIZE, "the answer is too large for one message");
+        return dg_error_set(error, -EMSGSIZE,
+                            "the answer is too large for one message: ask for less at a time");
     return 0;
 }
 

@@ -36,7 +36,9 @@ static int merge_pins(struct dg_named_values *all, const struct dg_named_values 
         while (at < all->count && strcasecmp(all->items[at].name, pin->name) != 0)
             at++;
         if (at == DG_TUNABLE_LIMIT)
-            return dg_error_set(error, -EINVAL, "a job has at most %d tunables", DG_TUNABLE_LIMIT);
+            return dg_error_set(error, -EINVAL,
+                                "a job has at most %d pins: use a name that 'deskgrid tune' shows",
+                                DG_TUNABLE_LIMIT);
         all->count += at == all->count;
         all->items[at] = (struct dg_named_value){dg_arena_text(arena, pin->name),
                                                  dg_arena_text(arena, pin->value)};
@@ -160,7 +162,8 @@ static int check_pin(const struct dg_tunable_views *tunables, const struct dg_na
     struct dg_pin parsed;
 
     if (strlen(pin->name) >= DG_TUNING_NAME_SIZE || strlen(pin->value) > PIN_VALUE_LIMIT)
-        return dg_error_set(error, -EINVAL, "a name has at most %d bytes, and a value %d",
+        return dg_error_set(error, -EINVAL,
+                            "a pin's name has at most %d bytes, and its value %d: shorten it",
                             DG_TUNING_NAME_SIZE - 1, PIN_VALUE_LIMIT);
     if (tunables->count == 0)
         return 0;

@@ -34,6 +34,8 @@ static int write_reply(struct dg_client *client, struct listing *listing, struct
 
     if (rc < 0)
         return rc;
+    if (reply.reply.warning)
+        dg_client_notice(client, "warning: %s", reply.reply.warning);
     if (listing->as_json)
         write_json(listing, &reply.reply);
     else if (listing->of_bandwidths)

@@ -122,7 +122,8 @@ static int check_reservation(const struct dg_job_spec *spec, struct dg_error *er
     if (dg_spec_reserves(spec) && (ranks > DG_RESERVED_RANK_LIMIT || spec->hosts.count > 0))
         return dg_error_set(
             error, -EINVAL,
-            "a job that needs a speed or a bandwidth has at most %d ranks, and names no hosts",
+            "a job that needs a speed or a bandwidth has at most %d ranks, and names no hosts: "
+            "pick its slaves by a label instead",
             DG_RESERVED_RANK_LIMIT);
     for (size_t i = 0; i < needs->ranks.count; i++)
         if (needs->ranks.items[i].number >= ranks)
@@ -145,17 +146,23 @@ static int check_limits(const struct dg_job_spec *spec, struct dg_error *error)
 {
     const struct {
         size_t value, limit;
-        const char *what;
+        const char *what; /* with the remedy */
     } amounts[] = {
-        {spec->name ? strlen(spec->name) : 0, DG_JOB_NAME_LIMIT, "bytes in its name"},
-        {spec->plan ? strlen(spec->plan) : 0, DG_PLAN_LIMIT, "bytes in its plan"},
-        {spec->needs.cores, DG_SLOT_LIMIT, "cores for a task"},
-        {spec->retries, DG_RETRY_LIMIT, "retries"},
-        {spec->warning_s, DG_WARNING_LIMIT_S, "seconds of warning"},
-        {spec->variants.count, DG_LIST_LIMIT, "platforms"},
-        {spec->needs.labels.count, DG_LIST_LIMIT, "labels"},
-        {spec->needs.software.count, DG_LIST_LIMIT, "programs that it needs"},
-        {spec->after.count, DG_LIST_LIMIT, "jobs to run after"},
+        {spec->name ? strlen(spec->name) : 0, DG_JOB_NAME_LIMIT, "bytes in its name: shorten it"},
+        {spec->plan ? strlen(spec->plan) : 0, DG_PLAN_LIMIT,
+         "bytes in its plan: leave out its lightest links"},
+        {spec->needs.cores, DG_SLOT_LIMIT,
+         "cores for a task: ask for fewer, or make it an MPI job"},
+        {spec->retries, DG_RETRY_LIMIT,
+         "retries: ask for fewer, and use 'deskgrid retry' for more"},
+        {spec->warning_s, DG_WARNING_LIMIT_S,
+         "seconds of warning: ask for less, and commit checkpoints as it runs"},
+        {spec->variants.count, DG_LIST_LIMIT, "platforms: split it"},
+        {spec->needs.labels.count, DG_LIST_LIMIT, "labels: name fewer"},
+        {spec->needs.software.count, DG_LIST_LIMIT,
+         "programs that it needs: have a label stand for them"},
+        {spec->after.count, DG_LIST_LIMIT,
+         "jobs to run after: put a job between that runs after some of them"},
     };
 
     for (size_t i = 0; i < DG_LENGTH(amounts); i++)

@@ -8,8 +8,8 @@ static void forget_attempt(struct dg_job *job)
     struct dg_gang *gang = job->gang;
 
     for (unsigned i = 0; gang->ranks && i < job->spec->mpi.ranks; i++) {
-        dg_arena_free(&gang->ranks[i].report);
-        dg_arena_free(&gang->ranks[i].last_report);
+        dg_arena_free(&gang->ranks[i].connection_arena);
+        dg_arena_free(&gang->ranks[i].flow_arena);
     }
     for (unsigned i = 0; i < gang->share_count; i++) {
         if (!gang->shares[i].is_over)

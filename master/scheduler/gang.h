@@ -23,9 +23,8 @@ struct dg_rank {
     unsigned exit_status;
     bool is_finalizing, has_exited;
     struct dg_connection_views connections;
-    struct dg_arena report; /* which holds them */
-    struct dg_flows flows;  /* in there too, unless they are the last */
-    struct dg_arena last_report;
+    struct dg_flows flows;
+    struct dg_arena connection_arena, flow_arena;
 };
 
 /* How many ranks the pool has room for, once other work has ended. */

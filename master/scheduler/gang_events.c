@@ -110,13 +110,42 @@ static void on_aborted(struct dg_job *job, struct dg_rank *rank, const struct dg
     dg_gang_stop(job, false);
 }
 
-static void on_finalizing(struct dg_job *job, struct dg_rank *rank, struct dg_message *message)
+/* A report may be as large as any message, so only a copy of its start is kept, in place of what
+ * the arena held. Short of memory, that is empty. */
+static void *keep_first(struct dg_arena *arena, const void *items, size_t *count, size_t limit,
+                        size_t size)
+{
+    dg_arena_free(arena);
+
+    void *copy = dg_arena_array(arena, DG_MIN(*count, limit), size);
+    *count = copy ? DG_MIN(*count, limit) : 0;
+    return *count > 0 ? memcpy(copy, items, *count * size) : NULL;
+}
+
+static void keep_flows(struct dg_rank *rank, struct dg_flows flows)
+{
+    flows.items = keep_first(&rank->flow_arena, flows.items, &flows.count, DG_RANK_FLOW_LIMIT,
+                             sizeof *flows.items);
+    rank->flows = flows;
+}
+
+static void on_connections(struct dg_rank *rank, const struct dg_connections *report)
+{
+    struct dg_connection_views views = report->connections;
+
+    views.items = keep_first(&rank->connection_arena, views.items, &views.count,
+                             DG_RANK_CONNECTION_LIMIT, sizeof *views.items);
+    rank->connections = views;
+    if (!rank->is_finalizing)
+        keep_flows(rank, report->flows);
+}
+
+static void on_finalizing(struct dg_job *job, struct dg_rank *rank, struct dg_flows flows)
 {
     if (rank->is_finalizing)
         return;
     rank->is_finalizing = true;
-    rank->last_report = dg_arena_take(&message->arena);
-    rank->flows = message->finalizing.flows;
+    keep_flows(rank, flows);
     if (++job->gang->finalizing == job->spec->mpi.ranks)
         dg_gang_tell_all(job, (struct dg_message){.type = DG_MSG_FINALIZED});
 }
@@ -131,7 +160,7 @@ static void hear_rank(struct dg_job *job, struct dg_rank *rank, struct dg_messag
         on_joined(job, message->rank, message->joined.card);
         break;
     case DG_MSG_FINALIZING:
-        on_finalizing(job, rank, message);
+        on_finalizing(job, rank, message->finalizing.flows);
         break;
     case DG_MSG_ABORTED:
         on_aborted(job, rank, &message->aborted);
@@ -140,12 +169,7 @@ static void hear_rank(struct dg_job *job, struct dg_rank *rank, struct dg_messag
         on_silence(job, rank, message->silence.peer);
         break;
     case DG_MSG_CONNECTIONS:
-        dg_arena_free(&rank->report);
-        rank->report = dg_arena_take(&message->arena);
-        rank->connections = message->connections.connections;
-        rank->connections.count = DG_MIN(rank->connections.count, DG_RANK_CONNECTION_LIMIT);
-        if (!rank->is_finalizing)
-            rank->flows = message->connections.flows;
+        on_connections(rank, &message->connections);
         break;
     case DG_MSG_EXITED:
         on_exited(job, rank, &message->exited);

@@ -1,5 +1,7 @@
 #include "store/jobs.h"
 
+#include <string.h>
+
 #include "store/sql.h"
 
 int dg_store_last_job(struct dg_store *store, uint64_t *id, struct dg_error *error)
@@ -40,11 +42,27 @@ void dg_store_save_job(struct dg_store *store, const struct dg_job_record *recor
            NUMBER(record->progress.attached), NUMBER(view->ended_at), TEXT(progress));
 }
 
-/* From the columns id, status and ended. */
-static int read_view(sqlite3_stmt *row, struct dg_job_view *view, struct dg_arena *arena,
-                     struct dg_error *error)
+/* Leaves the failures and ranks unread, which come last, and may be a megabyte. */
+static int read_summary(sqlite3_stmt *row, struct dg_job_view *view, struct dg_arena *arena,
+                        struct dg_error *error)
 {
-    const int rc = dg_column_record(row, 1, &dg_job_view_schema, view, arena, error);
+    const char *status = dg_column_text(row, 1);
+    const char *tasks = strstr(status, "<tasks ");
+    const char *rest = tasks ? strchr(tasks + 1, '<') : NULL;
+    const char *start =
+        rest ? dg_arena_printf(arena, "%.*s</job>", (int)(rest - status), status) : NULL;
+
+    if (start && dg_record_parse(&dg_job_view_schema, start, view, arena, NULL) == 0)
+        return 0;
+    return dg_column_record(row, 1, &dg_job_view_schema, view, arena, error);
+}
+
+/* From the columns id, status and ended. */
+static int read_view(sqlite3_stmt *row, bool has_details, struct dg_job_view *view,
+                     struct dg_arena *arena, struct dg_error *error)
+{
+    const int rc = has_details ? dg_column_record(row, 1, &dg_job_view_schema, view, arena, error)
+                               : read_summary(row, view, arena, error);
 
     view->id = dg_column_number(row, 0);
     /* Under the first schema, jobs did not outlive their master. */
@@ -65,7 +83,7 @@ static int read_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 
     *record = (struct dg_job_record){.progress = {.attached = dg_column_number(row, 3)}};
 
-    const int rc = read_view(row, &record->view, reading->arena, error);
+    const int rc = read_view(row, true, &record->view, reading->arena, error);
     return rc < 0 ? rc
                   : dg_column_record(row, 4, &dg_progress_schema, &record->progress, reading->arena,
                                      error);
@@ -123,12 +141,33 @@ int dg_store_next_unended(struct dg_store *store, uint64_t *id, struct dg_error 
     return find_id(store, query, id, error);
 }
 
+struct job_list {
+    struct dg_arena *arena;
+    struct dg_job_views *views; /* the newest first */
+    size_t details;
+};
+
 static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 {
-    const struct dg_reading *reading = context;
-    struct dg_job_view *view = DG_ADD_ITEM((struct dg_job_views *)reading->into, reading->arena);
+    struct job_list *list = context;
+    struct dg_job_view *view = DG_ADD_ITEM(list->views, list->arena);
 
-    return view ? read_view(row, view, reading->arena, error) : dg_error_no_memory(error);
+    if (!view)
+        return dg_error_no_memory(error);
+
+    const int rc = read_view(row, list->details <= DG_DETAILS_LISTED, view, list->arena, error);
+    list->details += view->ranks.count + view->failures.count;
+    return rc;
+}
+
+static void reverse(struct dg_job_views *views)
+{
+    for (size_t i = 0; i < views->count / 2; i++) {
+        const struct dg_job_view view = views->items[i];
+
+        views->items[i] = views->items[views->count - 1 - i];
+        views->items[views->count - 1 - i] = view;
+    }
 }
 
 #define OWN_JOBS "WITH own AS NOT MATERIALIZED (SELECT * FROM jobs WHERE ?1 IS NULL OR user = ?1)"
@@ -136,21 +175,22 @@ static int list_job(sqlite3_stmt *row, void *context, struct dg_error *error)
 int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
                        struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error)
 {
-    struct dg_reading reading = {arena, views};
+    struct job_list list = {arena, views, 0};
     const struct dg_query few = {
-        OWN_JOBS
-        "SELECT id, status, ended FROM jobs WHERE id IN ("
-        "  SELECT * FROM (SELECT id FROM own ORDER BY id DESC LIMIT ?2) UNION"
-        "  SELECT * FROM (SELECT id FROM own WHERE NOT ended ORDER BY id LIMIT ?2)) ORDER BY id",
-        WITH(TEXT(user), NUMBER(DG_MIN(limit, DG_JOBS_LISTED / 2))), list_job, &reading};
+        OWN_JOBS "SELECT id, status, ended FROM jobs WHERE id IN ("
+                 "  SELECT * FROM (SELECT id FROM own ORDER BY id DESC LIMIT ?2) UNION"
+                 "  SELECT * FROM (SELECT id FROM own WHERE NOT ended ORDER BY id LIMIT ?2))"
+                 "  ORDER BY id DESC",
+        WITH(TEXT(user), NUMBER(DG_MIN(limit, DG_JOBS_LISTED / 2))), list_job, &list};
     const struct dg_query all = {
-        OWN_JOBS
-        "SELECT * FROM (SELECT id, status, ended FROM own WHERE NOT (attached AND ended) OR"
-        "  id IN (SELECT id FROM own WHERE attached ORDER BY id DESC LIMIT ?2)"
-        "  ORDER BY id DESC LIMIT ?3) ORDER BY id",
-        WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)), list_job, &reading};
+        OWN_JOBS "SELECT id, status, ended FROM own WHERE NOT (attached AND ended) OR"
+                 "  id IN (SELECT id FROM own WHERE attached ORDER BY id DESC LIMIT ?2)"
+                 "  ORDER BY id DESC LIMIT ?3",
+        WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)), list_job, &list};
+    const int rc = dg_sql_each(store, limit > 0 ? few : all, error);
 
-    return dg_sql_each(store, limit > 0 ? few : all, error);
+    reverse(views);
+    return rc;
 }
 
 /* A range of ids, since with an OR the removal of one job would read them all. */
@@ -254,8 +294,8 @@ static int list_usage(sqlite3_stmt *row, void *context, struct dg_error *error)
 int dg_store_list_usage(struct dg_store *store, const char *user, struct dg_arena *arena,
                         struct dg_usage_views *views, struct dg_error *error)
 {
-    const struct dg_query query = {"SELECT * FROM usage WHERE ?1 IS NULL OR user = ?1 LIMIT 65536",
-                                   WITH(TEXT(user)), list_usage,
+    const struct dg_query query = {"SELECT * FROM usage WHERE ?1 IS NULL OR user = ?1 LIMIT ?2",
+                                   WITH(TEXT(user), NUMBER(DG_USAGE_LISTED + 1)), list_usage,
                                    &(struct dg_reading){arena, views}};
 
     return dg_sql_each(store, query, error);

@@ -9,6 +9,8 @@ enum {
     DG_RUNS_KEPT = 1000, /* a job that was `run` goes once this many later jobs have come */
     DG_RUNS_LISTED = 100,
     DG_JOBS_LISTED = 10000,
+    DG_DETAILS_LISTED = 32768, /* ranks, connections and failures in a list of jobs */
+    DG_USAGE_LISTED = 65536,
 };
 
 struct dg_job_record {
@@ -38,7 +40,8 @@ int dg_store_find_ticket(struct dg_store *store, const char *ticket, const char 
 int dg_store_next_unended(struct dg_store *store, uint64_t *id, struct dg_error *error);
 
 /* Oldest first, and only the user's own unless `user` is NULL. A `limit` other than 0 picks that
- * many of the newest, and that many of the oldest that have not ended. */
+ * many of the newest, and that many of the oldest that have not ended. Once the newer
+ * have more than DG_DETAILS_LISTED ranks and failures, the older come without. */
 int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
                        struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error);
 
@@ -53,6 +56,7 @@ int dg_store_clear_rubbish(struct dg_store *store, uint64_t *id, struct dg_error
 
 void dg_store_charge(struct dg_store *store, const char *user, const char *slave,
                      struct dg_charge charge);
+/* Gives one row more than DG_USAGE_LISTED, if there are more. */
 int dg_store_list_usage(struct dg_store *store, const char *user, struct dg_arena *arena,
                         struct dg_usage_views *views, struct dg_error *error);
 

@@ -93,8 +93,11 @@ static bool check_edges(struct mm_call *call, int n, const int *sources, const i
 
     *count = 0;
     for (int i = 0; valid && i < n; i++) {
-        valid = MM_REQUIRE(call, degrees[i] >= 0 && degrees[i] <= EDGE_LIMIT - *count, MPI_ERR_ARG,
-                           "degrees[%d] is %d, which is negative or too large", i, degrees[i]);
+        valid = MM_REQUIRE(call, degrees[i] >= 0, MPI_ERR_ARG,
+                           "degrees[%d] is %d, which is negative", i, degrees[i]) &&
+                MM_REQUIRE(call, degrees[i] <= EDGE_LIMIT - *count, MPI_ERR_ARG,
+                           "the degrees add up to more than %d edges: have other ranks name some",
+                           EDGE_LIMIT);
         *count += valid ? degrees[i] : 0;
     }
     return valid && check_ranks(call, *count, "degrees", destinations, "destinations") &&

@@ -160,7 +160,7 @@ static bool turn(struct dg_loop *loop)
 {
     play.is_turning = true;
 
-    const bool goes_on = script_turn(loop);
+    const bool goes_on = stage_turn(loop);
     play.is_turning = false;
     return goes_on;
 }

@@ -103,7 +103,7 @@ void pool_let_pass(uint64_t ns)
 {
     stage_move_clock(ns);
     for (int i = 0; i < SCRIPT_TURNS; i++)
-        script_turn(&loop);
+        stage_turn(&loop);
 }
 
 void pool_play(struct dg_reader *script)

@@ -2,7 +2,6 @@
 
 #include "fuzz.h"
 #include "postoffice/letter.h"
-#include "stage.h"
 
 struct script_event script_next(struct dg_reader *script)
 {
@@ -29,24 +28,4 @@ void script_deliver(const struct script_event *event, dg_peer from,
         handler->message(context, from, &message, &letter);
         dg_arena_free(&message.arena);
     }
-}
-
-static void stop_loop(void *context)
-{
-    dg_loop_stop(context);
-}
-
-/* Timers that fall due with the one that ends the turn come after it, so if that has not fired,
- * the program has stopped the loop. */
-bool script_turn(struct dg_loop *loop)
-{
-    struct dg_timer timer = {0};
-
-    dg_timer_start(loop, &timer, 0, stop_loop, loop);
-    stage_move_clock(DG_US);
-    require(dg_loop_run(loop) == 0);
-
-    const bool goes_on = !dg_timer_is_started(&timer);
-    dg_timer_stop(&timer);
-    return goes_on;
 }

@@ -22,7 +22,4 @@ struct script_event script_next(struct dg_reader *script);
 void script_deliver(const struct script_event *event, dg_peer from,
                     const struct dg_courier_handler *handler, void *context);
 
-/* Runs one turn of the loop. Returns false if the program has stopped it meanwhile. */
-bool script_turn(struct dg_loop *loop);
-
 #endif

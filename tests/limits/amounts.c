@@ -1,7 +1,10 @@
 /* Asks a library for so much of something: amounts KIND COUNT */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <deskgrid/agent.h>
 #include <deskgrid/matchmaking.h>
@@ -80,6 +83,38 @@ static int greet_all(void)
     return MPI_Finalize();
 }
 
+static void *rest(void *seconds)
+{
+    sleep(*(unsigned *)seconds);
+    return NULL;
+}
+
+/* The main thread is one of them. */
+static int hold_threads(int64_t count, unsigned seconds)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 17);
+    while (--count > 0 && pthread_create(&thread, &small, rest, &seconds) == 0)
+        continue;
+    rest(&seconds);
+    return count > 0;
+}
+
+/* All lead from rank 0 to itself, so that their list takes no memory. */
+static int name_edges(int count)
+{
+    const int *zeros =
+        mmap(NULL, count * sizeof(int), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MPI_Comm graph;
+
+    MPI_Dist_graph_create(MPI_COMM_WORLD, 1, zeros, &count, zeros, MPI_UNWEIGHTED, MPI_INFO_NULL, 0,
+                          &graph);
+    return MPI_Finalize();
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -90,8 +125,14 @@ int main(int argc, char **argv)
         return find_vertices((size_t)count);
     if (strcmp(argv[1], "offers") == 0)
         return match_offers((size_t)count);
+    if (strcmp(argv[1], "threads") == 0)
+        return hold_threads(count, 2);
+    if (strcmp(argv[1], "lasting-threads") == 0)
+        return hold_threads(count, 30);
     MPI_Init(NULL, NULL);
 
+    if (strcmp(argv[1], "edges") == 0)
+        return name_edges((int)count);
     if (strcmp(argv[1], "greetings") == 0)
         return greet_all();
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trials import CappedPool, Result, Word, bound, expect, expect_equal, file_bound, trial
+from trials import BUILD, CappedPool, Result, Word, bound, expect, expect_equal, file_bound, trial
 
 TRUE = '<command program="true"/>'
 
@@ -78,6 +78,13 @@ def outputs(pool: CappedPool, count: int) -> Result:
     return completes(pool, "--output", "*", "sh", "-c", f"seq {count} | xargs touch")
 
 
+def long_outputs(pool: CappedPool, weight: int) -> Result:
+    """Each path has 768 bytes, and so weighs 160 + 1,024."""
+    folder = path_of(762)
+    return completes(pool, "--output", "*", "sh", "-c",
+                     f"mkdir -p {folder}; cd {folder}; seq -f %05g {-(-weight // 1184)} | xargs touch")
+
+
 option("Ranks", "-n", "1 to {n}")
 option("Cores of a task", "--cores", "1 to {n}")
 option("Retries", "--retries", "0 to {n}")
@@ -114,6 +121,8 @@ bound("Inputs for all tasks", lambda pool, n: accepts(pool, "--input", folder_of
 bound("Inputs of single tasks, together", task_inputs, "more than {n} files.*split", heavy=True)
 bound("Outputs of a task, an MPI job or a checkpoint", outputs, "more than {n} outputs: pack",
       far=2, status=1, heavy=True)
+bound("The list of those outputs", long_outputs, "too long: pack", far=2, status=1, spare=1184,
+      heavy=True)
 file_bound("A job file", completes, "job.xml", f"<job>{TRUE}</job>", heavy=True)
 file_bound("A plan in a job", lambda pool, path: completes(pool, "--plan", path, "true"), "plan",
            "0 -> 1\n", heavy=True)
@@ -166,3 +175,12 @@ def skipped_outputs(pool: CappedPool, limit: int) -> None:
         script = f"mkdir -p {path_of(1000)}; cd {path_of(1000)}; seq -f %099g {count} | xargs touch"
         result = pool.deskgrid("run", "--output", "*", "sh", "-c", script)
         expect_equal(result.stderr.count("is longer than"), limit)
+
+
+@trial("Processes and threads of a task", heavy=True)
+def threads(pool: CappedPool, limit: int) -> None:
+    amounts = BUILD / "tests/limits/amounts"
+    expect(completes(pool, amounts, "threads", str(limit)), 0)
+    for count in limit + 1, 4 * limit:
+        expect(completes(pool, amounts, "lasting-threads", str(count)), 1,
+               f"limit of {limit} processes")

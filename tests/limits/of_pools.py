@@ -1,6 +1,7 @@
 """Trials of a pool's members, its queue and its listings."""
 
 import os
+import re
 import xml.etree.ElementTree as tree
 
 from trials import (BIN, BUILD, CappedPool, Result, Word, bound, expect, expect_equal, file_bound,
@@ -52,6 +53,10 @@ bound("Addresses in --advertise",
       lambda pool, n: master_starts(pool, ",".join(f"127.0.0.{i + 1}" for i in range(n))),
       "at most {n} addresses", far=5)
 bound("Text of --advertise", lambda pool, n: master_starts(pool, names_of(n)), "at most {n} bytes")
+bound("--interval of top", lambda pool, n: pool.deskgrid("top", "--once", "--interval", f"{n}s"),
+      "100ms to 1h")
+bound("--time of doctor", lambda pool, n: pool.deskgrid("doctor", "--time", f"{n}m"),
+      "at most {n}m", heavy=True)
 file_bound("A config file", lambda pool, path: slave_starts(pool, "--config", path), "slave.conf",
            "slots = 1\n")
 
@@ -66,6 +71,23 @@ def long_log(pool: CappedPool, limit: int) -> None:
         expect_equal((state / "log.old").exists(), size > limit)
 
 
+@trial("A slave's cache", heavy=True)
+def cache(pool: CappedPool, limit: int) -> None:
+    """The default is only read. A cache of 1 MiB is filled."""
+    def cached_after(*sizes: int) -> int:
+        pool.start_slave("small", "--join", pool.invite("slave"), "--cache", "1", "--label", "small")
+        for size in sizes:
+            (pool.work / "in").write_bytes(os.urandom(size))
+            pool.complete("--label", "small", "--input", "in", "true")
+        pool.stop("small")
+        return sum(path.stat().st_size for path in pool.root.glob("small/cache-1/*"))
+
+    usage = pool.call(BIN / "deskgrid-slave", "--help").stdout
+    assert re.search(rf"--cache .*\b{limit // 2**20}\b", usage), usage
+    expect_equal(cached_after(500_000, 500_000), 1_000_000)
+    assert cached_after(10 * 2**20, *[500_000] * 10) <= 2**20
+
+
 @trial("Jobs of one user, queued or running", heavy=True)
 def full_queue(pool: CappedPool, limit: int) -> None:
     expect(submit_many(pool, limit), 0)
@@ -75,7 +97,7 @@ def full_queue(pool: CappedPool, limit: int) -> None:
     pool.complete("-n", "2", "true")
 
 
-@trial("Connections in status", heavy=True)
+@trial("Connections of a rank in status", heavy=True)
 def many_connections(pool: CappedPool, limit: int) -> None:
     pool.start_slave("wide", "--join", pool.invite("slave"), "--slots", str(3 * limit))
     for ranks in limit + 1, 3 * limit:

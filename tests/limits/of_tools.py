@@ -1,6 +1,6 @@
 """Trials of minimpiexec, deskgrid place, and the libraries that programs link to."""
 
-from trials import BIN, BUILD, CappedPool, Result, bound, expect, file_bound, trial
+from trials import BIN, BUILD, CappedPool, Result, Word, bound, expect, file_bound, padded, trial
 
 AMOUNTS = BUILD / "tests/limits/amounts"
 
@@ -45,6 +45,30 @@ def large_table(pool: CappedPool, limit: int) -> None:
     expect(place(pool, table=("," * (limit - 1) + "1\n") * limit), 0)
     for hosts in limit + 1, 100 * limit:
         expect(place(pool, table="1," * hosts), 2, f"{limit}")
+
+
+@trial("A table or plan for place", heavy=True)
+def large_files(pool: CappedPool, limit: int) -> None:
+    def place_with(table: Word, plan: Word) -> Result:
+        return pool.deskgrid("place", "--latency", table, "--plan", plan, "--method", "random")
+
+    table, plan = pool.write("table", "0\n"), pool.write("plan", "ranks 1\n")
+    for size in limit + 1, 100 * limit:
+        large = padded(pool, "large", "", size, limit)
+        for result in place_with(large, plan), place_with(table, large):
+            expect(result, 2, "larger than the limit of 2 GiB: shorten it")
+    pool.memory_cap = 3 * limit
+    comment = "#" * 4095 + "\n"
+    expect(place_with(table, padded(pool, "large", "ranks 1\n", limit, limit, comment)), 0)
+
+
+@trial("Edges of a distributed graph", heavy=True)
+def edges(pool: CappedPool, limit: int) -> None:
+    """So many take 16 GiB. Under the cap, they get as far as asking for that."""
+    for count, pattern in ((limit, "MPI_ERR_NO_MEM"), (limit + 1, f"{limit} edges: have other"),
+                           (10 * limit, f"{limit} edges: have other")):
+        result = pool.call(AMOUNTS, "edges", str(count))
+        assert result.returncode != 0 and pattern in result.stderr, result
 
 
 @trial("Offers, and requests, in a round of matchmaking", heavy=True)

@@ -1,28 +1,30 @@
-"""Tries each row of docs/limits.md. `Page` and `Quick` are in ctest, and `Heavy` in .ci/run."""
+"""Tries each row of docs/limits.md. The heavy classes are in .ci/run, and the others in ctest."""
 
 import importlib
 import re
 import shutil
+import subprocess
 import tempfile
 import unittest
-from collections.abc import Callable
 from pathlib import Path
 
 from elsewhere import ELSEWHERE
 from page import ROOT, read_rows
-from trials import CPU_CAP_S, MEMORY_CAP, TRIALS, CappedPool
+from trials import BUILD, CPU_CAP_S, MEMORY_CAP, TRIALS, CappedPlace, CappedPool
 
 for registers_trials in "of_jobs", "of_pools", "of_tools":
     importlib.import_module(registers_trials)
 
 ROWS = read_rows()
+PARTS = BUILD / "tests/limits/limits-of-parts"
+WEIGHT_OF_PART = {what: weight for weight, _, what in (
+    line.partition(" ") for line in subprocess.check_output(PARTS, text=True).splitlines())}
 MEMORY_DISK = Path("/dev/shm")
 
 
 class Page(unittest.TestCase):
-    def test_each_row_has_a_test_or_says_that_it_has_none(self) -> None:
-        tried = {row.what for row in ROWS.values() if row.is_tried}
-        self.assertEqual(tried, set(TRIALS) | set(ELSEWHERE))
+    def test_each_row_has_a_test(self) -> None:
+        self.assertCountEqual(ROWS, [*TRIALS, *WEIGHT_OF_PART, *ELSEWHERE])
 
     def test_the_tests_in_other_folders_exist(self) -> None:
         for file, name in ELSEWHERE.values():
@@ -30,18 +32,19 @@ class Page(unittest.TestCase):
 
 
 class OnPool(unittest.TestCase):
-    def try_row(self, pool: CappedPool, what: str) -> None:
+    pool: CappedPool
+
+    def try_row(self, what: str) -> None:
         """Afterwards the master must be the same process, and serve on."""
+        pool = self.pool
         pool.work = Path(tempfile.mkdtemp(dir=pool.root))
         pool.memory_cap, pool.cpu_cap_s = MEMORY_CAP, CPU_CAP_S
-        TRIALS[what].check(pool, ROWS[what].limit)
+        TRIALS[what].check(pool, ROWS[what][0])
         self.assertIsNone(pool.daemons["master"].poll())
         self.assertEqual(pool.output("run", "echo", "alive"), "alive\n")
 
 
 class Quick(OnPool):
-    pool: CappedPool
-
     @classmethod
     def setUpClass(cls) -> None:
         cls.pool = CappedPool("a")
@@ -61,13 +64,30 @@ class Heavy(OnPool):
         self.addCleanup(self.pool.close)
 
 
-def make_test(what: str) -> Callable[[Quick | Heavy], None]:
-    return lambda case: case.try_row(case.pool, what)
+class OnPart(unittest.TestCase):
+    def try_row(self, what: str) -> None:
+        place = CappedPlace()
+        self.addCleanup(place.close)
+        result = place.call(PARTS, what, *map(str, ROWS[what]))
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+
+class QuickParts(OnPart):
+    pass
+
+
+class HeavyParts(OnPart):
+    pass
+
+
+def add_test(case: type[OnPool | OnPart], what: str) -> None:
+    setattr(case, "test_" + re.sub(r"\W+", "_", what.lower()), lambda self: self.try_row(what))
 
 
 for label, each in TRIALS.items():
-    setattr(Heavy if each.is_heavy else Quick, "test_" + re.sub(r"\W+", "_", label.lower()),
-            make_test(label))
+    add_test(Heavy if each.is_heavy else Quick, label)
+for label, weight in WEIGHT_OF_PART.items():
+    add_test(HeavyParts if weight == "heavy" else QuickParts, label)
 
 if __name__ == "__main__":
     unittest.main()

@@ -10,7 +10,7 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 
-from harness import BIN, BUILD, Pool, Process, Result, Word  # noqa: E402
+from harness import BIN, BUILD, Place, Pool, Process, Result, Word  # noqa: E402
 
 __all__ = ["BIN", "BUILD", "TRIALS", "Pool", "Result", "Word"]
 
@@ -20,9 +20,7 @@ REFUSAL_CPU_CAP_S = 3
 FAR = 10
 
 
-class CappedPool(Pool):
-    """Slaves are capped too, and their tasks inherit that."""
-
+class CappedPlace(Place):
     memory_cap = MEMORY_CAP
     cpu_cap_s = CPU_CAP_S
 
@@ -32,6 +30,10 @@ class CappedPool(Pool):
             resource.setrlimit(resource.RLIMIT_CPU, (self.cpu_cap_s, self.cpu_cap_s))
 
         return super().start(*words, home=home, preexec_fn=cap, **options)
+
+
+class CappedPool(CappedPlace, Pool):
+    """Slaves are capped too, and their tasks inherit that."""
 
 
 Check = Callable[[CappedPool, int], None]

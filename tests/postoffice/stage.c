@@ -35,6 +35,25 @@ void stage_move_clock(uint64_t ns)
     stage.now_ns += ns;
 }
 
+static void stop_loop(void *context)
+{
+    dg_loop_stop(context);
+}
+
+/* Timers that fall due with the one that ends the turn come after it, so if that has not fired,
+ * the program has stopped the loop. */
+bool stage_turn(struct dg_loop *loop)
+{
+    struct dg_timer timer = {0};
+
+    dg_timer_start(loop, &timer, 0, stop_loop, loop);
+    stage_move_clock(DG_US);
+
+    const bool goes_on = dg_loop_run(loop) == 0 && !dg_timer_is_started(&timer);
+    dg_timer_stop(&timer);
+    return goes_on;
+}
+
 WRAP(uint64_t, dg_now_ns, void)
 {
     return stage.is_open ? stage.now_ns : __real_dg_now_ns();

@@ -9,9 +9,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/loop.h"
+
 void stage_open(void);
 void stage_close(void);
 bool stage_is_open(void);
 void stage_move_clock(uint64_t ns);
+
+/* Runs one turn of the loop. Returns false if the program has stopped it meanwhile. */
+bool stage_turn(struct dg_loop *loop);
 
 #endif

@@ -9,7 +9,7 @@
 #include <deskgrid/udpsocket.h>
 
 #include "master/beacon.h"
-#include "master/master.h"
+#include "master/insight.h"
 #include "placer/placer.h"
 #include "protocol/cache.h"
 #include "protocol/courier.h"
@@ -20,12 +20,6 @@
 #include "vault/uses.h"
 
 #define DG_ADMIN_NAME "admin"
-
-/* Since the master started. */
-struct dg_totals {
-    uint64_t ended_jobs[DG_JOB_CANCELLED + 1], ended_tasks[DG_JOB_CANCELLED + 1]; /* by state */
-    uint64_t cpu_us, slot_us;
-};
 
 struct dg_master {
     struct dg_loop *loop;
@@ -152,8 +146,6 @@ void dg_master_start_ticking(struct dg_master *master);
 void dg_master_tidy(struct dg_master *master);
 /* Whether it has lately stood still, as when suspended. */
 bool dg_master_has_stalled(const struct dg_master *master);
-/* Seconds since 1970, for display and for tokens; no timer goes by it. */
-uint64_t dg_wall_clock(void);
 
 /* sessions.c */
 extern const struct dg_courier_handler dg_session_handler;
@@ -168,10 +160,6 @@ void dg_session_dismiss(struct dg_session *session, const struct dg_error *error
 void dg_session_hang_up(struct dg_session *session, const char *cause);
 /* NULL for the admin, who sees everyone's jobs. */
 const char *dg_session_user(const struct dg_session *session);
-/* Answers a member who has no connection, by the same rules. Only for a request that changes
- * nothing and is answered at once. */
-int dg_master_answer(struct dg_master *master, const struct dg_member *member,
-                     struct dg_message *request, struct dg_outlet outlet, struct dg_error *error);
 void dg_sessions_free(struct dg_master *master);
 
 /* members.c */

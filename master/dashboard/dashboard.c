@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/prose.h"
+#include "base/tree.h"
 #include "dashboard/internal.h"
 #include "udpsocket/address.h"
 
@@ -57,11 +58,12 @@ static int start(struct dg_dashboard *dashboard, const char *state, const char *
     struct dg_master *master = dashboard->master;
     struct dg_guard *guard = &dashboard->guard;
     struct dg_address address;
-    const int fd = dg_listener_open(master->store, asked, &address, error);
+    char text[DG_ADDRESS_TEXT_SIZE];
+    const int fd = dg_listener_open(dg_master_store(master), asked, &address, error);
     int rc = fd;
 
-    if (rc < 0 || (rc = dg_http_open(&dashboard->server, master->loop, fd, dg_dashboard_serve,
-                                     dashboard, error)) < 0)
+    if (rc < 0 || (rc = dg_http_open(&dashboard->server, dg_master_loop(master), fd,
+                                     dg_dashboard_serve, dashboard, error)) < 0)
         return rc;
     if (asked)
         snprintf(guard->asked_name, sizeof guard->asked_name, "%.*s", (int)strcspn(asked, ":"),
@@ -74,8 +76,8 @@ static int start(struct dg_dashboard *dashboard, const char *state, const char *
                "sessions; /metrics needs the token in %s/" TOKEN_FILE,
                state);
     }
-    dg_log("the dashboard is at http://%s: 'deskgrid dashboard' prints a login link",
-           dg_address_format(&address, master->http));
+    dg_master_set_http(master, dg_address_format(&address, text));
+    dg_log("the dashboard is at http://%s: 'deskgrid dashboard' prints a login link", text);
     return 0;
 }
 
@@ -103,7 +105,7 @@ void dg_dashboard_close(struct dg_dashboard *dashboard)
 {
     if (!dashboard)
         return;
-    *dashboard->master->http = '\0';
+    dg_master_set_http(dashboard->master, "");
     dg_http_close(dashboard->server);
     free(dashboard);
 }

@@ -33,7 +33,7 @@ struct heat_map {
 
 static bool is_connected(const struct dg_pool_slave *slave)
 {
-    return slave && slave->presence == DG_PRESENT && *slave->name;
+    return slave && slave->presence == DG_PRESENT;
 }
 
 static void include(struct heat_map *map, const struct dg_pool_slave *slave)
@@ -130,8 +130,7 @@ static int write_map(struct heat_map *map, const struct dg_rank_views *ranks, st
 int dg_route_heat_map(struct dg_visit *visit, struct dg_error *error)
 {
     struct dg_master *master = visit->dashboard->master;
-    const struct dg_session asker = {.master = master, .member = visit->member};
-    struct heat_map map = {.surveyor = &master->surveyor};
+    struct heat_map map = {.surveyor = dg_master_surveyor(master)};
     struct dg_job_record record = {0};
     struct dg_message query;
     int rc = dg_visit_read_query(visit, "latency", &query, error);
@@ -139,8 +138,8 @@ int dg_route_heat_map(struct dg_visit *visit, struct dg_error *error)
     if (rc < 0)
         return rc;
     if (query.job != 0)
-        rc = dg_session_find_job(&asker, query.job, &query.arena, &record, error);
-    map.row_of = dg_arena_array(&query.arena, master->scheduler.pool.count, sizeof *map.row_of);
+        rc = dg_master_find_job(master, &visit->member, query.job, &query.arena, &record, error);
+    map.row_of = dg_arena_array(&query.arena, map.surveyor->survey.pool->count, sizeof *map.row_of);
     if (rc == 0 && (!map.row_of || write_map(&map, &record.view.ranks, &visit->response->body) < 0))
         rc = dg_error_no_memory(error);
     visit->response->type = "application/octet-stream";

@@ -4,7 +4,7 @@
 
 #include "dashboard/guard.h"
 #include "dashboard/http.h"
-#include "master/internal.h"
+#include "master/insight.h"
 
 #define DG_JSON_TYPE "application/json"
 

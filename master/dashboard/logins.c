@@ -84,8 +84,9 @@ static int describe(struct dg_visit *visit, const char *key)
 int dg_visit_identify(struct dg_visit *visit, struct dg_error *error)
 {
     char text[SESSION_TEXT_SIZE];
-    const int rc = dg_store_find_login(visit->dashboard->master->store, secret_of(visit, text),
-                                       dg_wall_clock(), &visit->member, error);
+    const int rc =
+        dg_store_find_login(dg_master_store(visit->dashboard->master), secret_of(visit, text),
+                            dg_wall_clock(), &visit->member, error);
 
     if (rc == -ENOENT)
         return dg_error_set(error, -ENOKEY, "log in with a link from 'deskgrid dashboard'");
@@ -94,7 +95,7 @@ int dg_visit_identify(struct dg_visit *visit, struct dg_error *error)
 
 int dg_route_log_in(struct dg_visit *visit, struct dg_error *error)
 {
-    struct dg_store *store = visit->dashboard->master->store;
+    struct dg_store *store = dg_master_store(visit->dashboard->master);
     const char *bearer = visit->request->bearer;
     const struct dg_login_secret link = {DG_LOGIN_LINK, bearer ? bearer : ""};
     char cookie[DG_SECRET_TEXT_SIZE];
@@ -125,8 +126,8 @@ int dg_route_session(struct dg_visit *visit, struct dg_error *error)
 int dg_route_log_out(struct dg_visit *visit, struct dg_error *error)
 {
     char text[SESSION_TEXT_SIZE];
-    const int rc =
-        dg_store_drop_login(visit->dashboard->master->store, secret_of(visit, text), error);
+    const int rc = dg_store_drop_login(dg_master_store(visit->dashboard->master),
+                                       secret_of(visit, text), error);
 
     if (rc == 0) {
         set_cookie(visit, "", 0);

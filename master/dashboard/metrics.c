@@ -104,30 +104,14 @@ static void write_slaves(void *sheet, const struct dg_message *message)
     write_each_slave(sheet, &message->reply.slaves);
 }
 
-static void write_jobs(struct sheet *sheet, const struct dg_master *master)
+static void write_jobs(struct sheet *sheet, const struct dg_master_figures *figures)
 {
-    uint64_t jobs[DG_JOB_RUNNING + 1] = {0};
-    uint64_t tasks[DG_JOB_RUNNING + 1] = {0};
-    size_t cursor = 0;
-
-    for (const struct dg_live_job *live; (live = dg_map_next(&master->jobs, &cursor));) {
-        struct dg_arena arena = {0};
-        struct dg_job_view view;
-
-        if (live->is_recorded && !dg_job_has_ended(&live->job) &&
-            dg_job_view(&live->job, &arena, &view) == 0) {
-            jobs[view.state == DG_JOB_RUNNING]++;
-            tasks[DG_JOB_QUEUED] += view.tasks.queued;
-            tasks[DG_JOB_RUNNING] += view.tasks.running;
-        }
-        dg_arena_free(&arena);
-    }
     begin(sheet, "jobs", "gauge", "Jobs that have not ended, by state.");
     for (int state = DG_JOB_QUEUED; state <= DG_JOB_RUNNING; state++)
-        put_count(sheet, "state", dg_job_state_names[state], jobs[state]);
+        put_count(sheet, "state", dg_job_state_names[state], figures->jobs[state]);
     begin(sheet, "tasks", "gauge", "Tasks and ranks that have not ended, by state.");
     for (int state = DG_JOB_QUEUED; state <= DG_JOB_RUNNING; state++)
-        put_count(sheet, "state", dg_job_state_names[state], tasks[state]);
+        put_count(sheet, "state", dg_job_state_names[state], figures->tasks[state]);
 }
 
 static void write_totals(struct sheet *sheet, const struct dg_totals *totals)
@@ -144,26 +128,25 @@ static void write_totals(struct sheet *sheet, const struct dg_totals *totals)
     put(sheet, (double)totals->slot_us / 1e6);
 }
 
-static void write_master(struct sheet *sheet, const struct dg_dashboard *dashboard)
+static void write_master(struct sheet *sheet, const struct dg_master_figures *figures,
+                         uint64_t started_at)
 {
-    const struct dg_master *master = dashboard->master;
-    struct dg_office_stats drops = {0};
+    const struct dg_office_stats *drops = &figures->drops;
 
-    dg_office_stats(master->courier.office, &drops);
     begin(sheet, "build_info", "gauge", "The master's release.");
     put_count(sheet, "version", DG_VERSION, 1);
     begin(sheet, "master_start_time_seconds", "gauge", "When the master started, since 1970.");
-    put(sheet, (double)dashboard->started_at);
+    put(sheet, (double)started_at);
     begin(sheet, "master_cpu_seconds_total", "counter", "Processor time that the master has used.");
     put(sheet, (double)dg_process_cpu_ns() / DG_SECOND);
     begin(sheet, "master_store_failing", "gauge", "Whether the master cannot write its database.");
-    put(sheet, dg_store_is_failing(master->store));
+    put(sheet, figures->is_store_failing);
     begin(sheet, "master_drops_total", "counter", "What the master has dropped unread, by kind.");
-    put_count(sheet, "kind", "stray_datagram", drops.stray_datagrams);
-    put_count(sheet, "kind", "damaged_datagram", drops.damaged_datagrams);
-    put_count(sheet, "kind", "replayed_datagram", drops.replayed_datagrams);
-    put_count(sheet, "kind", "refused_handshake", drops.refused_handshakes);
-    put_count(sheet, "kind", "malformed_letter", drops.malformed_letters);
+    put_count(sheet, "kind", "stray_datagram", drops->stray_datagrams);
+    put_count(sheet, "kind", "damaged_datagram", drops->damaged_datagrams);
+    put_count(sheet, "kind", "replayed_datagram", drops->replayed_datagrams);
+    put_count(sheet, "kind", "refused_handshake", drops->refused_handshakes);
+    put_count(sheet, "kind", "malformed_letter", drops->malformed_letters);
 }
 
 int dg_route_metrics(struct dg_visit *visit, struct dg_error *error)
@@ -176,10 +159,12 @@ int dg_route_metrics(struct dg_visit *visit, struct dg_error *error)
 
     if (rc < 0)
         return rc;
+
+    const struct dg_master_figures figures = dg_master_figures(master);
     visit->response->type = "text/plain; version=0.0.4; charset=utf-8";
-    write_master(&sheet, visit->dashboard);
-    write_jobs(&sheet, master);
-    write_totals(&sheet, &master->totals);
+    write_master(&sheet, &figures, visit->dashboard->started_at);
+    write_jobs(&sheet, &figures);
+    write_totals(&sheet, &figures.totals);
     rc = dg_master_answer(master, &any_user, &question, (struct dg_outlet){write_slaves, &sheet},
                           error);
     dg_arena_free(&question.arena);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/tree.h"
 #include "dashboard/internal.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyz0123456789_"

@@ -76,6 +76,8 @@ static int serve(const struct settings *settings, struct dg_error *error)
         dg_daemon_announce();
         rc = dg_loop_run_until(&loop, signal_fd, error);
     }
+    if (rc == 0)
+        rc = dg_master_check(master, error);
     dg_dashboard_close(dashboard);
     dg_master_close(master);
     dg_loop_free(&loop);

@@ -25,6 +25,9 @@ struct dg_master_options {
 int dg_master_open(struct dg_master **out, struct dg_loop *loop,
                    const struct dg_master_options *options, struct dg_error *error);
 
+/* A master that cannot go on stops the loop. Then this says why. */
+int dg_master_check(const struct dg_master *master, struct dg_error *error);
+
 /* Accepts NULL. */
 void dg_master_close(struct dg_master *master);
 

@@ -35,11 +35,22 @@ static bool commit(struct dg_master *master)
     struct dg_error error;
     const int rc = dg_store_commit(master->store, was_failing && is_any_job_ending(master), &error);
 
-    if (rc < 0 && !was_failing)
+    if (dg_store_has_lost_changes(master->store))
+        dg_loop_stop(master->loop);
+    else if (rc < 0 && !was_failing)
         dg_log("%s; slaves keep their results until then", error.text);
     if (rc == 0 && was_failing)
         dg_log("the database can be written again");
     return rc == 0;
+}
+
+int dg_master_check(const struct dg_master *master, struct dg_error *error)
+{
+    if (!dg_store_has_lost_changes(master->store))
+        return 0;
+    return dg_error_set(error, -ENOMEM,
+                        "the master has run out of memory for its database, and stops: all that it "
+                        "has confirmed is stored, so start it again");
 }
 
 static void settle(struct dg_master *master)

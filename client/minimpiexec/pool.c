@@ -54,7 +54,8 @@ static void *serve(void *context)
     struct dg_private_pool *pool = context;
     struct dg_error error;
 
-    if (dg_loop_run_until(&pool->loop, pool->stop_fds[0], &error) < 0)
+    if (dg_loop_run_until(&pool->loop, pool->stop_fds[0], &error) < 0 ||
+        dg_master_check(pool->master, &error) < 0)
         dg_log_error(&error);
     else if (pool->slave && dg_slave_failure(pool->slave))
         dg_log_error(dg_slave_failure(pool->slave));

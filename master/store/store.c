@@ -26,6 +26,7 @@ struct dg_store {
     /* For each change: a struct dg_query, and then each struct dg_value followed by its bytes. */
     struct dg_buffer changes;
     size_t mark;
+    bool has_gap_before_mark;
     struct dg_buffer xml[2];
     bool is_failing, has_reserve;
     char reserve[PATH_MAX]; /* "" in memory */
@@ -240,6 +241,7 @@ void dg_store_begin(struct dg_store *store)
     if (store->complete)
         store->complete(store->context);
     store->mark = store->changes.size;
+    store->has_gap_before_mark = store->changes.failed;
 }
 
 int dg_store_end(struct dg_store *store, bool is_urgent, struct dg_error *error)
@@ -252,7 +254,8 @@ int dg_store_end(struct dg_store *store, bool is_urgent, struct dg_error *error)
         rc = store->changes.failed ? dg_error_no_memory(error)
                                    : write_sparingly(store, store->mark, true, error);
     store->changes.size = store->mark;
-    store->is_failing = store->mark > 0;
+    store->changes.failed = store->has_gap_before_mark;
+    store->is_failing = !dg_store_is_settled(store);
     return rc;
 }
 
@@ -270,6 +273,11 @@ bool dg_store_is_settled(const struct dg_store *store)
 bool dg_store_is_failing(const struct dg_store *store)
 {
     return store->is_failing;
+}
+
+bool dg_store_has_lost_changes(const struct dg_store *store)
+{
+    return store->changes.failed;
 }
 
 static bool make_reserve(const char *path)
@@ -376,6 +384,8 @@ const char *dg_sql_xml(struct dg_store *store, int slot, const char *name,
 {
     struct dg_buffer *xml = &store->xml[slot];
 
+    if (xml->failed)
+        dg_buffer_free(xml);
     dg_buffer_consume(xml, xml->size);
     dg_record_write_xml(xml, name, schema, NULL, record);
     store->changes.failed |= xml->failed;

@@ -28,6 +28,9 @@ void dg_store_close(struct dg_store *store);
 /* Whether all changes are committed; and whether the last commit has failed. */
 bool dg_store_is_settled(const struct dg_store *store);
 bool dg_store_is_failing(const struct dg_store *store);
+/* Whether memory has run out for a change outside dg_store_begin and _end. Then no commit can
+ * succeed again: only what is on disk is consistent. */
+bool dg_store_has_lost_changes(const struct dg_store *store);
 
 /* What ends work `is_urgent`, and may use disk space that is kept in reserve for that. */
 int dg_store_commit(struct dg_store *store, bool is_urgent, struct dg_error *error);

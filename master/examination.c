@@ -20,8 +20,8 @@ struct asker {
 };
 
 struct subject {
-    const struct dg_pool_slave *slave;
-    dg_peer peer; /* when the examination began */
+    struct dg_pool_slave *slave; /* pinned */
+    dg_peer peer;                /* when the examination began */
 };
 
 struct dg_examination {
@@ -29,6 +29,7 @@ struct dg_examination {
     uint64_t serial, start_ns;
     struct dg_arena arena;
     struct dg_rota rota;
+    size_t last_host;
     struct subject *subjects; /* by host */
     struct dg_map by_id;      /* the same, by their slaves' ids */
     struct dg_map askers;     /* by peer */
@@ -41,6 +42,8 @@ void dg_examination_free(struct dg_examination *exam)
         return;
     exam->master->examination = NULL;
     exam->master->surveyor.is_paused = false;
+    for (size_t i = DG_MASTER_HOST + 1; i <= exam->last_host; i++)
+        exam->subjects[i].slave->pins--;
     dg_timer_stop(&exam->tick);
     dg_map_free(&exam->by_id);
     dg_map_free(&exam->askers);
@@ -95,9 +98,15 @@ static bool list_hosts(struct dg_examination *exam, uint64_t end_ns)
     exam->subjects = dg_arena_array(&exam->arena, pool->count + 1, sizeof *exam->subjects);
     if (!hosts || !exam->subjects)
         return false;
-    for (size_t i = 0; i < pool->count; i++)
-        if (*pool->slaves[i]->name)
-            exam->subjects[count++] = (struct subject){pool->slaves[i], pool->slaves[i]->peer};
+    for (size_t i = 0; i < pool->count; i++) {
+        struct dg_pool_slave *slave = pool->slaves[i];
+
+        if (dg_slave_is_listed(slave)) {
+            exam->subjects[count++] = (struct subject){slave, slave->peer};
+            slave->pins++;
+        }
+    }
+    exam->last_host = count - 1;
     qsort(exam->subjects + 1, count - 1, sizeof *exam->subjects, by_name);
     hosts[DG_MASTER_HOST] = describe_master(exam->master);
     for (size_t i = DG_MASTER_HOST + 1; i < count; i++) {

@@ -89,7 +89,7 @@ int dg_on_slaves(struct dg_session *session, struct dg_message *message, struct 
     for (size_t i = 0; i < pool->count; i++) {
         const struct dg_pool_slave *slave = pool->slaves[i];
 
-        if (*slave->name)
+        if (dg_slave_is_listed(slave))
             views.items[views.count++] = view_slave(slave, session->master->scheduler.now_ns);
     }
     qsort(views.items, views.count, sizeof *views.items, by_name);

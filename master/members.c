@@ -122,7 +122,8 @@ static void shut_out_revoked(struct dg_master *master, const struct dg_member_vi
             dg_store_find_member(master->store, session->key, &member, NULL) == -ENOENT)
             dg_session_dismiss(session, &error);
     for (size_t i = 0; i < pool->count; i++)
-        if (*pool->slaves[i]->name && !dg_store_has_member(master->store, pool->slaves[i]->id))
+        if (dg_slave_is_listed(pool->slaves[i]) &&
+            !dg_store_has_member(master->store, pool->slaves[i]->id))
             dg_master_retire(master, pool->slaves[i], "was revoked");
 }
 

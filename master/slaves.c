@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "master/internal.h"
+#include "postoffice/guard.h"
 #include "protocol/cards.h"
 
 /* Jobs have the circles of their ids, which start at 1. */
@@ -141,9 +142,19 @@ void dg_master_retire(struct dg_master *master, struct dg_pool_slave *slave, con
 {
     slave->presence = DG_LOST;
     dg_scheduler_lose(&master->scheduler, slave, cause);
-    *slave->name = '\0';
-    dg_slave_forget_description(slave);
     dg_survey_forget(&master->surveyor.survey, slave);
+    dg_pool_retire(&master->scheduler.pool, slave);
+}
+
+/* Returns whether it was one. */
+static bool forget_temporary(struct dg_master *master, const struct dg_pool_slave *slave)
+{
+    char key[DG_KEY_TEXT_SIZE];
+
+    if (!dg_store_forget_temporary(master->store, slave->id, key))
+        return false;
+    dg_office_remove_member(master->courier.office, key);
+    return true;
 }
 
 static void make_way_for(struct dg_session *session, struct dg_pool_slave *slave)
@@ -154,8 +165,10 @@ static void make_way_for(struct dg_session *session, struct dg_pool_slave *slave
     struct dg_session *earlier = dg_map_get(&master->sessions, slave->peer);
     struct dg_error error;
 
-    if (namesake && namesake != slave)
+    if (namesake && namesake != slave) {
+        forget_temporary(master, namesake);
         dg_master_retire(master, namesake, "was replaced");
+    }
     if (earlier == session) { /* it took its connection for lost */
         dg_session_lose_slave(session, "has started afresh", true);
     } else if (earlier) {
@@ -235,7 +248,7 @@ static void await(struct dg_pool_slave *slave)
 
 static void give_up(struct dg_master *master, struct dg_pool_slave *slave, const char *cause)
 {
-    if (dg_store_forget_temporary(master->store, slave->id))
+    if (forget_temporary(master, slave))
         dg_master_retire(master, slave, cause);
     else
         dg_scheduler_lose(&master->scheduler, slave, cause);

@@ -64,6 +64,7 @@ void dg_contact_free(struct dg_contact *contact)
         dg_line_free(contact->line, -ESHUTDOWN);
     if (contact->desk_state)
         office->desk->free_contact(contact);
+    dg_party_forget(contact);
     dg_map_remove(&office->contacts, contact->id);
     if (contact->is_guest)
         office->guest_count--;

@@ -84,11 +84,29 @@ void dg_party_leave(struct dg_contact *contact)
     contact->party->count--;
 }
 
+static void free_if_unused(struct dg_office *office, const struct dg_party *party,
+                           const uint8_t key[DG_KEY_SIZE])
+{
+    if (party->is_revoked && party->references == 0)
+        free(dg_map_remove(&office->parties.members, dg_office_hash_key(office, key)));
+}
+
+void dg_party_forget(struct dg_contact *contact)
+{
+    if (!contact->party)
+        return;
+    contact->party->references--;
+    free_if_unused(contact->office, contact->party, contact->key);
+    contact->party = NULL;
+}
+
 static void join(struct dg_contact *contact, struct dg_party *party)
 {
     dg_party_leave(contact);
     dg_mailbox_move(contact, &party->pile);
+    dg_party_forget(contact);
     contact->party = party;
+    party->references++;
     dg_list_append(&party->contacts, &contact->in_party);
     party->count++;
     dg_link_limit_lanes(contact->line->connection.link,
@@ -214,7 +232,9 @@ void dg_office_remove_member(struct dg_office *office, const char *key)
     dg_engine_lock(office->engine);
 
     struct dg_party *party = find_member(office, bytes);
-    if (party)
+    if (party) {
         party->is_revoked = true;
+        free_if_unused(office, party, bytes);
+    }
     dg_engine_unlock(office->engine);
 }

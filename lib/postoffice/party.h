@@ -22,10 +22,11 @@ struct dg_pile {
     size_t cost;               /* of those, and of the ones that are arriving */
 };
 
-/* It lasts as long as the office. */
+/* A member's lasts until it is revoked, and all its contacts are freed. */
 struct dg_party {
     struct dg_list contacts; /* those that have a line, the oldest first */
     size_t count;
+    size_t references; /* also of contacts whose lines have ended: they may have letters here */
     bool is_revoked;
     struct dg_pile pile;
 };
@@ -46,6 +47,8 @@ bool dg_parties_admit(const struct dg_office *office, const uint8_t key[DG_KEY_S
 /* For any contact whose line has just been made, by that path, or is about to go. */
 void dg_party_enter(struct dg_contact *contact, const struct dg_path *path);
 void dg_party_leave(struct dg_contact *contact);
+/* For any contact that is being freed, after its letters. */
+void dg_party_forget(struct dg_contact *contact);
 /* It has shown a pass for the relay. */
 void dg_party_note_pass(struct dg_contact *contact);
 

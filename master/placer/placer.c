@@ -137,6 +137,8 @@ void dg_placer_abandon(struct dg_placer *placer)
     atomic_store(&placer->is_abandoned, true);
     dg_timer_stop(&placer->timer);
     dg_errand_abandon(&placer->errand);
+    for (size_t i = 0; placer->request.openings && i < placer->request.count; i++)
+        placer->request.openings[i].slave->pins--;
     dg_booking_free(&placer->booking);
     dg_chart_release(placer->chart);
     dg_arena_free(&placer->arena);
@@ -262,6 +264,8 @@ static void copy_request(struct dg_placer *placer, const struct dg_placement_req
     placer->request = *request;
     placer->request.openings =
         copy_items(arena, request->openings, request->count, sizeof *request->openings);
+    for (size_t i = 0; placer->request.openings && i < request->count; i++)
+        request->openings[i].slave->pins++;
     placer->spec = (struct dg_job_spec){
         .placement = dg_arena_text(arena, spec->placement ? spec->placement : "best"),
         .mpi = spec->mpi,

@@ -155,7 +155,7 @@ bool dg_bag_wants_records(const struct dg_job *job)
 static bool shuns(const struct dg_job *job, const struct dg_task *task,
                   const struct dg_pool_slave *slave)
 {
-    return task->failed_on == slave && task->shuns_until_ns > job->scheduler->now_ns;
+    return task->failed_on == slave->id && task->shuns_until_ns > job->scheduler->now_ns;
 }
 
 /* Gives a waiting task, or NULL for a fresh one; returns false if there is neither. */
@@ -335,7 +335,7 @@ void dg_bag_follow_up(struct dg_job *job)
     char reason[DG_REASON_SIZE];
 
     if (bar && unfinished(bag) > 0) {
-        snprintf(reason, sizeof reason, "no slave can run it: on slave %s it %s", bar->slave->name,
+        snprintf(reason, sizeof reason, "no slave can run it: on slave %s it %s", bar->slave,
                  bar->problem);
         stop(job, DG_CANNOT_RUN, reason, false);
     }

@@ -12,9 +12,9 @@
 struct dg_task {
     struct dg_list node; /* while it waits */
     unsigned index, attempt, failures, faults;
-    unsigned claims;   /* two while a straggler is run twice */
-    bool has_had_twin; /* since it was last queued */
-    struct dg_pool_slave *failed_on;
+    unsigned claims;          /* two while a straggler is run twice */
+    bool has_had_twin;        /* since it was last queued */
+    uint64_t failed_on;       /* the id of a slave, or 0 */
     uint64_t shuns_until_ns;  /* that slave */
     uint64_t successes_there; /* when it failed */
     uint64_t lost_on;         /* the id of a slave that may yet come back with it */

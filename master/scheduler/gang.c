@@ -14,6 +14,7 @@ static void forget_attempt(struct dg_job *job)
     for (unsigned i = 0; i < gang->share_count; i++) {
         if (!gang->shares[i].is_over)
             dg_job_hold(job, gang->shares[i].slave, -(int)gang->shares[i].ranks);
+        gang->shares[i].slave->pins--;
         dg_arena_free(&gang->shares[i].arena);
     }
     dg_arena_free(&gang->arena);
@@ -48,6 +49,7 @@ static void seat_rank(struct dg_job *job, unsigned rank, struct dg_pool_slave *s
     if (!share) {
         share = &gang->shares[gang->share_count++];
         share->slave = slave;
+        slave->pins++;
         gang->open_shares++;
     }
     share->ranks++;

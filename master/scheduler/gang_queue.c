@@ -51,8 +51,8 @@ void dg_gang_review_queued(struct dg_job *job)
     const uint64_t room = must_fit ? capacity(job) : UINT64_MAX;
 
     if (bar) {
-        dg_job_fail(job, DG_CANNOT_RUN, "too few slaves can run it: on slave %s it %s",
-                    bar->slave->name, bar->problem);
+        dg_job_fail(job, DG_CANNOT_RUN, "too few slaves can run it: on slave %s it %s", bar->slave,
+                    bar->problem);
     } else if (room < job->spec->mpi.ranks) {
         fail_as_too_large(job, room);
     } else if (job->is_ready && !job->gang->knows_it_waits && !scheduler->is_placing &&

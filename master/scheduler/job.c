@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "protocol/schema_table.h"
@@ -267,10 +268,10 @@ void dg_job_bar(struct dg_job *job, const struct dg_pool_slave *slave, const cha
         return;
     }
     *bar = (struct dg_bar){
-        .slave = slave,
         .until_ns = job->scheduler->now_ns + (is_unloadable ? UNLOADABLE_BAR_NS : BAR_NS),
         .is_unloadable = is_unloadable,
     };
+    memcpy(bar->slave, slave->name, sizeof bar->slave);
     snprintf(bar->problem, sizeof bar->problem, "%s", problem);
     watch(job);
     job->scheduler->has_news = true;
@@ -290,7 +291,7 @@ const struct dg_bar *dg_job_loads_nowhere(const struct dg_job *job)
 
         if (bar && bar->is_unloadable)
             found = bar;
-        else if ((slave->presence != DG_LOST || (has_loaded && *slave->name)) &&
+        else if ((slave->presence != DG_LOST || (has_loaded && dg_slave_is_listed(slave))) &&
                  dg_job_fits(job, slave))
             room += dg_slave_room(slave, job->spec, (struct dg_portion){0});
     }

@@ -37,7 +37,7 @@ struct dg_task_record {
 
 /* Why a job is kept off a slave. */
 struct dg_bar {
-    const struct dg_pool_slave *slave;
+    char slave[DG_NAME_LIMIT + 1];
     uint64_t until_ns;
     bool is_unloadable;
     char problem[300];

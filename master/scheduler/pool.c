@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 
 #define FIRST_BENCHING_NS (60 * DG_SECOND)
 
@@ -19,40 +20,90 @@ void dg_pool_init(struct dg_pool *pool)
 {
     *pool = (struct dg_pool){0};
     dg_list_init(&pool->vacant);
+    dg_list_init(&pool->retired);
+}
+
+static void forget_description(struct dg_pool_slave *slave)
+{
+    dg_arena_free(&slave->facts);
+    free(slave->software);
+    slave->software = NULL;
+    slave->software_count = 0;
+    slave->machine = (struct dg_machine){0};
+    slave->is_described = false;
 }
 
 void dg_pool_free(struct dg_pool *pool)
 {
     for (size_t i = 0; i < pool->count; i++)
-        dg_slave_forget_description(pool->slaves[i]);
+        forget_description(pool->slaves[i]);
     dg_map_free(&pool->by_id);
     dg_arena_free(&pool->arena);
 }
 
-struct dg_pool_slave *dg_pool_get(struct dg_pool *pool, uint64_t id)
+static void clear_entry(struct dg_pool_slave *slave, uint64_t id, size_t index)
 {
-    struct dg_pool_slave *slave = dg_map_get(&pool->by_id, id);
-    if (slave)
-        return slave;
-
-    struct dg_pool_slave **slaves =
-        dg_arena_extend(&pool->arena, pool->slaves, pool->count, sizeof *slaves);
-    slave = dg_arena_array(&pool->arena, 1, sizeof *slave);
-    if (!slaves || !slave || dg_map_put(&pool->by_id, id, slave) < 0)
-        return NULL;
-    slave->id = id;
-    slave->index = pool->count;
+    *slave = (struct dg_pool_slave){.id = id, .index = index};
+    dg_list_init(&slave->retirement);
     dg_list_init(&slave->vacancy);
     dg_list_init(&slave->stints);
+}
+
+static struct dg_pool_slave *add_entry(struct dg_pool *pool, uint64_t id)
+{
+    struct dg_pool_slave **slaves =
+        dg_arena_extend(&pool->arena, pool->slaves, pool->count, sizeof *slaves);
+    struct dg_pool_slave *slave = dg_arena_array(&pool->arena, 1, sizeof *slave);
+
+    if (!slaves || !slave || dg_map_put(&pool->by_id, id, slave) < 0)
+        return NULL;
+    clear_entry(slave, id, pool->count);
     slaves[pool->count++] = slave;
     pool->slaves = slaves;
     return slave;
 }
 
+static struct dg_pool_slave *reuse_entry(struct dg_pool *pool, struct dg_pool_slave *slave,
+                                         uint64_t id)
+{
+    if (dg_map_put(&pool->by_id, id, slave) < 0)
+        return NULL;
+    dg_map_remove(&pool->by_id, slave->id);
+    dg_list_remove(&slave->retirement);
+    clear_entry(slave, id, slave->index);
+    return slave;
+}
+
+struct dg_pool_slave *dg_pool_get(struct dg_pool *pool, uint64_t id)
+{
+    struct dg_pool_slave *slave = dg_map_get(&pool->by_id, id);
+
+    if (slave)
+        return slave;
+    DG_LIST_EACH (node, &pool->retired) {
+        slave = DG_OWNER(node, struct dg_pool_slave, retirement);
+        if (slave->pins == 0)
+            return reuse_entry(pool, slave, id);
+    }
+    return add_entry(pool, id);
+}
+
+void dg_pool_retire(struct dg_pool *pool, struct dg_pool_slave *slave)
+{
+    forget_description(slave);
+    if (dg_list_is_empty(&slave->retirement))
+        dg_list_append(&pool->retired, &slave->retirement);
+}
+
+bool dg_slave_is_listed(const struct dg_pool_slave *slave)
+{
+    return *slave->name && dg_list_is_empty(&slave->retirement);
+}
+
 struct dg_pool_slave *dg_pool_find_name(const struct dg_pool *pool, const char *name)
 {
     for (size_t i = 0; i < pool->count; i++)
-        if (strcmp(pool->slaves[i]->name, name) == 0)
+        if (strcmp(pool->slaves[i]->name, name) == 0 && dg_slave_is_listed(pool->slaves[i]))
             return pool->slaves[i];
     return NULL;
 }
@@ -103,27 +154,14 @@ int dg_slave_describe(struct dg_pool_slave *slave, const struct dg_hello *hello)
     slave->dedicated = hello->dedicated;
     slave->is_temporary = hello->temporary;
     slave->is_described = true;
+    dg_list_remove(&slave->retirement);
     return dg_slave_set_condition(slave, &hello->condition);
 }
 
-void dg_slave_forget_description(struct dg_pool_slave *slave)
-{
-    dg_arena_free(&slave->facts);
-    free(slave->software);
-    slave->software = NULL;
-    slave->software_count = 0;
-    slave->machine = (struct dg_machine){0};
-    slave->is_described = false;
-}
-
-/* FNV-1a. A slave that forges a collision gains only what it could have claimed outright. */
+/* A slave that forges a collision gains only what it could have claimed outright. */
 static uint64_t hash_name(const char *name, size_t size)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ (unsigned char)name[i]) * UINT64_C(0x100000001b3);
-    return hash;
+    return dg_hash_bytes(DG_HASH_START, name, size);
 }
 
 static int by_value(const void *one, const void *other)

@@ -19,14 +19,16 @@ struct dg_portion {
     uint64_t kb_per_s;
 };
 
-/* Lives as long as the pool. */
+/* Once it is retired, and nothing pins it, its entry and its index go to the next that comes. */
 struct dg_pool_slave {
     uint64_t id;
     size_t index;
+    unsigned pins;             /* of those who keep a pointer to it even after it is lost */
+    struct dg_list retirement; /* on the pool's `retired` */
     enum dg_presence presence;
     uint64_t awaited_until_ns;
     dg_peer peer;                 /* while it is present */
-    char name[DG_NAME_LIMIT + 1]; /* "" once it is revoked, or another has taken its name */
+    char name[DG_NAME_LIMIT + 1]; /* "" if only its work is on record */
     char card[DG_CARD_SIZE];
     char host[DG_NAME_LIMIT + 1];
 
@@ -60,6 +62,7 @@ struct dg_pool {
     struct dg_map by_id;
     struct dg_list vacant; /* those that are present and have a free slot */
     uint64_t vacancies;
+    struct dg_list retired;
     struct dg_arena arena;
 };
 
@@ -68,17 +71,22 @@ void dg_pool_free(struct dg_pool *pool);
 
 /* Returns the slave with that id, adding a lost one if need be. NULL when memory runs out. */
 struct dg_pool_slave *dg_pool_get(struct dg_pool *pool, uint64_t id);
+/* Among those that are listed. */
 struct dg_pool_slave *dg_pool_find_name(const struct dg_pool *pool, const char *name);
+
+/* For a lost slave that is not expected back. Its name stays, for the jobs that it had a part in.
+ */
+void dg_pool_retire(struct dg_pool *pool, struct dg_pool_slave *slave);
+
+/* Whether users are to be shown it: it has a name, and is not retired. */
+bool dg_slave_is_listed(const struct dg_pool_slave *slave);
 
 /* After a change of the slave's presence, slots or use. */
 void dg_pool_update(struct dg_pool *pool, struct dg_pool_slave *slave);
 
-/* These copy what they keep, and return 0 or -ENOMEM. */
+/* These copy what they keep, and return 0 or -ENOMEM. The first ends a retirement. */
 int dg_slave_describe(struct dg_pool_slave *slave, const struct dg_hello *hello);
 int dg_slave_set_condition(struct dg_pool_slave *slave, const struct dg_condition *condition);
-
-/* For one that is not expected back. */
-void dg_slave_forget_description(struct dg_pool_slave *slave);
 
 bool dg_slave_has_software(const struct dg_pool_slave *slave, const char *name);
 

@@ -38,7 +38,7 @@ static struct dg_task_view view_result(const struct dg_result *result, enum dg_j
 static void judge(const struct dg_stint *stint, const struct dg_task *task)
 {
     const struct dg_scheduler *scheduler = stint->job->scheduler;
-    struct dg_pool_slave *suspect = task->failed_on;
+    struct dg_pool_slave *suspect = dg_map_get(&scheduler->pool.by_id, task->failed_on);
 
     if (suspect && suspect->successes == task->successes_there &&
         stint->failures <= stint->prompt_successes && dg_slave_strike(suspect, scheduler->now_ns))
@@ -75,7 +75,7 @@ static void describe(const struct dg_result *result, char cause[DG_REASON_SIZE /
 
 static void shun(const struct dg_stint *stint, struct dg_task *task)
 {
-    task->failed_on = stint->slave;
+    task->failed_on = stint->slave->id;
     task->successes_there = stint->slave->successes;
     task->shuns_until_ns = stint->job->scheduler->now_ns + SHUNNING_NS;
 }
@@ -128,7 +128,7 @@ static void interrupt(struct dg_stint *stint, struct dg_task *task, const struct
 static bool causes_faults(const struct dg_stint *stint, struct dg_task *task)
 {
     task->faults +=
-        task->failed_on != stint->slave || !dg_job_has_other_slave(stint->job, stint->slave);
+        task->failed_on != stint->slave->id || !dg_job_has_other_slave(stint->job, stint->slave);
     return task->faults > DG_FAULT_LIMIT;
 }
 

@@ -45,7 +45,7 @@ size_t dg_job_count_misfits(const struct dg_job *job, char *text, size_t size)
         const enum dg_lack lack =
             dg_slave_lack(pool->slaves[i], job->spec, job->progress.attached, &name);
 
-        counts[lack] += *pool->slaves[i]->name != '\0';
+        counts[lack] += dg_slave_is_listed(pool->slaves[i]);
         missing[lack] = name;
     }
     *text = '\0';
@@ -67,7 +67,7 @@ const char *dg_job_warning(const struct dg_job *job, struct dg_arena *arena)
     uint64_t room = 0;
 
     for (size_t i = 0; i < pool->count && room < DG_MAX(ranks, 1); i++)
-        if (*pool->slaves[i]->name && dg_job_fits(job, pool->slaves[i]))
+        if (dg_slave_is_listed(pool->slaves[i]) && dg_job_fits(job, pool->slaves[i]))
             room += dg_slave_room(pool->slaves[i], job->spec, (struct dg_portion){0});
     if (room >= DG_MAX(ranks, 1))
         return NULL;
@@ -136,7 +136,7 @@ static void explain_pool(const struct telling *telling)
     for (size_t i = 0; i < pool->count; i++) {
         const struct dg_pool_slave *slave = pool->slaves[i];
         const char *text =
-            *slave->name && dg_job_fits(job, slave) ? obstacle(telling, slave) : NULL;
+            dg_slave_is_listed(slave) && dg_job_fits(job, slave) ? obstacle(telling, slave) : NULL;
 
         if (text && ++hindered <= SLAVES_NAMED)
             SAY(telling, "slave %s %s", slave->name, text);

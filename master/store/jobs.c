@@ -170,23 +170,31 @@ static void reverse(struct dg_job_views *views)
     }
 }
 
-#define OWN_JOBS "WITH own AS NOT MATERIALIZED (SELECT * FROM jobs WHERE ?1 IS NULL OR user = ?1)"
+/* SQLite plans a statement before it sees the values, so "?1 IS NULL OR user = ?1" could use no
+ * index. This picks one of two statements instead. */
+#define OF_USER(user, STATEMENT) ((user) ? STATEMENT("user = ?1") : STATEMENT("?1 IS NULL"))
+
+#define FEW_JOBS(whose)                                                                         \
+    "SELECT id, status, ended FROM jobs WHERE id IN ("                                          \
+    "  SELECT * FROM (SELECT id FROM jobs WHERE " whose " ORDER BY id DESC LIMIT ?2) UNION"     \
+    "  SELECT * FROM (SELECT id FROM jobs WHERE " whose " AND NOT ended ORDER BY id LIMIT ?2))" \
+    "  ORDER BY id DESC"
+#define ALL_JOBS(whose)                                                                  \
+    "SELECT id, status, ended FROM jobs WHERE " whose " AND"                             \
+    "  (NOT (attached AND ended) OR id IN (SELECT id FROM jobs INDEXED BY attached_jobs" \
+    "    WHERE " whose " AND attached ORDER BY id DESC LIMIT ?2))"                       \
+    "  ORDER BY id DESC LIMIT ?3"
 
 int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
                        struct dg_arena *arena, struct dg_job_views *views, struct dg_error *error)
 {
     struct job_list list = {arena, views, 0};
-    const struct dg_query few = {
-        OWN_JOBS "SELECT id, status, ended FROM jobs WHERE id IN ("
-                 "  SELECT * FROM (SELECT id FROM own ORDER BY id DESC LIMIT ?2) UNION"
-                 "  SELECT * FROM (SELECT id FROM own WHERE NOT ended ORDER BY id LIMIT ?2))"
-                 "  ORDER BY id DESC",
-        WITH(TEXT(user), NUMBER(DG_MIN(limit, DG_JOBS_LISTED / 2))), list_job, &list};
-    const struct dg_query all = {
-        OWN_JOBS "SELECT id, status, ended FROM own WHERE NOT (attached AND ended) OR"
-                 "  id IN (SELECT id FROM own WHERE attached ORDER BY id DESC LIMIT ?2)"
-                 "  ORDER BY id DESC LIMIT ?3",
-        WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)), list_job, &list};
+    const struct dg_query few = {OF_USER(user, FEW_JOBS),
+                                 WITH(TEXT(user), NUMBER(DG_MIN(limit, DG_JOBS_LISTED / 2))),
+                                 list_job, &list};
+    const struct dg_query all = {OF_USER(user, ALL_JOBS),
+                                 WITH(TEXT(user), NUMBER(DG_RUNS_LISTED), NUMBER(DG_JOBS_LISTED)),
+                                 list_job, &list};
     const int rc = dg_sql_each(store, limit > 0 ? few : all, error);
 
     reverse(views);
@@ -194,16 +202,19 @@ int dg_store_list_jobs(struct dg_store *store, const char *user, unsigned limit,
 }
 
 /* A range of ids, since with an OR the removal of one job would read them all. */
-#define REMOVED                                                                                  \
-    "FROM jobs WHERE id BETWEEN ?1 AND ?2 AND ended AND (?3 IS NULL OR user = ?3) AND ended_at " \
-    "<= ?4"
+#define REMOVED(whose) \
+    "FROM jobs WHERE " whose " AND id BETWEEN ?2 AND ?3 AND ended AND ended_at <= ?4"
+#define COUNT_REMOVED(whose) "SELECT count(*) " REMOVED(whose)
+#define NOTE_REMOVED(whose) "REPLACE INTO rubbish SELECT id " REMOVED(whose)
+#define DELETE_REMOVED(whose) "DELETE " REMOVED(whose)
 
 int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, uint64_t ended_by,
                          struct dg_error *error)
 {
+    const char *owner = id ? NULL : user;
     uint64_t count = 0;
-    struct dg_query query = {"SELECT count(*) " REMOVED,
-                             WITH(NUMBER(id), NUMBER(id ? id : INT64_MAX), TEXT(id ? NULL : user),
+    struct dg_query query = {OF_USER(owner, COUNT_REMOVED),
+                             WITH(TEXT(owner), NUMBER(id), NUMBER(id ? id : INT64_MAX),
                                   NUMBER(id ? INT64_MAX : ended_by)),
                              dg_read_number, &count};
     int rc = dg_sql_read(store, query, error);
@@ -212,9 +223,9 @@ int dg_store_remove_jobs(struct dg_store *store, uint64_t id, const char *user, 
         return rc;
     query.row = NULL;
     dg_store_begin(store);
-    query.sql = "REPLACE INTO rubbish SELECT id " REMOVED;
+    query.sql = OF_USER(owner, NOTE_REMOVED);
     dg_sql_change(store, query);
-    query.sql = "DELETE " REMOVED;
+    query.sql = OF_USER(owner, DELETE_REMOVED);
     dg_sql_change(store, query);
     rc = dg_store_end(store, true, error);
     return rc < 0 ? rc : (int)count;
@@ -291,10 +302,12 @@ static int list_usage(sqlite3_stmt *row, void *context, struct dg_error *error)
     return 0;
 }
 
+#define USAGE(whose) "SELECT * FROM usage WHERE " whose " LIMIT ?2"
+
 int dg_store_list_usage(struct dg_store *store, const char *user, struct dg_arena *arena,
                         struct dg_usage_views *views, struct dg_error *error)
 {
-    const struct dg_query query = {"SELECT * FROM usage WHERE ?1 IS NULL OR user = ?1 LIMIT ?2",
+    const struct dg_query query = {OF_USER(user, USAGE),
                                    WITH(TEXT(user), NUMBER(DG_USAGE_LISTED + 1)), list_usage,
                                    &(struct dg_reading){arena, views}};
 

@@ -130,7 +130,9 @@ int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
     if (secret)
         CHANGE(store, "REPLACE INTO admissions VALUES (?, ?)", TEXT(hash), TEXT(key));
     if (member->role == DG_ROLE_SLAVE)
-        CHANGE(store, "UPDATE members SET name = '' WHERE role = 'slave' AND name = ? AND key <> ?",
+        CHANGE(store,
+               "UPDATE members SET has_left = temporary, name = iif(temporary, name, '')"
+               "  WHERE role = 'slave' AND name = ? AND key <> ? AND NOT has_left",
                TEXT(member->name), TEXT(key));
     CHANGE(store,
            "INSERT INTO members VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, 0, 0) ON CONFLICT (key)"
@@ -143,10 +145,17 @@ int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
     return rc < 0 ? rc : dg_store_find_member(store, key, member, error);
 }
 
-bool dg_store_forget_temporary(struct dg_store *store, uint64_t id)
+static int read_key(sqlite3_stmt *row, void *key, struct dg_error *error)
 {
-    const struct dg_query query = {"SELECT 1 FROM members WHERE id = ? AND temporary",
-                                   WITH(NUMBER(id))};
+    (void)error;
+    snprintf(key, DG_KEY_TEXT_SIZE, "%s", dg_column_text(row, 0));
+    return 0;
+}
+
+bool dg_store_forget_temporary(struct dg_store *store, uint64_t id, char key[DG_KEY_TEXT_SIZE])
+{
+    const struct dg_query query = {"SELECT key FROM members WHERE id = ? AND temporary",
+                                   WITH(NUMBER(id)), read_key, key};
 
     if (dg_sql_read(store, query, NULL) <= 0)
         return false;
@@ -155,7 +164,10 @@ bool dg_store_forget_temporary(struct dg_store *store, uint64_t id)
     return dg_store_end(store, false, NULL) == 0;
 }
 
-#define REVOKED "FROM members WHERE role <> 'admin' AND (key = ?1 OR (role = ?2 AND name = ?3))"
+/* Slaves that have left may share a name, which then stands for the last of them. */
+#define REVOKED                                                                        \
+    "FROM members WHERE role <> 'admin' AND (key = ?1 OR (role = ?2 AND name = ?3 AND" \
+    "  (NOT has_left OR id = (SELECT max(id) FROM members WHERE role = ?2 AND name = ?3))))"
 
 int dg_store_revoke(struct dg_store *store, const struct dg_revoke *revoke, struct dg_error *error)
 {

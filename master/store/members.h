@@ -2,6 +2,8 @@
 #ifndef DESKGRID_STORE_MEMBERS_H
 #define DESKGRID_STORE_MEMBERS_H
 
+#include <deskgrid/postoffice.h>
+
 #include "protocol/requests.h"
 #include "scheduler/pool.h"
 #include "store/store.h"
@@ -32,13 +34,14 @@ int dg_store_find_member(struct dg_store *store, const char *key, struct dg_memb
 bool dg_store_has_member(struct dg_store *store, uint64_t id);
 
 /* Adds or updates the key's member and sets its id. In the same step, the token (unless `secret` is
- * NULL) is bound to the key, and any other slave of the same name loses that name. */
+ * NULL) is bound to the key, and any other slave of the same name loses that name or, if it
+ * is temporary, has left. */
 int dg_store_enrol(struct dg_store *store, const char *key, const char *secret,
                    struct dg_member *member, struct dg_error *error);
 
 /* Makes a stranger of a temporary slave. Its name stays with the tasks that it has run. Returns
- * whether it was one. */
-bool dg_store_forget_temporary(struct dg_store *store, uint64_t id);
+ * whether it was one, and then gives its key. */
+bool dg_store_forget_temporary(struct dg_store *store, uint64_t id, char key[DG_KEY_TEXT_SIZE]);
 
 /* Removes the members, and every token that could let them in again. Returns how many members. */
 int dg_store_revoke(struct dg_store *store, const struct dg_revoke *revoke, struct dg_error *error);

@@ -47,5 +47,10 @@ const char *const dg_migrations[] = {
     "ALTER TABLE members ADD has_left INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE members ADD predates_restore INTEGER NOT NULL DEFAULT 0;",
 
+    "UPDATE members SET has_left = 1 WHERE temporary AND name = '';"
+    "CREATE INDEX current_members ON members (role, name) WHERE NOT has_left;"
+    "CREATE INDEX jobs_of_user ON jobs (user);"
+    "CREATE INDEX unended_jobs_of_user ON jobs (user) WHERE NOT ended;",
+
     NULL,
 };

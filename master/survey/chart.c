@@ -46,6 +46,7 @@ struct dg_chart *dg_chart_sketch(const struct dg_survey *survey,
             chart->host_of[i] = DG_UNCHARTED;
         for (size_t host = 0; host < count; host++) {
             chart->slaves[host] = slaves[host];
+            slaves[host]->pins++;
             chart->host_of[slaves[host]->index] = host;
         }
         for (size_t host = 0; host < count; host++)
@@ -132,6 +133,8 @@ void dg_chart_release(struct dg_chart *chart)
 {
     if (!chart || --chart->references > 0)
         return;
+    for (size_t host = 0; chart->slaves && host < chart->count && chart->slaves[host]; host++)
+        chart->slaves[host]->pins--;
     dg_hosts_free(chart->hosts);
     dg_buffer_free(&chart->readings);
     dg_arena_free(&chart->arena);

@@ -19,7 +19,7 @@ enum {
 
 struct dg_chart {
     size_t count;
-    struct dg_pool_slave **slaves; /* by host; for the loop alone to look into */
+    struct dg_pool_slave **slaves; /* by host, and pinned; for the loop alone to look into */
     struct dg_hosts *hosts;
     pthread_mutex_t lock; /* for the hosts' slots and speeds, which each placement sets anew */
     uint32_t *kb_per_s;   /* hosts x hosts; 0 for unknown */

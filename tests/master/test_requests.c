@@ -1,10 +1,12 @@
 /* A private master on loopback: requests that deskgrid's own programs would not send, and moments
  * that they would rarely meet. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "master/internal.h"
 #include "scratch.h"
+#include "store/sql.h"
 
 struct visit {
     struct dg_loop loop;
@@ -176,6 +178,90 @@ static void a_removed_job_stays_removed_and_still_stops_its_followers(void **sta
     assert_int_equal(visit->answer.reply.jobs.items[0].state, DG_JOB_CANCELLED);
 }
 
+/* It has no connection, so what it is sent goes nowhere. */
+static void start_temporary_slave(struct dg_session *session, struct dg_master *master,
+                                  unsigned number, const char *name)
+{
+    struct dg_token token;
+    char card[DG_CARD_SIZE];
+    struct dg_message message = {.type = DG_MSG_HELLO,
+                                 .hello = {.secret = token.secret,
+                                           .name = name,
+                                           .host = "node",
+                                           .card = card,
+                                           .slots = 1,
+                                           .level = DG_LEVEL,
+                                           .temporary = true,
+                                           .machine = {.memory = 1024 * DG_MIB},
+                                           .condition = {.disk = 1024 * DG_MIB}}};
+
+    *session = (struct dg_session){.master = master, .peer = 1000 + number};
+    dg_list_init(&session->deliveries);
+    snprintf(session->key, sizeof session->key, "key%u", number);
+    snprintf(card, sizeof card, "%s@127.0.0.1:1", session->key);
+    assert_int_equal(dg_master_invite(master, DG_ROLE_SLAVE, NULL, &token, NULL), 0);
+    assert_int_equal(dg_on_hello(session, &message, NULL), 0);
+}
+
+static void slaves_that_have_left_cost_no_memory_and_keep_their_names(void **state)
+{
+    struct visit *visit = *state;
+    struct dg_master *master = visit->master;
+    const struct dg_reply *reply = &visit->answer.reply;
+    struct dg_session slave;
+
+    assert_int_equal(dg_master_appoint_admin(master, visit->card, NULL), 0);
+    start_temporary_slave(&slave, master, 0, "elm");
+    ask(visit, JOB(""), DG_MSG_STARTED);
+    dg_live_await_client(dg_map_get(&master->jobs, 1)); /* so it stays in memory */
+    dg_session_lose_slave(&slave, "has left", false);
+    /* Two in three are still awaited when the next one takes their name. */
+    for (unsigned number = 1; number <= 300; number++) {
+        start_temporary_slave(&slave, master, number, number <= 3 ? "elm" : "ash");
+        dg_session_lose_slave(&slave, "has left", number % 3 != 0);
+    }
+    assert_int_equal(master->scheduler.pool.count, 3);
+    assert_int_equal(master->scheduler.pool.by_id.count, 3);
+    assert_int_equal(master->surveyor.survey.posts.count, 0);
+
+    ask(visit, "<status job='1'/>", DG_MSG_REPLY);
+    assert_string_equal(reply->jobs.items[0].ranks.items[0].slave, "elm");
+    ask(visit, "<slaves/>", DG_MSG_REPLY);
+    assert_int_equal(reply->slaves.count, 0);
+    ask(visit, "<members/>", DG_MSG_REPLY);
+    assert_int_equal(reply->members.count, 1);
+    ask(visit, "<revoke role='slave' name='elm'/>", DG_MSG_REPLY);
+    assert_int_equal(reply->count, 1);
+    ask(visit, "<tasks job='1'/>", DG_MSG_REPLY);
+    assert_string_equal(reply->tasks.items[0].slave, "elm");
+    ask(visit, "<usage/>", DG_MSG_REPLY);
+    assert_string_equal(reply->usage.items[0].slave, "elm");
+    ask(visit, "<attach job='1'/>", DG_MSG_ENDED);
+    for (size_t i = 0; i < master->scheduler.pool.count; i++)
+        assert_int_equal(master->scheduler.pool.slaves[i]->pins, 0);
+}
+
+static void a_master_that_has_lost_a_change_stops_and_confirms_nothing(void **state)
+{
+    struct visit *visit = *state;
+    struct dg_master *master = visit->master;
+    struct dg_job_record record;
+    struct dg_arena arena = {0};
+
+    assert_int_equal(dg_master_appoint_admin(master, visit->card, NULL), 0);
+    ask(visit, JOB(""), DG_MSG_ACCEPTED);
+    assert_int_equal(dg_master_check(master, NULL), 0);
+    dg_job_cancel(dg_jobs_find(master, 1), "for a test");
+    CHANGE(master->store, "SELECT ?", BLOB("", SIZE_MAX / 2));
+    dg_master_take_turn(master);
+    assert_true(visit->loop.is_stopping);
+    assert_int_equal(dg_master_check(master, NULL), -ENOMEM);
+    assert_non_null(dg_map_get(&master->jobs, 1)); /* telling of its end would have freed it */
+    assert_int_equal(dg_store_load_job(master->store, 1, &arena, &record, NULL), 0);
+    assert_int_equal(record.view.state, DG_JOB_QUEUED);
+    dg_arena_free(&arena);
+}
+
 static void a_job_that_cannot_be_read_back_fails(void **state)
 {
     const struct dg_master_options options = {"state", "127.0.0.1:0", .cache_mib = 1};
@@ -213,6 +299,8 @@ int main(void)
         visit_test(the_master_checks_requests_itself),
         visit_test(a_long_run_is_remembered_until_its_client_knows_its_end),
         visit_test(a_removed_job_stays_removed_and_still_stops_its_followers),
+        visit_test(slaves_that_have_left_cost_no_memory_and_keep_their_names),
+        visit_test(a_master_that_has_lost_a_change_stops_and_confirms_nothing),
         scratch_test(a_job_that_cannot_be_read_back_fails),
     };
 

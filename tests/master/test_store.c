@@ -98,6 +98,69 @@ static void old_runs_are_dropped_but_no_submitted_job_and_no_id(void **state)
     dg_store_close(store);
 }
 
+static int take_database(sqlite3_stmt *row, void *sqlite, struct dg_error *error)
+{
+    (void)error;
+    *(sqlite3 **)sqlite = sqlite3_db_handle(row);
+    return 0;
+}
+
+static int count_step(void *steps)
+{
+    ++*(unsigned *)steps;
+    return 0;
+}
+
+static void one_users_requests_do_not_read_the_jobs_of_others(void **state)
+{
+    const unsigned others = 2000;
+    struct dg_store *store = open_store(NULL);
+    struct dg_job_views listed = {0};
+    struct dg_arena arena = {0};
+    sqlite3 *sqlite = NULL;
+    unsigned steps = 0;
+
+    (void)state;
+    dg_store_save_job(store, &(struct dg_job_record){.view = {1, DG_JOB_DONE, "", .user = "bob"}});
+    for (uint64_t id = 2; id < 2 + others; id++)
+        add_job(store, id, id % 2 ? DG_JOB_QUEUED : DG_JOB_DONE, false);
+    assert_int_equal(dg_store_commit(store, false, NULL), 0);
+    dg_sql_read(store, (struct dg_query){"SELECT 1", .row = take_database, (void *)&sqlite}, NULL);
+    sqlite3_progress_handler(sqlite, 1, count_step, &steps);
+    assert_int_equal(dg_store_list_jobs(store, "bob", 0, &arena, &listed, NULL), 0);
+    assert_int_equal(dg_store_list_jobs(store, "bob", 5, &arena, &listed, NULL), 0);
+    assert_int_equal(listed.count, 2);
+    assert_int_equal(dg_store_remove_jobs(store, 0, "bob", UINT64_MAX, NULL), 1);
+    assert_in_range(steps, 1, others / 2);
+    dg_arena_free(&arena);
+    dg_store_close(store);
+}
+
+static void a_lack_of_memory_loses_only_what_can_be_refused(void **state)
+{
+    struct dg_store *store = open_store(NULL);
+    uint64_t last;
+
+    (void)state;
+    add_job(store, 1, DG_JOB_DONE, false);
+    dg_store_begin(store);
+    add_job(store, 2, DG_JOB_DONE, false);
+    CHANGE(store, "SELECT ?", BLOB("", SIZE_MAX / 2));
+    assert_int_equal(dg_store_end(store, false, NULL), -ENOMEM);
+    assert_false(dg_store_has_lost_changes(store));
+    assert_int_equal(dg_store_commit(store, false, NULL), 0);
+
+    add_job(store, 3, DG_JOB_DONE, false);
+    CHANGE(store, "SELECT ?", BLOB("", SIZE_MAX / 2));
+    dg_store_begin(store);
+    assert_int_equal(dg_store_end(store, false, NULL), -ENOMEM);
+    assert_true(dg_store_has_lost_changes(store));
+    assert_int_equal(dg_store_commit(store, true, NULL), -ENOMEM);
+    assert_int_equal(dg_store_last_job(store, &last, NULL), 0);
+    assert_int_equal(last, 1);
+    dg_store_close(store);
+}
+
 static void save_log(struct dg_store *store, unsigned task, unsigned attempt, uint64_t offset,
                      const char *text)
 {
@@ -215,6 +278,28 @@ static void a_database_of_the_first_schema_opens_whole(void **state)
     dg_buffer_free(&sql);
 }
 
+static void an_upgrade_forgets_temporary_slaves_that_were_replaced(void **state)
+{
+    struct dg_buffer sql = {0};
+    struct dg_member member;
+
+    (void)state;
+    for (size_t step = 0; step < 4; step++)
+        dg_buffer_printf(&sql, "%s", dg_migrations[step]);
+    dg_buffer_printf(&sql, "PRAGMA user_version = 4; INSERT INTO members VALUES"
+                           "  (1, 'replaced', 'slave', '', 1, 1, 1, 0, 0),"
+                           "  (2, 'temporary', 'slave', 'elm', 1, 1, 1, 0, 0),"
+                           "  (3, 'nameless', 'slave', '', 1, 1, 0, 0, 0)");
+    write_database(sql.data);
+
+    struct dg_store *store = open_store(".");
+    assert_int_equal(dg_store_find_member(store, "replaced", &member, NULL), -ENOENT);
+    assert_int_equal(dg_store_find_member(store, "temporary", &member, NULL), 0);
+    assert_int_equal(dg_store_find_member(store, "nameless", &member, NULL), 0);
+    dg_store_close(store);
+    dg_buffer_free(&sql);
+}
+
 static void a_newer_or_foreign_file_is_refused(void **state)
 {
     struct dg_store *store = NULL;
@@ -231,9 +316,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_token_is_stored_hashed_and_lets_in_only_so_many_for_so_long),
         scratch_test(old_runs_are_dropped_but_no_submitted_job_and_no_id),
+        scratch_test(one_users_requests_do_not_read_the_jobs_of_others),
+        scratch_test(a_lack_of_memory_loses_only_what_can_be_refused),
         scratch_test(logs_come_in_order_once_each_and_go_with_their_job),
         scratch_test(what_a_full_disk_refuses_is_written_later_or_not_at_all),
         scratch_test(a_database_of_the_first_schema_opens_whole),
+        scratch_test(an_upgrade_forgets_temporary_slaves_that_were_replaced),
         scratch_test(a_newer_or_foreign_file_is_refused),
     };
 

@@ -117,6 +117,23 @@ static void a_stranger_may_send_little_until_it_is_a_member(void **state)
     assert_int_equal(fetch(RIVAL), -EMSGSIZE);
 }
 
+static void a_former_member_costs_nothing_once_its_connections_have_gone(void **state)
+{
+    const struct dg_map *members = &offices[MASTER]->parties.members;
+
+    (void)state;
+    post(MEMBER, 0, 1);
+    let_pass(10);
+    dg_office_remove_member(offices[MASTER], key_of(MEMBER));
+    dg_office_remove_member(offices[MASTER], key_of(RIVAL));
+    assert_int_equal(members->count, 1);
+    dg_office_forget(offices[MEMBER], to_master);
+    let_pass(10);
+    assert_int_equal(fetch(MASTER), 1);
+    assert_int_equal(fetch(MASTER), -ESHUTDOWN);
+    assert_int_equal(members->count, 0);
+}
+
 static void users_of_the_relay_are_no_strangers(void **state)
 {
     char pass[DG_PASS_SIZE];
@@ -172,6 +189,7 @@ int main(void)
         town_test(a_crowd_of_strangers_displaces_only_itself),
         town_test(a_member_has_only_so_many_connections),
         town_test(a_stranger_may_send_little_until_it_is_a_member),
+        town_test(a_former_member_costs_nothing_once_its_connections_have_gone),
         town_test(users_of_the_relay_are_no_strangers),
         town_test(parties_take_turns),
         town_test(letters_that_are_never_finished_hold_up_nobody),

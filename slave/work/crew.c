@@ -126,6 +126,7 @@ static void kill_ranks(void *context)
     struct crew *crew = context;
 
     dg_ranks_signal(&crew->ranks, SIGKILL);
+    dg_kill_descendants();
 }
 
 static void terminate_ranks(void *context)

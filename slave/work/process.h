@@ -39,8 +39,12 @@ void dg_adopt_orphans(void);
 
 bool dg_has_children(void);
 
-/* Kills and reaps children, and those adopted meanwhile, until only spared ones are left.
- * `is_spared` may be NULL. */
+/* Reaps a child, and wakes it if it is stopped. Returns false if it is still there at the deadline.
+ * Otherwise *status is that of waitpid, or -1 if there is no such child. */
+bool dg_await_child(pid_t pid, uint64_t deadline_ns, int *status);
+
+/* Kills and reaps children, and those adopted meanwhile, until only spared ones are left; or ones
+ * that have outlasted SIGKILL by 2 s, as in a read from a dead server. `is_spared` may be NULL. */
 void dg_kill_children(bool (*is_spared)(void *context, pid_t pid), void *context);
 
 /* Reaps children that have ended, without waiting. It stops at the first that is spared. */
@@ -53,6 +57,8 @@ void dg_freeze_descendants(const pid_t *roots, size_t count);
 /* These are for the caller's own descendants. */
 void dg_thaw_descendants(void);
 void dg_signal_listeners(int signal); /* only those that have a handler for it */
+/* Without waiting. A child's end is not heard of while a tracer that is stopped or stuck lives. */
+void dg_kill_descendants(void);
 
 /* Signals the group that a child leads, and the child itself if it has left that. */
 void dg_process_signal(pid_t pid, int signal);

@@ -165,6 +165,9 @@ WRAP(void, dg_kill_strays, void)
 WRAP(void, dg_thaw_descendants, void)
 {
 }
+WRAP(void, dg_kill_descendants, void)
+{
+}
 
 WRAP(void, dg_signal_listeners, int signal)
 {

@@ -76,7 +76,7 @@ void dg_share_out_of_memory(const struct dg_share *share);
 /* Kills and forgets it all. The share is freed in a later turn. */
 void dg_share_leave(struct dg_share *share);
 
-/* After _leave. Waits for its keepers. */
+/* After _leave, once its keepers have ended. */
 void dg_share_free(struct dg_share *share);
 
 #endif

@@ -12,6 +12,9 @@
 #include "work/batch.h"
 #include "work/process.h"
 
+/* For all keepers together. It is well within what `stop` and systemd give a slave. */
+#define CLOSING_NS (5 * DG_SECOND)
+
 void dg_shares_init(struct dg_shares *shares, struct dg_loop *loop, struct dg_outlet master)
 {
     *shares = (struct dg_shares){loop, master, .supplier = {loop, .master = master}};
@@ -268,7 +271,16 @@ void dg_shares_abandon(struct dg_shares *shares)
 
 void dg_shares_close(struct dg_shares *shares)
 {
+    bool have_all_cleared_up = true;
+
     dg_shares_abandon(shares);
+
+    const uint64_t deadline_ns = dg_now_ns() + CLOSING_NS;
+    DG_LIST_EACH (node, &shares->list)
+        DG_LIST_EACH (tether, &DG_SHARE(node)->tethers)
+            have_all_cleared_up &= dg_tether_await(DG_TETHER(tether), deadline_ns);
+    if (!have_all_cleared_up)
+        dg_shares_kill_orphans(shares);
     DG_LIST_EACH (node, &shares->list)
         dg_share_free(DG_SHARE(node));
     dg_timer_stop(&shares->review);

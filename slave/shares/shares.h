@@ -56,7 +56,7 @@ void dg_shares_reap_orphans(struct dg_shares *shares);
 /* Has every job killed and removed, without a word to the master. */
 void dg_shares_abandon(struct dg_shares *shares);
 
-/* The same, and waits until that is done. */
+/* The same, and waits until that is done. Keepers that take too long are killed. */
 void dg_shares_close(struct dg_shares *shares);
 
 /* In a later turn: frees the shares that have left, and has the others look at what has changed. */

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "machine/processes.h"
@@ -63,19 +62,27 @@ void dg_tether_cut(struct dg_tether *tether, bool alone)
     dg_tether_expect_end(tether, 0);
 }
 
+bool dg_tether_await(struct dg_tether *tether, uint64_t deadline_ns)
+{
+    int status = 0;
+
+    dg_channel_close(&tether->channel);
+    dg_timer_stop(&tether->timer);
+    if (tether->pid > 0 && !dg_await_child(tether->pid, deadline_ns, &status)) {
+        kill(tether->pid, SIGKILL);
+        status = -1;
+    }
+    tether->pid = 0;
+    return status == 0;
+}
+
 void dg_tether_free(struct dg_tether *tether)
 {
     const struct dg_share *share = tether->share;
     char folder[PATH_MAX];
-    int status = -1;
 
     dg_list_remove(&tether->node);
-    dg_channel_close(&tether->channel);
-    dg_timer_stop(&tether->timer);
-    /* SIGCONT only if it is stopped: it would also undo the stop that a debugger is waiting for. */
-    while (tether->pid > 0 && waitpid(tether->pid, &status, WUNTRACED) > 0 && WIFSTOPPED(status))
-        kill(tether->pid, SIGCONT);
-    if (status != 0) { /* then the keeper's last duties are ours */
+    if (!dg_tether_await(tether, dg_now_ns() + PATIENCE_NS)) { /* then its last duties are ours */
         dg_shares_kill_orphans(share->shares);
         if (*share->folder && dg_workspace_folder(folder, share->folder, tether->number, NULL) == 0)
             dg_tree_remove(folder);

@@ -36,7 +36,11 @@ void dg_tether_relax(struct dg_tether *tether);
  * freed when that is done. */
 void dg_tether_cut(struct dg_tether *tether, bool alone);
 
-/* Waits for the keeper's end. */
+/* Closes the channel, and waits for the keeper's end. Returns false if it has failed, or has been
+ * killed at the deadline: then it, or what it kept, may be left among the slave's orphans. */
+bool dg_tether_await(struct dg_tether *tether, uint64_t deadline_ns);
+
+/* Waits a little for the keeper's end, and clears up if the keeper has not. */
 void dg_tether_free(struct dg_tether *tether);
 
 #endif

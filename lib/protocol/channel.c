@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 static void flush(struct dg_channel *channel)
@@ -29,19 +30,21 @@ static int deliver(struct dg_channel *channel, struct dg_error *error)
     return rc == -EAGAIN ? 0 : rc;
 }
 
-/* Returns whether there may be more. If not, the channel may have been freed. */
-static bool receive(struct dg_channel *channel)
+/* Returns how many bytes it has read. If none, the channel may have been freed. */
+static size_t receive(struct dg_channel *channel)
 {
     struct dg_error error;
+    const size_t before = channel->in.size;
     const int rc = dg_frame_receive(channel->watch.fd, &channel->in);
+    const size_t size = channel->in.size - before;
 
     if (rc == -EAGAIN)
-        return false;
+        return 0;
     if (rc == 0 && deliver(channel, &error) == 0)
-        return true;
+        return size;
     dg_channel_close(channel);
     channel->handler->closed(channel->context, rc == 0 ? &error : NULL);
-    return false;
+    return 0;
 }
 
 static void on_ready(void *context)
@@ -73,12 +76,22 @@ void dg_channel_send(struct dg_channel *channel, const struct dg_message *messag
         flush(channel);
 }
 
+void dg_channel_offer(struct dg_channel *channel, const struct dg_message *message)
+{
+    if (channel->out.size < DG_CHANNEL_OFFER_LIMIT)
+        dg_channel_send(channel, message);
+}
+
 void dg_channel_drain(struct dg_channel *channel)
 {
-    bool has_more = dg_watch_is_started(&channel->watch);
+    int arrived = 0;
 
-    while (has_more)
-        has_more = receive(channel);
+    if (!dg_watch_is_started(&channel->watch))
+        return;
+    ioctl(channel->watch.fd, FIONREAD, &arrived);
+    /* One read more than that takes, to find the end of the stream. */
+    for (size_t total = 0, size = 1; size > 0 && total <= (size_t)arrived; total += size)
+        size = receive(channel);
 }
 
 void dg_channel_hang_up(struct dg_channel *channel)

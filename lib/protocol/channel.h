@@ -5,6 +5,8 @@
 #include "base/loop.h"
 #include "protocol/frame.h"
 
+#define DG_CHANNEL_OFFER_LIMIT (16 * DG_MIB)
+
 struct dg_channel_handler {
     /* May take the message's arena, but must not close the channel. */
     void (*message)(void *context, struct dg_message *message);
@@ -27,7 +29,10 @@ void dg_channel_open(struct dg_channel *channel, struct dg_loop *loop, int fd,
 /* Queues the message, unless the channel is closed. One that cannot be encoded ends the channel. */
 void dg_channel_send(struct dg_channel *channel, const struct dg_message *message);
 
-/* Handles all that has arrived, now. */
+/* The same for a message that can be done without: it is dropped if that limit is queued. */
+void dg_channel_offer(struct dg_channel *channel, const struct dg_message *message);
+
+/* Handles all that has arrived, now. Returns even if more keeps coming. */
 void dg_channel_drain(struct dg_channel *channel);
 
 /* Drops what is queued and shows the other end the end of the stream, but goes on receiving. */

@@ -7,6 +7,10 @@
 /* From a summary to the digest that has it. The kernel counts load in hundredths of a second. */
 #define DIGEST_NS (250 * DG_MS)
 
+enum {
+    URGENT_DIGEST_LIMIT = 4, /* within that time */
+};
+
 int dg_keeper_agent_open(struct dg_keeper_agent *agent, struct dg_ranks *ranks)
 {
     *agent = (struct dg_keeper_agent){.ranks = ranks, .host = dg_host_agent_new(ranks->count)};
@@ -37,7 +41,7 @@ static void send_digest(const struct dg_keeper_agent *agent)
                                        .digest = dg_host_agent_digest(agent->host)};
 
     if (message.digest.summaries.count > 0)
-        dg_channel_send(&agent->ranks->keeper->slave, &message);
+        dg_channel_offer(&agent->ranks->keeper->slave, &message);
 }
 
 static void on_timer(void *context)
@@ -47,6 +51,7 @@ static void on_timer(void *context)
 
     if (dg_strain_measure(&agent->strain))
         dg_host_agent_sense(agent->host, strain->busy_cores, strain->cores, strain->memory_percent);
+    agent->urgent_digests = 0;
     send_digest(agent);
     advise(agent);
 }
@@ -58,8 +63,10 @@ void dg_keeper_agent_hear(struct dg_keeper_agent *agent, size_t seat, struct dg_
     summary->summary.rank = agent->ranks->items[seat].station.unit.task;
     if (dg_host_agent_hear(agent->host, seat, summary))
         advise(agent);
-    if (dg_host_agent_is_urgent(agent->host))
+    if (dg_host_agent_is_urgent(agent->host) && agent->urgent_digests < URGENT_DIGEST_LIMIT) {
+        agent->urgent_digests++;
         send_digest(agent);
+    }
     if (dg_timer_is_started(&agent->timer))
         return;
     if (!is_last && agent->strain.cores == 0)

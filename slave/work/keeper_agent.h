@@ -12,6 +12,7 @@ struct dg_keeper_agent {
     struct dg_ranks *ranks;
     struct dg_host_agent *host;
     struct dg_timer timer;
+    unsigned urgent_digests; /* since it last fired */
     struct dg_strain strain;
 };
 

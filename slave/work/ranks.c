@@ -9,8 +9,12 @@
 #include <unistd.h>
 
 #include "postoffice/mailroom.h"
+#include "protocol/rank_link.h"
 
 enum {
+    /* A rank's messages, but for summaries: enough to report every peer as silent at once. */
+    MESSAGE_BURST = 10000,
+    MESSAGES_PER_S = 100,
     PATIENCE_MS = 60000, /* before a rank reports that a peer is silent */
     STATUS_OF_SIGNALS = 128,
 };
@@ -24,12 +28,12 @@ void dg_ranks_abort(const struct dg_ranks *ranks, unsigned rank, struct dg_abort
 static void initialize(struct dg_rank *rank)
 {
     if (rank->stage != DG_STAGE_PLAIN) {
-        dg_channel_send(&rank->link,
-                        &(struct dg_message){
-                            .type = DG_MSG_ERROR,
-                            .error = {.text = "this rank has already run an MPI program: start "
-                                              "each one as a job of its own"},
-                        });
+        dg_channel_offer(&rank->link,
+                         &(struct dg_message){
+                             .type = DG_MSG_ERROR,
+                             .error = {.text = "this rank has already run an MPI program: start "
+                                               "each one as a job of its own"},
+                         });
         return;
     }
     rank->stage = DG_STAGE_INITIALIZED;
@@ -66,14 +70,46 @@ static bool aborts_for_the_disk(struct dg_rank *rank, const struct dg_message *m
            dg_station_has_run_out_of_disk(&rank->station);
 }
 
+/* Fails the job of a rank that says too much, and hears no more of it. Summaries are free, since
+ * each replaces the one before. */
+static bool floods(struct dg_rank *rank, const struct dg_message *message)
+{
+    const uint64_t cost_ns = DG_SECOND / MESSAGES_PER_S;
+    const uint64_t now_ns = dg_now_ns();
+
+    if (rank->has_flooded || message->type == DG_MSG_SUMMARY)
+        return rank->has_flooded;
+    rank->paid_until_ns = DG_MAX(rank->paid_until_ns, now_ns) + cost_ns;
+    if (rank->paid_until_ns - now_ns <= MESSAGE_BURST * cost_ns)
+        return false;
+
+    struct dg_error cause;
+    dg_error_set(&cause, -EDQUOT,
+                 "sent its slave more than %d messages at once, or %d a second: only the MPI "
+                 "library may write to " DG_LINK_VARIABLE,
+                 MESSAGE_BURST, MESSAGES_PER_S);
+    dg_ranks_abort(rank->ranks, rank->station.unit.task,
+                   (struct dg_aborted){1, .cause = cause.text});
+    rank->has_flooded = true;
+    return true;
+}
+
+static void trim_report(struct dg_connections *report)
+{
+    report->connections.count = DG_MIN(report->connections.count, DG_RANK_CONNECTION_LIMIT);
+    report->flows.count = DG_MIN(report->flows.count, DG_RANK_CONNECTION_LIMIT);
+}
+
 static void on_link_message(void *context, struct dg_message *message)
 {
     struct dg_rank *rank = context;
     struct dg_keeper *keeper = rank->ranks->keeper;
 
-    if ((message->type == DG_MSG_SILENCE && was_frozen_lately(keeper)) ||
+    if (floods(rank, message) || (message->type == DG_MSG_SILENCE && was_frozen_lately(keeper)) ||
         is_repeat(rank, message) || aborts_for_the_disk(rank, message))
         return;
+    message->rank = rank->station.unit.task;
+    message->payload_size = 0;
     switch (message->type) {
     case DG_MSG_INIT:
         initialize(rank);
@@ -84,11 +120,14 @@ static void on_link_message(void *context, struct dg_message *message)
     case DG_MSG_JOINED:
     case DG_MSG_FINALIZING:
     case DG_MSG_ABORTED:
-    case DG_MSG_SILENCE:
-    case DG_MSG_CONNECTIONS:
-        message->rank = rank->station.unit.task;
-        message->payload_size = 0;
         dg_channel_send(&keeper->slave, message);
+        break;
+    case DG_MSG_CONNECTIONS:
+        trim_report(&message->connections);
+        dg_channel_offer(&keeper->slave, message);
+        break;
+    case DG_MSG_SILENCE:
+        dg_channel_offer(&keeper->slave, message);
         break;
     default:
         break;

@@ -10,7 +10,9 @@ struct dg_rank {
     struct dg_ranks *ranks;
     struct dg_station station;
     enum dg_stage stage;
-    unsigned has_said; /* kinds of messages, as bits */
+    unsigned has_said;      /* kinds of messages, as bits */
+    uint64_t paid_until_ns; /* when its messages so far would be within their rate */
+    bool has_flooded;
     struct dg_mishap mishap;
     struct dg_channel link;
 };

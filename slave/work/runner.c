@@ -23,7 +23,10 @@ static void kill_task(void *context)
 {
     const struct dg_runner *runner = context;
 
+    if (!runner->station.pid)
+        return;
     dg_process_signal(runner->station.pid, SIGKILL);
+    dg_kill_descendants();
 }
 
 static void collect(struct dg_runner *runner, struct dg_harvest *harvest)
@@ -131,13 +134,15 @@ static void on_returned(void *context, const struct dg_worker_return *result, co
 
     if (!runner->is_busy || runner->has_ended)
         return;
-    note_end(runner, W_EXITCODE(result->status, 0));
-    if (problem) {
+    note_end(runner, W_EXITCODE(result ? result->status : 0, 0));
+    if (!result) {
+        blame(runner, DG_OUTCOME_FAILED, "wrote to a descriptor that belongs to " DG_WORKER_NAME);
+    } else if (problem) {
         dg_error_set(&why, -ELIBBAD, "cannot load %.100s: %s", library, problem);
         blame(runner, DG_OUTCOME_UNLOADABLE, why.text);
     }
     /* The surest way to end what a task has left running is to end its worker too. */
-    if (result->has_children || runner->mishap.outcome != DG_OUTCOME_EXITED) {
+    if (!result || result->has_children || runner->mishap.outcome != DG_OUTCOME_EXITED) {
         finish(runner, clear_processes(runner));
         return;
     }

@@ -28,8 +28,12 @@ static void on_return(void *context)
     if (size >= (ssize_t)sizeof result) {
         bytes[size] = '\0';
         memcpy(&result, bytes, sizeof result);
-        worker->returned(worker->context, &result,
-                         (size_t)size > sizeof result ? bytes + sizeof result : NULL);
+
+        const char *problem = (size_t)size > sizeof result ? bytes + sizeof result : NULL;
+        /* Calls would pile up behind one that is answered unread. */
+        const bool is_answer =
+            result.signature == DG_WORKER_SIGNATURE && (problem || worker->out.size == 0);
+        worker->returned(worker->context, is_answer ? &result : NULL, problem);
     } else if (size >= 0 || errno != EAGAIN) {
         dg_worker_close(worker);
     }

@@ -11,9 +11,13 @@ struct dg_worker_call {
     uint32_t count, size;
 };
 
+/* Tells a return from what a task has written to the wrong descriptor. */
+#define DG_WORKER_SIGNATURE UINT32_C(0xfe7267fd)
+
 /* If the library cannot be loaded, the reason follows. */
 struct dg_worker_return {
     uint64_t cpu_ns; /* in all so far */
+    uint32_t signature;
     uint8_t status;
     uint8_t has_children;
 };
@@ -24,7 +28,8 @@ _Noreturn void dg_worker_run(char **argv);
 /* Set the first three members, and leave the rest zero. */
 struct dg_worker {
     struct dg_station *station;
-    /* `problem` is NULL unless the library cannot be loaded. Its end is heard of as any child's. */
+    /* `problem` is NULL unless the library cannot be loaded. `result` is NULL if what came was no
+     * answer to the call. The worker's end is heard of as any child's. */
     void (*returned)(void *context, const struct dg_worker_return *result, const char *problem);
     void *context;
     struct dg_watch calls, returns;

@@ -30,9 +30,10 @@ struct worker {
 
 static _Noreturn void refuse(const struct worker *worker, const char *reason)
 {
+    const struct dg_worker_return result = {.signature = DG_WORKER_SIGNATURE};
     struct dg_buffer out = {0};
 
-    dg_buffer_append(&out, &(struct dg_worker_return){0}, sizeof(struct dg_worker_return));
+    dg_buffer_append(&out, &result, sizeof result);
     dg_buffer_printf(&out, "%.380s", reason);
     dg_write_all(worker->returns_fd, out.data, out.size);
     for (;;)
@@ -120,7 +121,7 @@ _Noreturn void dg_worker_run(char **argv)
     load(&worker);
     for (;;) {
         const struct dg_task task = next_task(&worker);
-        struct dg_worker_return result = {0};
+        struct dg_worker_return result = {.signature = DG_WORKER_SIGNATURE};
 
         set_scene(&worker, &task);
         result.status = (uint8_t)worker.run(&task);

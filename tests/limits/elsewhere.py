@@ -11,6 +11,10 @@ ELSEWHERE = {
         ("master/test_bags.c", "a_broken_slave_fails_no_task_while_the_others_are_busy"),
     "Jobs of run that are remembered":
         ("master/test_store.c", "old_runs_are_dropped_but_no_submitted_job_and_no_id"),
+    "Messages of a rank to its slave":
+        ("system/test_failures.py", "test_a_rank_may_write_only_so_much_to_its_link"),
+    "Reports that wait for a slave or a rank that is not reading":
+        ("protocol/test_channel.c", "offers_that_nobody_reads_stop_at_the_limit"),
     "An XML document": XML,
     "Elements in it": XML,
     "Their nesting": XML,

@@ -14,6 +14,10 @@ DAEMON = """(setsid sh -c 'trap "" TERM INT HUP; echo pid $$; exec sleep 600' &)
             echo pid $$; """
 
 
+def frame_of(message: bytes) -> bytes:
+    return len(message).to_bytes(4, "little") + message
+
+
 class Failures(SharedPoolCase):
     def check_last_rank(self, how: str, status: int, cause: str) -> None:
         result = self.pool.deskgrid("run", "-n", "4", RANK, how)
@@ -95,6 +99,17 @@ class Failures(SharedPoolCase):
         run.stdout.close()
         self.assertEqual(run.wait(), 141)
         wait_until_dead(pids)
+
+    def test_a_rank_may_write_only_so_much_to_its_link(self) -> None:
+        for name in "init", "connections":
+            message = f'<{name} version="1"/>'.encode()
+            (self.pool.work / name).write_bytes(frame_of(message) * 10_000)
+        self.pool.output("run", "--input", "connections", "bash", "-c",
+                         "cat connections >&$DESKGRID_LINK_FD")
+        for name in "init", "connections":
+            result = self.pool.deskgrid("run", "--input", name, "bash", "-c",
+                                        f"while cat {name}; do :; done >&$DESKGRID_LINK_FD")
+            self.assert_one_line(result, 1, "rank 0 on slave . sent its slave more than 10000 mess")
 
     def test_a_killed_keeper_leaves_nothing_behind(self) -> None:
         run = self.pool.start_run("sh", "-c", DAEMON + "echo pid $PPID; exec sleep 600")

@@ -177,12 +177,13 @@ class Tasks(Case):
         self.assertEqual(self.pool.output("logs", job, "--task", "7", "--stderr"), "error 7\n")
 
     def test_a_library_tasks_mishap_costs_only_that_task(self) -> None:
-        job = self.submit_library("--cores 2 --time-limit 2s --output out", "pcpepsphpdffpkp")
+        job = self.submit_library("--cores 2 --time-limit 2s --output out", "pcpepsphpdffpkpwp")
         self.assertFalse(is_alive(pids_in(self.pool.finish(job, 1))[0]))
         failed = {task["task"]: task["reason"] for task in self.pool.tasks(job)
                   if task["state"] != "done"}
-        self.assertEqual(list(failed), [1, 3, 5, 7])
-        for task, cause in zip(failed, ("signal 9", "status 5", "status 7", "time limit")):
+        self.assertEqual(list(failed), [1, 3, 5, 7, 15])
+        for task, cause in zip(failed, ("signal 9", "status 5", "status 7", "time limit",
+                                        "belongs to deskgrid-worker")):
             self.assertIn(cause, failed[task])
         self.pool.output("fetch", job)
         self.assertEqual([path.read_text() for path in sorted(self.pool.work.glob("*/out"))],

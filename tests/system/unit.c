@@ -40,6 +40,16 @@ static int wait_for_a_child_that_returns(void)
     return waitpid(pid, &status, 0) == pid && WEXITSTATUS(status) == 9 ? 0 : 1;
 }
 
+static _Noreturn void write_to_every_descriptor(void)
+{
+    static const char zeros[16];
+
+    for (;;)
+        for (int fd = STDERR_FILENO + 1; fd < 256; fd++)
+            if (write(fd, zeros, sizeof zeros) > 0)
+                usleep(1000);
+}
+
 /* Fails until it finds its own checkpoint. */
 static int resume(void)
 {
@@ -69,6 +79,8 @@ int dg_task_run(const struct dg_task *task)
         return resume();
     case 's':
         return 7;
+    case 'w':
+        write_to_every_descriptor();
     default:
         printf("task %u %s in %d\n", task->index, task->argv[task->argc - 1], getpid());
         fprintf(stderr, "error %u\n", task->index);

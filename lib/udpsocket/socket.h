@@ -7,9 +7,9 @@
 
 #include <deskgrid/udpsocket.h>
 
-/* Opens a second socket on the same port, which takes over all datagrams from `remote` to the
- * address `local`, and sends only there. The kernel then remembers the route in both directions.
- * NULL if that fails. */
+/* Opens a twin: a second socket on the same port, which takes over all datagrams from `remote` to
+ * the address `local`, and sends only there. The kernel then remembers the route in both
+ * directions. NULL if that fails. */
 struct dg_socket *dg_socket_open_beside(struct dg_socket *sock, const struct dg_address *remote,
                                         const struct dg_address *local);
 

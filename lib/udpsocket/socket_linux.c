@@ -19,6 +19,7 @@ enum {
     IPV4_HEADERS = 28,
     IPV6_HEADERS = 48,
     ETHERNET_MTU = 1500,
+    DISCARD_PORT = 9, /* nothing is sent from it */
 };
 
 struct control {
@@ -164,10 +165,24 @@ struct dg_socket *dg_socket_open_beside(struct dg_socket *sock, const struct dg_
     return twin;
 }
 
+/* A forked child may still hold a twin, which would go on taking its peer's datagrams with nobody
+ * to read them. Disconnected, it would take everybody's, so it gets a peer that sends none. */
+static void give_peer_back(const struct dg_socket *twin)
+{
+    struct dg_address nobody = twin->address;
+    struct dg_sockaddr system;
+
+    nobody.port = DISCARD_PORT;
+    dg_address_to_system(&nobody, twin->family, &system);
+    (void)connect(twin->fd, &system.any, system.size);
+}
+
 void dg_socket_close(struct dg_socket *sock)
 {
     if (!sock)
         return;
+    if (sock->is_connected)
+        give_peer_back(sock);
     if (sock->fd >= 0)
         close(sock->fd);
     free(sock->memory);
@@ -242,7 +257,7 @@ static int send_segments(int fd, const struct msghdr *model, const struct dg_bat
 bool dg_socket_offloads(const struct dg_socket *sock, const struct dg_address *remote)
 {
     for (unsigned i = 0; i < DG_MIN(sock->refusals, REFUSERS); i++)
-        if (memcmp(sock->gso_refusers[i].ip, remote->ip, sizeof remote->ip) == 0)
+        if (dg_address_same_host(&sock->gso_refusers[i], remote))
             return false;
     return sock->has_gso;
 }

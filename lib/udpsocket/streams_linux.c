@@ -107,8 +107,10 @@ static void hang_up_on_a_caller(struct dg_streams *streams, const struct dg_addr
 
 static void drop(struct dg_streams *streams, struct stream *stream)
 {
-    /* A forked child may still hold the socket, and closing alone would leave it watched. */
+    /* A forked child may still hold the socket, and closing alone would leave it watched, and
+     * open at the far end. */
     watch(streams, EPOLL_CTL_DEL, stream->fd, 0, NULL);
+    shutdown(stream->fd, SHUT_RDWR);
     close(stream->fd);
     dg_map_remove(&streams->by_remote, key_of(streams, &stream->remote));
     dg_list_remove(&stream->node);

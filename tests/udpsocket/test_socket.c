@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/macros.h"
 #include "testing.h"
@@ -126,12 +127,38 @@ static void a_taken_port_is_named_in_the_error(void **state)
     dg_socket_close(first);
 }
 
+static void close_a_twin_that_is_still_held(const char *text)
+{
+    struct dg_socket *shared = open_at(text), *peer = open_at(text);
+    const struct dg_address local = dg_socket_address(shared), remote = dg_socket_address(peer);
+    const struct dg_batch batch = {
+        .remote = local, .data = &(uint8_t){1}, .size = 1, .segment_size = 1};
+    struct dg_socket *twin = dg_socket_open_beside(shared, &remote, &local);
+
+    assert_non_null(twin);
+    const int held_fd = dup(dg_socket_fd(twin)); /* as a forked child would */
+    dg_socket_close(twin);
+    assert_int_equal(dg_socket_send(peer, &batch), 0);
+    assert_true(dg_socket_wait(shared, 10000));
+    close(held_fd);
+    dg_socket_close(peer);
+    dg_socket_close(shared);
+}
+
+static void a_closed_twin_gives_its_peer_back_although_a_child_holds_it(void **state)
+{
+    (void)state;
+    close_a_twin_that_is_still_held("127.0.0.1:0");
+    close_a_twin_that_is_still_held("[::1]:0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_keeps_its_datagrams_over_ipv4),
         cmocka_unit_test(a_batch_keeps_its_datagrams_over_ipv6),
         cmocka_unit_test(a_reply_leaves_from_the_address_that_was_asked),
+        cmocka_unit_test(a_closed_twin_gives_its_peer_back_although_a_child_holds_it),
         cmocka_unit_test(addresses_read_and_print_alike),
         cmocka_unit_test(a_taken_port_is_named_in_the_error),
     };

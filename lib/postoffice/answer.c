@@ -33,9 +33,7 @@ static struct half_open *half_open_of(struct dg_list *node)
 
 static void drop(struct dg_office *office, struct half_open *half)
 {
-    if (half->session)
-        dg_map_remove(&office->sessions, half->session->id);
-    dg_session_free(half->session);
+    dg_office_drop_session(office, half->session);
     dg_list_remove(&half->node);
     dg_map_remove(&office->answerer.by_request, half->request_hash);
     free(half);
@@ -257,8 +255,7 @@ struct dg_line *dg_answer_confirm(struct dg_office *office, struct dg_session *s
 
     struct dg_line *line = line_for(office, &half);
     if (!line) {
-        dg_map_remove(&office->sessions, session->id);
-        dg_session_free(session);
+        dg_office_drop_session(office, session);
         return NULL;
     }
     dg_line_attach(line, session, half.peer_epoch);

@@ -3,33 +3,16 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/caches.h"
 #include "base/clock.h"
 #include "base/macros.h"
 
 enum {
-    LINE_SIZE = 64,
     TRIAL_INTERVAL = 32, /* one copy in so many goes the other way */
 };
 
 /* Bypassing slows the reader, so it must win clearly. */
 #define REQUIRED_GAIN 1.5
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-
-static void copy_past_caches(uint8_t *to, const uint8_t *from, size_t size)
-{
-    const size_t start = -(uintptr_t)to % LINE_SIZE, end = size - (size - start) % LINE_SIZE;
-
-    memcpy(to, from, start);
-    for (size_t at = start; at < end; at += sizeof(__m128i))
-        _mm_stream_si128((void *)(to + at), _mm_loadu_si128((const void *)(from + at)));
-    memcpy(to + end, from + end, size - end);
-    _mm_sfence();
-}
-#else
-#define copy_past_caches memcpy
-#endif
 
 void dg_copier_copy(struct dg_copier *copier, uint8_t *to, const uint8_t *from, size_t size)
 {
@@ -41,7 +24,7 @@ void dg_copier_copy(struct dg_copier *copier, uint8_t *to, const uint8_t *from, 
     const uint64_t start_ns = dg_now_ns();
 
     if (bypasses)
-        copy_past_caches(to, from, size);
+        dg_copy_past_caches(to, from, size);
     else
         memcpy(to, from, size);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sodium.h>
 
+#include "base/macros.h"
 #include "base/wire.h"
 
 enum {
@@ -36,7 +37,7 @@ static unsigned usable_ciphers(const struct dg_greeter *greeter)
 {
     unsigned ciphers = 0;
 
-    for (size_t i = 0; i < sizeof by_preference / sizeof *by_preference; i++)
+    for (size_t i = 0; i < DG_LENGTH(by_preference); i++)
         if ((greeter->cipher == DG_CIPHER_AUTO || greeter->cipher == by_preference[i]) &&
             dg_cipher_is_available(by_preference[i]))
             ciphers |= 1U << by_preference[i];
@@ -45,7 +46,7 @@ static unsigned usable_ciphers(const struct dg_greeter *greeter)
 
 static enum dg_cipher best_cipher(unsigned ciphers)
 {
-    for (size_t i = 0; i < sizeof by_preference / sizeof *by_preference; i++)
+    for (size_t i = 0; i < DG_LENGTH(by_preference); i++)
         if (ciphers >> by_preference[i] & 1)
             return by_preference[i];
     return DG_CIPHER_AUTO;

@@ -139,13 +139,6 @@ struct dg_line *dg_line_find(struct dg_office *office, const uint8_t key[DG_KEY_
     return line && (line->peer_epoch == 0 || line->peer_epoch == peer_epoch) ? line : NULL;
 }
 
-static void drop_session(struct dg_office *office, struct dg_session *session)
-{
-    if (session)
-        dg_map_remove(&office->sessions, session->id);
-    dg_session_free(session);
-}
-
 void dg_line_attach(struct dg_line *line, struct dg_session *session, uint64_t peer_epoch)
 {
     struct dg_contact *contact = line->contact;
@@ -154,7 +147,7 @@ void dg_line_attach(struct dg_line *line, struct dg_session *session, uint64_t p
 
     if (line->receiving && line->sessions[evicted] == line->receiving)
         evicted--;
-    drop_session(office, line->sessions[evicted]);
+    dg_office_drop_session(office, line->sessions[evicted]);
     for (; evicted > 0; evicted--)
         line->sessions[evicted] = line->sessions[evicted - 1];
     line->sessions[0] = line->sending = session;
@@ -184,7 +177,7 @@ void dg_line_free(struct dg_line *line, int code)
     dg_engine_set_timer(office->engine, &line->rekey_timer, DG_NEVER);
     dg_engine_set_timer(office->engine, &line->pump_timer, DG_NEVER);
     for (size_t i = 0; i < DG_LINE_SESSIONS; i++)
-        drop_session(office, line->sessions[i]);
+        dg_office_drop_session(office, line->sessions[i]);
     if (contact->is_guest)
         dg_map_remove(&office->guests, guest_hash(office, contact->key, line->peer_epoch));
     contact->line = NULL;

@@ -32,6 +32,13 @@ uint64_t dg_office_hash(const struct dg_office *office, const void *data, size_t
     return dg_load_fixed(pair, 8);
 }
 
+void dg_office_drop_session(struct dg_office *office, struct dg_session *session)
+{
+    if (session)
+        dg_map_remove(&office->sessions, session->id);
+    dg_session_free(session);
+}
+
 static int check_options(const struct dg_office_options *options, struct dg_error *error)
 {
     if ((unsigned)options->cipher > DG_CIPHER_CHACHA20_POLY1305 ||

@@ -82,6 +82,9 @@ struct dg_office {
 int dg_office_create(struct dg_office **out, const struct dg_office_options *options,
                      struct dg_error *error);
 
+/* Takes it off the office's list, and frees it. Accepts NULL. */
+void dg_office_drop_session(struct dg_office *office, struct dg_session *session);
+
 /* Random, and never 0. */
 uint64_t dg_random_id(void);
 

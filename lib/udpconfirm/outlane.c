@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/caches.h"
 #include "base/macros.h"
-#include "base/prefetch.h"
 
 enum {
     LEAST_CAPACITY = 4000, /* so that small messages share an allocation */

@@ -10,9 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "base/caches.h"
 
 enum {
     RING_SIZE = 2 << 20,
@@ -75,19 +73,6 @@ void dg_spool_close(struct dg_spool *spool)
     free(spool);
 }
 
-/* Only a device or another core reads these bytes, so fetching their old lines would be wasted. */
-static void copy_past_cache(uint8_t *aligned, const uint8_t *data, size_t size)
-{
-    size_t at = 0;
-
-#ifdef __SSE2__
-    for (; at + sizeof(__m128i) <= size; at += sizeof(__m128i))
-        _mm_stream_si128((void *)(aligned + at), _mm_loadu_si128((const void *)(data + at)));
-    _mm_sfence();
-#endif
-    memcpy(aligned + at, data + at, size - at);
-}
-
 static bool set_segment_size(int socket_fd, int size)
 {
     return setsockopt(socket_fd, SOL_UDP, UDP_SEGMENT, &size, sizeof size) == 0;
@@ -101,7 +86,8 @@ bool dg_spool_send(struct dg_spool *spool, int socket_fd, const struct dg_batch 
     /* sendfile takes no control message, so the socket has this setting for the moment. */
     if (!set_segment_size(socket_fd, (int)batch->segment_size))
         return false;
-    copy_past_cache(spool->ring + start, batch->data, batch->size);
+    /* Only a device or another core reads these bytes. */
+    dg_copy_past_caches(spool->ring + start, batch->data, batch->size);
     spool->next = (start + batch->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 
     const ssize_t sent = sendfile(socket_fd, spool->fd, &offset, batch->size);

@@ -8,8 +8,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/caches.h"
 #include "base/macros.h"
-#include "base/prefetch.h"
 #include "minimpi/handles/handle.h"
 
 /* For the path of every message, where a call would be much of the cost. */

@@ -155,6 +155,25 @@ void mm_drop_send_buffer(struct mm_call *call)
         take_away(call, &call->comm->send_buffer);
 }
 
+/* Messages that are still there were never received. A flush belongs to its request. */
+static void free_buffer(struct mm_send_buffer **place)
+{
+    if (!*place)
+        return;
+    DG_LIST_EACH (node, &(*place)->entries)
+        if (!entry_of(node)->flush)
+            free(entry_of(node));
+    free(*place);
+    *place = NULL;
+}
+
+void mm_free_send_buffers(void)
+{
+    free_buffer(&process_buffer);
+    free_buffer(&mm_process.world->send_buffer);
+    free_buffer(&mm_process.self->send_buffer);
+}
+
 static int detach(struct mm_call *call, const MPI_Comm *comm, void *buffer_addr,
                   struct mm_result size)
 {

@@ -132,6 +132,9 @@ bool mm_start_buffered_send(struct mm_call *call, MPI_Request request);
 /* Without the lock, for a communicator that is being freed: waits for its buffered sends. */
 void mm_drop_send_buffer(struct mm_call *call);
 
+/* After the job is left: frees the buffers that the program never detached. */
+void mm_free_send_buffers(void);
+
 /* Without the lock: starts a prepared send of any mode, or a receive. */
 MM_INLINE bool mm_start_message(struct mm_call *call, MPI_Request request)
 {

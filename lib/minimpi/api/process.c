@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "minimpi/api/message.h"
 #include "minimpi/api/objects.h"
 
 struct mm_process mm_process;
@@ -93,6 +94,7 @@ int PMPI_Finalize(void)
     if (mm_job_leave(&mm_process.job, &error) < 0)
         mm_fail_job("%s: %s", call.name, error.text);
     mm_process.phase = MM_FINALIZED;
+    mm_free_send_buffers();
     mm_pool_free(&mm_process.requests);
     mm_memos_free(&mm_process.memos);
     return MPI_SUCCESS;

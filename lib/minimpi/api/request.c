@@ -1,6 +1,5 @@
 /* Single requests: tasks, reports, starting, cancelling and giving up. */
 #include "minimpi/api/message.h"
-#include "minimpi/messages/peer.h"
 
 static void start_task(MPI_Request request)
 {

@@ -72,6 +72,16 @@ static inline bool mm_transfer_is_done(struct mm_transfer *transfer)
     return atomic_load_explicit(&transfer->done, memory_order_acquire);
 }
 
+/* Marks it as done, and calls its `finished`. */
+static inline void mm_transfer_finish(struct mm_transfer *transfer)
+{
+    void (*finished)(struct mm_transfer *) = transfer->finished;
+
+    atomic_store_explicit(&transfer->done, true, memory_order_release);
+    if (finished)
+        finished(transfer);
+}
+
 /* Work that calls the program's own code, and so is only for a thread of the program's that waits
  * or polls. It is run with the lock, which it may release meanwhile. */
 struct mm_chore {

@@ -33,15 +33,6 @@ static inline size_t mm_eager_cost(size_t size)
     return size + 64;
 }
 
-static inline void mm_transfer_finish(struct mm_transfer *transfer)
-{
-    void (*finished)(struct mm_transfer *) = transfer->finished;
-
-    atomic_store_explicit(&transfer->done, true, memory_order_release);
-    if (finished)
-        finished(transfer);
-}
-
 /* Sends an envelope, with the credit that is owed, and a body as in struct dg_parcel. */
 void mm_peer_post(struct mm_peer *peer, struct mm_envelope *envelope, const void *body, size_t size,
                   struct dg_completion *completion);

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
-#include "postoffice/cipher.h"
-#include "postoffice/cipher_ipsec.h"
+#include "postoffice/crypto/cipher.h"
+#include "postoffice/crypto/cipher_ipsec.h"
 
 enum {
     HEADER_SIZE = 12,

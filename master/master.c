@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "master/advertise.h"
 #include "master/internal.h"
-#include "postoffice/identity.h"
+#include "postoffice/crypto/identity.h"
 #include "protocol/cards.h"
 #include "protocol/home.h"
 #include "protocol/reach.h"

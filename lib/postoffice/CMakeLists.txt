@@ -1,4 +1,4 @@
-dg_add_layer(postoffice
+dg_add_layer(postoffice PARTS crypto compression mailroom
     USES dg_udpconfirm outside::sodium outside::zstd outside::lz4 outside::expat ${CMAKE_DL_LIBS})
 
 if(IPSEC_MB_INCLUDE)

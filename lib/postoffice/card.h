@@ -2,7 +2,7 @@
 #ifndef DESKGRID_POSTOFFICE_CARD_H
 #define DESKGRID_POSTOFFICE_CARD_H
 
-#include "postoffice/identity.h"
+#include "postoffice/crypto/identity.h"
 #include "udpsocket/address.h"
 
 enum {

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "postoffice/contact.h"
 #include "postoffice/line.h"
-#include "postoffice/seat.h"
+#include "postoffice/mailroom/seat.h"
 
 struct direct {
     struct dg_office *office;

@@ -3,8 +3,8 @@
 #ifndef DESKGRID_POSTOFFICE_GREETING_H
 #define DESKGRID_POSTOFFICE_GREETING_H
 
+#include "postoffice/crypto/noise.h"
 #include "postoffice/datagram.h"
-#include "postoffice/noise.h"
 
 enum {
     DG_GREETING_SIZE = 19,

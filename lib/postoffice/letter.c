@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "postoffice/codec.h"
+#include "postoffice/compression/codec.h"
 #include "postoffice/xml_reader.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/list.h"
-#include "postoffice/envelope.h"
+#include "postoffice/compression/envelope.h"
 
 struct dg_letter {
     struct dg_list in_pile, in_inbox;

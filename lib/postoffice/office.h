@@ -10,9 +10,9 @@
 #include "base/map.h"
 #include "postoffice/answer.h"
 #include "postoffice/card.h"
-#include "postoffice/envelope.h"
+#include "postoffice/compression/envelope.h"
+#include "postoffice/compression/packer.h"
 #include "postoffice/greeting.h"
-#include "postoffice/packer.h"
 #include "postoffice/party.h"
 #include "postoffice/relay.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/list.h"
 #include "base/map.h"
-#include "postoffice/identity.h"
+#include "postoffice/crypto/identity.h"
 #include "udpconfirm/endpoint.h"
 
 struct dg_contact;

@@ -5,8 +5,8 @@
 #define DESKGRID_POSTOFFICE_RELAY_H
 
 #include "base/map.h"
+#include "postoffice/crypto/noise.h"
 #include "postoffice/datagram.h"
-#include "postoffice/noise.h"
 #include "udpconfirm/connection.h"
 
 struct dg_contact;

@@ -5,7 +5,7 @@
 #ifndef DESKGRID_POSTOFFICE_SESSION_H
 #define DESKGRID_POSTOFFICE_SESSION_H
 
-#include "postoffice/noise.h"
+#include "postoffice/crypto/noise.h"
 
 enum {
     DG_GENERATION_SHIFT = 22,

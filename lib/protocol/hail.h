@@ -4,7 +4,7 @@
 #ifndef DESKGRID_PROTOCOL_HAIL_H
 #define DESKGRID_PROTOCOL_HAIL_H
 
-#include "postoffice/identity.h"
+#include "postoffice/crypto/identity.h"
 
 enum {
     DG_HAIL_PORT = 7413,

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "postoffice/mailroom.h"
+#include "postoffice/mailroom/mailroom.h"
 #include "protocol/rank_link.h"
 
 enum {

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/prng.h"
-#include "postoffice/identity.h"
+#include "postoffice/crypto/identity.h"
 #include "udpconfirm/engine.h"
 #include "wrap.h"
 

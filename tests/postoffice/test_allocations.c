@@ -7,7 +7,7 @@
 #include "offices.h"
 #include "postoffice/direct.h"
 #include "postoffice/guard.h"
-#include "postoffice/mailroom.h"
+#include "postoffice/mailroom/mailroom.h"
 #include "town.h"
 #include "wrap.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/macros.h"
 #include "base/prng.h"
-#include "postoffice/cipher_ocb.h"
+#include "postoffice/crypto/cipher_ocb.h"
 
 enum {
     MAX_SIZE = 1600,

@@ -4,7 +4,7 @@
 
 #include "offices.h"
 #include "postoffice/direct.h"
-#include "postoffice/mailroom.h"
+#include "postoffice/mailroom/mailroom.h"
 
 enum {
     MEMBERS = 3,

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "postoffice/cipher.h"
-#include "postoffice/identity.h"
+#include "postoffice/crypto/cipher.h"
+#include "postoffice/crypto/identity.h"
 
 /* Alice's key pair of RFC 7748, section 6.1. */
 #define SECRET "dwdtCnMYpX08FsFyUbJmRd9ML4frwJkqsXf7pR25LCo"

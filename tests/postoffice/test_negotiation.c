@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
-#include "postoffice/cipher.h"
+#include "postoffice/crypto/cipher.h"
 #include "postoffice/greeting.h"
 #include "testing.h"
 

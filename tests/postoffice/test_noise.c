@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "postoffice/noise.h"
+#include "postoffice/crypto/noise.h"
 
 #define CIPHER DG_CIPHER_CHACHA20_POLY1305
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "postoffice/noise.h"
+#include "postoffice/crypto/noise.h"
 
 struct bytes {
     uint8_t data[256];

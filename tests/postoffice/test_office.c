@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "offices.h"
-#include "postoffice/cipher.h"
+#include "postoffice/crypto/cipher.h"
 #include "scratch.h"
 
 struct pair {

@@ -1,8 +1,8 @@
 /* Codecs, the choice between them, and envelopes. */
 #include "offices.h"
-#include "postoffice/chooser.h"
-#include "postoffice/codec.h"
-#include "postoffice/envelope.h"
+#include "postoffice/compression/chooser.h"
+#include "postoffice/compression/codec.h"
+#include "postoffice/compression/envelope.h"
 
 static void a_block_expands_to_exactly_its_stated_size_or_not_at_all(void **state)
 {

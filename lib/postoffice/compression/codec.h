@@ -1,6 +1,6 @@
 /* Compressing and expanding single blocks, with no history between them. Start from {0}. */
-#ifndef DESKGRID_POSTOFFICE_CODEC_H
-#define DESKGRID_POSTOFFICE_CODEC_H
+#ifndef DESKGRID_POSTOFFICE_COMPRESSION_CODEC_H
+#define DESKGRID_POSTOFFICE_COMPRESSION_CODEC_H
 
 #include <deskgrid/postoffice.h>
 

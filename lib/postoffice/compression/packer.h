@@ -1,10 +1,10 @@
 /* Puts an office's messages on a connection, in envelopes. A message worth compressing is cut into
  * blocks, which are packed one at a time as the link takes them. */
-#ifndef DESKGRID_POSTOFFICE_PACKER_H
-#define DESKGRID_POSTOFFICE_PACKER_H
+#ifndef DESKGRID_POSTOFFICE_COMPRESSION_PACKER_H
+#define DESKGRID_POSTOFFICE_COMPRESSION_PACKER_H
 
-#include "postoffice/chooser.h"
-#include "postoffice/codec.h"
+#include "postoffice/compression/chooser.h"
+#include "postoffice/compression/codec.h"
 #include "udpconfirm/connection.h"
 
 /* What an office's packers share. Start from {0}. */

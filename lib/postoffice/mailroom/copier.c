@@ -1,4 +1,4 @@
-#include "postoffice/copier.h"
+#include "postoffice/mailroom/copier.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "postoffice/identity.h"
+#include "postoffice/crypto/identity.h"
 
 #include <errno.h>
 #include <sodium.h>

@@ -1,7 +1,7 @@
 /* An office's seat in a mailroom: messages to and from the other seats, through their rings. They
  * never leave the machine, so they are neither sealed nor confirmed. Needs the engine's lock. */
-#ifndef DESKGRID_POSTOFFICE_SEAT_H
-#define DESKGRID_POSTOFFICE_SEAT_H
+#ifndef DESKGRID_POSTOFFICE_MAILROOM_SEAT_H
+#define DESKGRID_POSTOFFICE_MAILROOM_SEAT_H
 
 #include "udpconfirm/engine.h"
 #include "udpconfirm/message.h"

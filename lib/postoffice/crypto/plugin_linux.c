@@ -1,4 +1,4 @@
-#include "postoffice/plugin.h"
+#include "postoffice/crypto/plugin.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

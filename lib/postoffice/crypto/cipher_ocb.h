@@ -1,10 +1,10 @@
 /* AES-256-OCB (RFC 7253) from libgcrypt, which is loaded where present. It needs no
  * multiplications, so a full datagram takes half the time of GCM, and less on most desktops. Nonces
  * have 12 bytes and tags 16. One thread at a time for each key. */
-#ifndef DESKGRID_POSTOFFICE_CIPHER_OCB_H
-#define DESKGRID_POSTOFFICE_CIPHER_OCB_H
+#ifndef DESKGRID_POSTOFFICE_CRYPTO_CIPHER_OCB_H
+#define DESKGRID_POSTOFFICE_CRYPTO_CIPHER_OCB_H
 
-#include "postoffice/cipher.h"
+#include "postoffice/crypto/cipher.h"
 
 struct dg_ocb;
 

@@ -1,7 +1,7 @@
 /* Chooses the compression that gets data to one peer first, from the ratios and speeds that it has
  * measured and the rate of the link. It reads no clock. */
-#ifndef DESKGRID_POSTOFFICE_CHOOSER_H
-#define DESKGRID_POSTOFFICE_CHOOSER_H
+#ifndef DESKGRID_POSTOFFICE_COMPRESSION_CHOOSER_H
+#define DESKGRID_POSTOFFICE_COMPRESSION_CHOOSER_H
 
 #include <deskgrid/postoffice.h>
 

@@ -1,8 +1,8 @@
 /* Copies large pieces into memory that another core will read. Between cores that share a cache an
  * ordinary copy is fastest. Between others, taking each line away from the reader costs twice as
  * much as writing past the caches. Processes move, so it keeps timing both ways. Start from {0}. */
-#ifndef DESKGRID_POSTOFFICE_COPIER_H
-#define DESKGRID_POSTOFFICE_COPIER_H
+#ifndef DESKGRID_POSTOFFICE_MAILROOM_COPIER_H
+#define DESKGRID_POSTOFFICE_MAILROOM_COPIER_H
 
 #include <stddef.h>
 #include <stdint.h>

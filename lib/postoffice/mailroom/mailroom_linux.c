@@ -1,4 +1,4 @@
-#include "postoffice/mailroom.h"
+#include "postoffice/mailroom/mailroom.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "postoffice/mailroom_layout.h"
+#include "postoffice/mailroom/mailroom_layout.h"
 
 static int create_memory(unsigned seats, struct dg_error *error)
 {

@@ -6,11 +6,11 @@
  * The state is a plain value: a failed call leaves it unchanged, so that a forged message cannot
  * spoil a handshake. Wipe it when done. Each call fails with -EBADMSG for a message or a key that
  * is no good, or with -ENOMEM. */
-#ifndef DESKGRID_POSTOFFICE_NOISE_H
-#define DESKGRID_POSTOFFICE_NOISE_H
+#ifndef DESKGRID_POSTOFFICE_CRYPTO_NOISE_H
+#define DESKGRID_POSTOFFICE_CRYPTO_NOISE_H
 
-#include "postoffice/cipher.h"
-#include "postoffice/identity.h"
+#include "postoffice/crypto/cipher.h"
+#include "postoffice/crypto/identity.h"
 
 enum {
     DG_NOISE_HASH_SIZE = 32,

@@ -1,4 +1,4 @@
-#include "postoffice/cipher.h"
+#include "postoffice/crypto/cipher.h"
 
 #include <errno.h>
 #include <sodium.h>
@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/wire.h"
-#include "postoffice/cipher_ipsec.h"
-#include "postoffice/cipher_ocb.h"
+#include "postoffice/crypto/cipher_ipsec.h"
+#include "postoffice/crypto/cipher_ocb.h"
 
 struct dg_aead {
     union {

@@ -1,6 +1,6 @@
 /* The AEAD ciphers, with nonces as Noise encodes them. One thread at a time for each key. */
-#ifndef DESKGRID_POSTOFFICE_CIPHER_H
-#define DESKGRID_POSTOFFICE_CIPHER_H
+#ifndef DESKGRID_POSTOFFICE_CRYPTO_CIPHER_H
+#define DESKGRID_POSTOFFICE_CRYPTO_CIPHER_H
 
 #include <deskgrid/postoffice.h>
 

@@ -1,7 +1,7 @@
 /* The envelope that starts the head of each message on a link. It says whether the link's message
  * is a whole one of the office, or a part of one, and how that part is packed. */
-#ifndef DESKGRID_POSTOFFICE_ENVELOPE_H
-#define DESKGRID_POSTOFFICE_ENVELOPE_H
+#ifndef DESKGRID_POSTOFFICE_COMPRESSION_ENVELOPE_H
+#define DESKGRID_POSTOFFICE_COMPRESSION_ENVELOPE_H
 
 #include <deskgrid/postoffice.h>
 

@@ -1,6 +1,6 @@
 /* An office's X25519 key pair, and public keys as text (base64url without padding). */
-#ifndef DESKGRID_POSTOFFICE_IDENTITY_H
-#define DESKGRID_POSTOFFICE_IDENTITY_H
+#ifndef DESKGRID_POSTOFFICE_CRYPTO_IDENTITY_H
+#define DESKGRID_POSTOFFICE_CRYPTO_IDENTITY_H
 
 #include <deskgrid/postoffice.h>
 

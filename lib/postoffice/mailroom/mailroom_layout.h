@@ -1,8 +1,8 @@
 /* The shared memory of a mailroom. Its maker and its users may be of different releases, so the
  * maker only sets aside DG_SEAT_BYTES of zeroed memory for each seat after a first page, and writes
  * a random number at the start. The rest is agreed among the users, who all run one library. */
-#ifndef DESKGRID_POSTOFFICE_MAILROOM_LAYOUT_H
-#define DESKGRID_POSTOFFICE_MAILROOM_LAYOUT_H
+#ifndef DESKGRID_POSTOFFICE_MAILROOM_MAILROOM_LAYOUT_H
+#define DESKGRID_POSTOFFICE_MAILROOM_MAILROOM_LAYOUT_H
 
 #include "base/macros.h"
 

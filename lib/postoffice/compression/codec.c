@@ -1,4 +1,4 @@
-#include "postoffice/codec.h"
+#include "postoffice/compression/codec.h"
 
 #include <errno.h>
 #include <lz4.h>

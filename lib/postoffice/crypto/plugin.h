@@ -1,6 +1,6 @@
 /* Libraries that only make things faster, and so are loaded where present and never shipped. */
-#ifndef DESKGRID_POSTOFFICE_PLUGIN_H
-#define DESKGRID_POSTOFFICE_PLUGIN_H
+#ifndef DESKGRID_POSTOFFICE_CRYPTO_PLUGIN_H
+#define DESKGRID_POSTOFFICE_CRYPTO_PLUGIN_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "postoffice/ring.h"
+#include "postoffice/mailroom/ring.h"
 
 enum {
     /* Room is given back in steps, to keep that cache line from bouncing with every record. */

@@ -1,8 +1,8 @@
 /* An inbox in shared memory: a ring of records that many processes write and one reads, without a
  * lock. A record says by its own first word that it is complete, so a short message reaches its
  * reader with a single cache line. The memory starts zeroed. */
-#ifndef DESKGRID_POSTOFFICE_RING_H
-#define DESKGRID_POSTOFFICE_RING_H
+#ifndef DESKGRID_POSTOFFICE_MAILROOM_RING_H
+#define DESKGRID_POSTOFFICE_MAILROOM_RING_H
 
 #include <stdalign.h>
 #include <stdatomic.h>

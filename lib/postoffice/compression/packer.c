@@ -1,9 +1,9 @@
-#include "postoffice/packer.h"
+#include "postoffice/compression/packer.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "postoffice/envelope.h"
+#include "postoffice/compression/envelope.h"
 
 enum {
     /* Shorter messages gain little, and are those that hold tokens, whose content compression

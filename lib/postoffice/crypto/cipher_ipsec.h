@@ -1,7 +1,7 @@
 /* AES-256-GCM from Intel's libipsec-mb, which gives libsodium's bytes in less time. The types here
  * restate the library's, so that only one file needs its header. */
-#ifndef DESKGRID_POSTOFFICE_CIPHER_IPSEC_H
-#define DESKGRID_POSTOFFICE_CIPHER_IPSEC_H
+#ifndef DESKGRID_POSTOFFICE_CRYPTO_CIPHER_IPSEC_H
+#define DESKGRID_POSTOFFICE_CRYPTO_CIPHER_IPSEC_H
 
 #include <stdalign.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* A mailroom is shared memory in which the offices of one machine have an inbox each. One process
  * makes it, and its children inherit the descriptors and take their seats. */
-#ifndef DESKGRID_POSTOFFICE_MAILROOM_H
-#define DESKGRID_POSTOFFICE_MAILROOM_H
+#ifndef DESKGRID_POSTOFFICE_MAILROOM_MAILROOM_H
+#define DESKGRID_POSTOFFICE_MAILROOM_MAILROOM_H
 
 #include <deskgrid/error.h>
 

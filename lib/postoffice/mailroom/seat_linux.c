@@ -1,4 +1,4 @@
-#include "postoffice/seat.h"
+#include "postoffice/mailroom/seat.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -11,10 +11,10 @@
 
 #include "base/error.h"
 #include "base/wire.h"
-#include "postoffice/copier.h"
-#include "postoffice/mailroom.h"
-#include "postoffice/mailroom_layout.h"
-#include "postoffice/ring.h"
+#include "postoffice/mailroom/copier.h"
+#include "postoffice/mailroom/mailroom.h"
+#include "postoffice/mailroom/mailroom_layout.h"
+#include "postoffice/mailroom/ring.h"
 
 enum {
     /* Small enough for the reader to copy one while the writer copies the next. */

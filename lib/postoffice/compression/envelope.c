@@ -1,7 +1,7 @@
-#include "postoffice/envelope.h"
+#include "postoffice/compression/envelope.h"
 
 #include "base/wire.h"
-#include "postoffice/codec.h"
+#include "postoffice/compression/codec.h"
 #include "udpconfirm/format.h"
 
 /* The first byte of a part's envelope is its packing. */

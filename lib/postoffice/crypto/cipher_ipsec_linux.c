@@ -1,4 +1,4 @@
-#include "postoffice/cipher_ipsec.h"
+#include "postoffice/crypto/cipher_ipsec.h"
 
 #include <stddef.h>
 
@@ -11,7 +11,7 @@
 #include <intel-ipsec-mb.h>
 
 #include "base/macros.h"
-#include "postoffice/plugin.h"
+#include "postoffice/crypto/plugin.h"
 
 _Static_assert(sizeof(struct gcm_key_data) <= sizeof(struct dg_ipsec_key), "no room for a key");
 _Static_assert(sizeof(struct gcm_context_data) <= sizeof(struct dg_ipsec_scratch), "no room");

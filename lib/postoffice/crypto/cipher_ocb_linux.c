@@ -1,9 +1,9 @@
-#include "postoffice/cipher_ocb.h"
+#include "postoffice/crypto/cipher_ocb.h"
 
 #include <pthread.h>
 #include <string.h>
 
-#include "postoffice/plugin.h"
+#include "postoffice/crypto/plugin.h"
 
 enum {
     NONCE_SIZE = 12,

@@ -1,4 +1,4 @@
-#include "postoffice/chooser.h"
+#include "postoffice/compression/chooser.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "postoffice/noise.h"
+#include "postoffice/crypto/noise.h"
 
 #include <errno.h>
 #include <sodium.h>

@@ -159,6 +159,18 @@ static void a_generalised_request_is_freed_once_it_is_complete(void)
     CHECK(freed == 2);
 }
 
+/* The last case: MPI_Finalize finds the buffers attached. */
+static void buffers_need_not_be_detached(void)
+{
+    int received = -1;
+
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    MPI_Comm_attach_buffer(MPI_COMM_SELF, MPI_BUFFER_AUTOMATIC, 0);
+    MPI_Bsend(&rank, 1, MPI_INT, next, 0, WORLD);
+    MPI_Recv(&received, 1, MPI_INT, previous, 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK(received == previous);
+}
+
 const struct test_case cases[] = {
     {CASE(a_buffered_send_never_waits_and_detach_does)},
     {CASE(persistent_requests_start_again_and_again)},
@@ -166,5 +178,6 @@ const struct test_case cases[] = {
     {CASE(a_matched_probe_hides_its_message)},
     {CASE(an_immediate_swap_can_be_looked_at_before_it_is_waited_for)},
     {CASE(a_generalised_request_is_freed_once_it_is_complete)},
+    {CASE(buffers_need_not_be_detached)},
     {0},
 };

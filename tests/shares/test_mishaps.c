@@ -126,7 +126,8 @@ static void a_parked_result_that_finds_no_memory_stops_the_slave(void **state)
 {
     struct dg_share *share = open_share((struct dg_message){
         .type = DG_MSG_BRIEF, .job = 1, .brief = {.spec = {.command = {.program = "true"}}}});
-    struct dg_message checkpoint = {.type = DG_MSG_CHECKPOINT, .attempt = 1, .checkpoint = {7, 1}};
+    struct dg_message checkpoint = {
+        .type = DG_MSG_CHECKPOINT, .attempt = 1, .checkpoint = {.task = 7, .number = 1}};
     struct dg_granted granted = {.assignment = {.unit = {7, 1}}};
 
     (void)state;

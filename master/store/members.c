@@ -157,6 +157,7 @@ bool dg_store_forget_temporary(struct dg_store *store, uint64_t id, char key[DG_
     const struct dg_query query = {"SELECT key FROM members WHERE id = ? AND temporary",
                                    WITH(NUMBER(id)), read_key, key};
 
+    *key = '\0';
     if (dg_sql_read(store, query, NULL) <= 0)
         return false;
     dg_store_begin(store);

@@ -63,7 +63,8 @@ size_t dg_plan_ranks(const struct dg_plan *plan)
 int dg_plan_extend(struct dg_plan *plan, size_t ranks, struct dg_error *error)
 {
     if (ranks > DG_MAX_RANKS)
-        return dg_error_set(error, -EINVAL, "a plan may have at most %d ranks", DG_MAX_RANKS);
+        return dg_error_set(error, -EINVAL, "a plan may have at most %d ranks: place it in parts",
+                            DG_MAX_RANKS);
     if (ranks < plan->ranks)
         return dg_error_set(error, -EINVAL, "the plan is for %zu ranks, but the job has only %zu",
                             plan->ranks, ranks);

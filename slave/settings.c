@@ -134,7 +134,7 @@ static int append(struct dg_slave_settings *settings, struct dg_texts *list, con
     if (!*text)
         return dg_error_set(error, -EINVAL, "it must not be empty");
     if (list->count == DG_LIST_LIMIT)
-        return dg_error_set(error, -EINVAL, "there may be at most %d of these", DG_LIST_LIMIT);
+        return dg_error_set(error, -EINVAL, "give at most %d of these", DG_LIST_LIMIT);
 
     const char **items = dg_arena_extend(&settings->arena, list->items, list->count, sizeof *items);
     if (!items)
@@ -149,7 +149,7 @@ static int parse_label(void *context, const char *text, struct dg_error *error)
     struct dg_slave_settings *settings = context;
 
     if (strlen(text) > DG_NAME_LIMIT)
-        return dg_error_set(error, -EINVAL, "a label may have at most %d bytes", DG_NAME_LIMIT);
+        return dg_error_set(error, -EINVAL, "give a label of at most %d bytes", DG_NAME_LIMIT);
     return append(settings, &settings->options.machine.labels, text, error);
 }
 

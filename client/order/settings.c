@@ -166,7 +166,10 @@ static int set_warning(struct dg_order *order, const char *value, struct dg_erro
     if (rc < 0)
         return rc;
     if (ms > DG_WARNING_LIMIT_S * UINT64_C(1000))
-        return dg_error_set(error, -EINVAL, "an owner waits for at most %d s", DG_WARNING_LIMIT_S);
+        return dg_error_set(
+            error, -EINVAL,
+            "an owner waits for at most %d s: ask for less, and commit checkpoints as it runs",
+            DG_WARNING_LIMIT_S);
     order->spec.warning_s = (unsigned)((ms + 999) / 1000);
     return 0;
 }

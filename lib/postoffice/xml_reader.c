@@ -116,7 +116,7 @@ static int check_limits(const struct reading *reading, size_t attribute_count)
     }
     if (!excess)
         return 0;
-    return dg_error_set(reading->error, -EINVAL, "line %u: the XML has more than %d %s",
+    return dg_error_set(reading->error, -EINVAL, "line %u: the XML has more than %d %s: split it",
                         current_line(reading), limit, excess);
 }
 
@@ -244,7 +244,8 @@ int dg_xml_parse(struct dg_xml **root, const void *data, size_t size, struct dg_
     struct reading reading = {.error = error, .wants_tree = root != NULL, .vacancy = &tree};
 
     if (size > MAX_BYTES)
-        return dg_error_set(error, -EINVAL, "the XML is larger than %d MiB", MAX_BYTES >> 20);
+        return dg_error_set(error, -EINVAL, "the XML is larger than %d MiB: split it",
+                            MAX_BYTES >> 20);
 
     budget.left = DG_MIN(BUDGET_BASE + BUDGET_PER_BYTE * size, (size_t)BUDGET_MAX);
     budget.exceeded = false;

@@ -44,7 +44,7 @@ static unsigned size_of(struct dg_range range)
 
 static const char *take_range(const char **text, struct dg_range *range)
 {
-    static const char no_index[] = "an index from 0 to 2147483647 is missing";
+    static const char no_index[] = "an index from 0 to 2147483647 is missing, or is larger";
 
     range->step = 1;
     if (!take_number(text, &range->first))

@@ -16,7 +16,9 @@ enum {
     DG_INPUT_WINDOW = 256 * 1024,
 };
 
-#define DG_MESSAGE_LIMITS "16 MiB, or about 262,000 arguments, variables and files"
+#define DG_MESSAGE_LIMITS                                                                          \
+    "16 MiB, or about 262,000 arguments, variables and files: pack files in an archive, or split " \
+    "the job"
 
 enum dg_message_type {
     /* Requests to the master, and their answers. */

@@ -97,7 +97,9 @@ static int check_list(const char *kind, const struct dg_resources *list, size_t 
                       size_t last_host, struct dg_error *error)
 {
     if (count > MAX_ITEMS)
-        return dg_error_set(error, -EINVAL, "a round may have at most %d %ss", MAX_ITEMS, kind);
+        return dg_error_set(error, -EINVAL,
+                            "a round may have at most %d %ss: keep the rest for the next",
+                            MAX_ITEMS, kind);
     for (size_t i = 0; i < count; i++) {
         const struct dg_amounts amounts = dg_amounts_of(&list[i]);
 

@@ -139,7 +139,8 @@ int dg_subnet_find(const struct dg_subnet *pool, const struct dg_subnet *request
     struct dg_arena arena = {0};
 
     if (request->count > DG_MAX_REQUEST_VERTICES)
-        return dg_error_set(error, -EINVAL, "a request may have at most %d vertices, not %zu",
+        return dg_error_set(error, -EINVAL,
+                            "a request may have at most %d vertices, not %zu: ask for it in parts",
                             DG_MAX_REQUEST_VERTICES, request->count);
     finder.budget = finder.fitting.options->steps ? finder.fitting.options->steps : DEFAULT_STEPS;
     finder.host_of = host_of;

@@ -10,7 +10,8 @@
 int dg_subnet_create(struct dg_subnet **out, size_t vertices, struct dg_error *error)
 {
     if (vertices > DG_MAX_HOSTS)
-        return dg_error_set(error, -EINVAL, "%zu hosts are more than the limit of %d", vertices,
+        return dg_error_set(error, -EINVAL,
+                            "%zu hosts are more than the limit of %d: leave some out", vertices,
                             DG_MAX_HOSTS);
 
     struct dg_subnet *net = calloc(1, sizeof *net);

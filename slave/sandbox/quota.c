@@ -46,6 +46,7 @@ void dg_quota_explain(const struct dg_quota *quota, enum dg_breach breach, char 
     else if (breach == DG_BREACH_DISK)
         snprintf(text, capacity, "went over its disk limit of %s", dg_size_text(quota->disk).text);
     else
-        snprintf(text, capacity, "went over its limit of %u processes and threads",
+        snprintf(text, capacity,
+                 "went over its limit of %u processes and threads (the slave's --processes)",
                  quota->processes);
 }

@@ -49,8 +49,9 @@ static int skip(struct walk *walk, int code)
     struct dg_harvest *harvest = walk->harvest;
 
     if (code == -ENAMETOOLONG)
-        dg_error_set(walk->error, code, "the path %.100s... is longer than %d bytes", walk->path,
-                     DG_JOB_PATH_LIMIT);
+        dg_error_set(walk->error, code,
+                     "the path %.100s... is longer than %d bytes: pack its folder in an archive",
+                     walk->path, DG_JOB_PATH_LIMIT);
     else
         dg_error_set(walk->error, code, "cannot %s %.200s: %s",
                      code == -ENOSPC || code == -EDQUOT ? "store" : "read",

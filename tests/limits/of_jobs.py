@@ -115,7 +115,7 @@ bound("A line of --lines",
       lambda pool, n: completes(pool, "--lines", pool.write("lines", "x" * n), "true"),
       "line 1 has more than {n} bytes: put")
 bound("Path of an input", input_at, "longer than {n} bytes: pack", far=3)
-bound("Path of an output", output_at, "longer than {n} bytes", far=3, status=1)
+bound("Path of an output", output_at, "longer than {n} bytes: pack", far=3, status=1)
 bound("Inputs for all tasks", lambda pool, n: accepts(pool, "--input", folder_of(pool, n), "true"),
       "more than {n} files: pack", far=2, heavy=True)
 bound("Inputs of single tasks, together", task_inputs, "more than {n} files.*split", heavy=True)

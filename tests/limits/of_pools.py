@@ -73,19 +73,20 @@ def long_log(pool: CappedPool, limit: int) -> None:
 
 @trial("A slave's cache", heavy=True)
 def cache(pool: CappedPool, limit: int) -> None:
-    """The default is only read. A cache of 1 MiB is filled."""
-    def cached_after(*sizes: int) -> int:
-        pool.start_slave("small", "--join", pool.invite("slave"), "--cache", "1", "--label", "small")
+    """The default is only read. A cache of 16 MiB is filled, which also gets the MPI library."""
+    def cached_after(*sizes: int) -> list[int]:
+        pool.start_slave("small", "--join", pool.invite("slave"), "--cache", "16", "--label", "small")
         for size in sizes:
             (pool.work / "in").write_bytes(os.urandom(size))
             pool.complete("--label", "small", "--input", "in", "true")
         pool.stop("small")
-        return sum(path.stat().st_size for path in pool.root.glob("small/cache-1/*"))
+        return [path.stat().st_size for path in pool.root.glob("small/cache-1/*")]
 
     usage = pool.call(BIN / "deskgrid-slave", "--help").stdout
     assert re.search(rf"--cache .*\b{limit // 2**20}\b", usage), usage
-    expect_equal(cached_after(500_000, 500_000), 1_000_000)
-    assert cached_after(10 * 2**20, *[500_000] * 10) <= 2**20
+    size = 4 * 2**20
+    expect_equal(cached_after(size, size).count(size), 2)
+    assert 2 * size < sum(cached_after(10 * size, *[size] * 6)) <= 4 * size
 
 
 @trial("Jobs of one user, queued or running", heavy=True)

@@ -56,7 +56,7 @@ def large_files(pool: CappedPool, limit: int) -> None:
     for size in limit + 1, 100 * limit:
         large = padded(pool, "large", "", size, limit)
         for result in place_with(large, plan), place_with(table, large):
-            expect(result, 2, "larger than the limit of 2 GiB: shorten it")
+            expect(result, 2, "larger than the limit of 2.0 GiB: shorten it")
     pool.memory_cap = 3 * limit
     comment = "#" * 4095 + "\n"
     expect(place_with(table, padded(pool, "large", "ranks 1\n", limit, limit, comment)), 0)

@@ -1,4 +1,6 @@
-"""Tries each row of docs/limits.md. The heavy classes are in .ci/run, and the others in ctest."""
+"""Tries each row of docs/limits.md. `Page` and the quick classes are in ctest, and the rest in
+.ci/run.
+"""
 
 import importlib
 import re
@@ -17,14 +19,14 @@ for registers_trials in "of_jobs", "of_pools", "of_tools":
 
 ROWS = read_rows()
 PARTS = BUILD / "tests/limits/limits-of-parts"
-WEIGHT_OF_PART = {what: weight for weight, _, what in (
+KIND_OF_PART = {what: kind for kind, _, what in (
     line.partition(" ") for line in subprocess.check_output(PARTS, text=True).splitlines())}
 MEMORY_DISK = Path("/dev/shm")
 
 
 class Page(unittest.TestCase):
     def test_each_row_has_a_test(self) -> None:
-        self.assertCountEqual(ROWS, [*TRIALS, *WEIGHT_OF_PART, *ELSEWHERE])
+        self.assertCountEqual(ROWS, [*TRIALS, *KIND_OF_PART, *ELSEWHERE])
 
     def test_the_tests_in_other_folders_exist(self) -> None:
         for file, name in ELSEWHERE.values():
@@ -80,14 +82,18 @@ class HeavyParts(OnPart):
     pass
 
 
+class WaitingParts(OnPart):
+    pass
+
+
 def add_test(case: type[OnPool | OnPart], what: str) -> None:
     setattr(case, "test_" + re.sub(r"\W+", "_", what.lower()), lambda self: self.try_row(what))
 
 
 for label, each in TRIALS.items():
     add_test(Heavy if each.is_heavy else Quick, label)
-for label, weight in WEIGHT_OF_PART.items():
-    add_test(HeavyParts if weight == "heavy" else QuickParts, label)
+for label, kind in KIND_OF_PART.items():
+    add_test({"quick": QuickParts, "heavy": HeavyParts, "waiting": WaitingParts}[kind], label)
 
 if __name__ == "__main__":
     unittest.main()

@@ -199,7 +199,7 @@ class Cells(SandboxCase):
 
     def test_processes_are_limited(self) -> None:
         lines = self.keep("--processes", "5", "for i in 1 2 3 4 5 6; do sleep 60 & done; sleep 60")
-        self.assertEqual(lines, ["went over its limit of 5 processes and threads"])
+        self.assertEqual(lines, ["went over its limit of 5 processes and threads (the slave's --processes)"])
 
 
 if __name__ == "__main__":

@@ -143,8 +143,10 @@ static bool make(struct mm_call *call, int combiner, const struct mm_argument *a
     return !call->error &&
            MM_REQUIRE(call, rc != -EOVERFLOW, MPI_ERR_VALUE_TOO_LARGE,
                       "the size or a bound of newtype would not fit an MPI_Aint") &&
-           MM_REQUIRE(call, rc != -ELOOP, MPI_ERR_TYPE, "newtype would be nested more than %d deep",
-                      MM_NESTING_LIMIT) &&
+           MM_REQUIRE(
+               call, rc != -ELOOP, MPI_ERR_TYPE,
+               "newtype would be nested more than %d deep: build it from one struct of many blocks",
+               MM_NESTING_LIMIT) &&
            MM_REQUIRE(call, rc == 0, MPI_ERR_NO_MEM, "out of memory");
 }
 

@@ -122,7 +122,8 @@ static bool deal_ends(struct mm_call *call, struct ends given, struct ends *own)
     for (size_t rank = 0; rank < size; rank++) {
         sdispls[rank + 1] = sdispls[rank] + sendcounts[rank];
         if (__builtin_add_overflow(rdispls[rank], recvcounts[rank], &rdispls[rank + 1]))
-            mm_fail_job("%s: this rank has more than %d edges", call->name, INT_MAX / INTS_PER_END);
+            mm_fail_job("%s: this rank has more than %d edges: merge those with the same ends",
+                        call->name, INT_MAX / INTS_PER_END);
     }
     own->count = rdispls[size] / INTS_PER_END;
     own->list = calloc(own->count + 1, sizeof *own->list);

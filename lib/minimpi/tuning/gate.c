@@ -129,8 +129,8 @@ static struct dg_tunable *declare(struct dg_agent *agent, struct dg_tunable_view
 
     check_name(view.name, call);
     REQUIRE(!agent->has_started, "%s: declare %s before the first iteration", call, view.name);
-    REQUIRE(process->tunable_count < DG_TUNABLE_LIMIT, "%s: an agent has at most %d tunables", call,
-            DG_TUNABLE_LIMIT);
+    REQUIRE(process->tunable_count < DG_TUNABLE_LIMIT,
+            "%s: an agent has at most %d tunables: declare fewer", call, DG_TUNABLE_LIMIT);
     REQUIRE(level == DG_LPA || level == DG_PA || level == DG_MA,
             "%s: the level of %s must be DG_LPA, DG_PA or DG_MA", call, view.name);
     for (size_t i = 0; i < process->tunable_count; i++)
@@ -153,8 +153,9 @@ static struct dg_tunable *declare_choice(struct dg_agent *agent, const char *nam
         mm_agent_memory(dg_arena_array(&agent->arena, DG_VARIANT_LIMIT, sizeof *variants));
     for (; *variants; variants++) {
         REQUIRE(view.variants.count < DG_VARIANT_LIMIT,
-                "%s: there are more than %d variants, or no NULL after them", call,
-                DG_VARIANT_LIMIT);
+                "%s: there are more than %d variants, or no NULL after them: list fewer, and end "
+                "with NULL",
+                call, DG_VARIANT_LIMIT);
         REQUIRE(strcasecmp(check_name(*variants, call), "auto") != 0,
                 "%s: no variant may be called auto", call);
         view.variants.items[view.variants.count++] =
@@ -193,7 +194,8 @@ static struct dg_tunable *declare_partition(struct dg_agent *agent, const char *
     const char *call = "dg_agent_partition";
 
     check_agent(agent, call);
-    REQUIRE(!agent->process.partition, "%s: an agent has at most one partition", call);
+    REQUIRE(!agent->process.partition,
+            "%s: an agent has at most one partition: size all arrays by that one", call);
     REQUIRE(items >= 0 && items <= ITEM_LIMIT && least >= 0,
             "%s: items must be from 0 to 2^48, and least must not be negative", call);
 
@@ -302,7 +304,7 @@ static void report_metric(struct dg_agent *agent, const char *name, double value
         metric++;
     if (!name || metric == end) {
         REQUIRE(process->metric_count++ < DG_METRIC_LIMIT,
-                "dg_agent_metric: an agent has at most %d metrics", DG_METRIC_LIMIT);
+                "dg_agent_metric: an agent has at most %d metrics: report fewer", DG_METRIC_LIMIT);
         snprintf(metric->name, sizeof metric->name, "%s", check_name(name, "dg_agent_metric"));
     }
     metric->value = value;

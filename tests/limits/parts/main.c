@@ -1,5 +1,5 @@
 /* usage: limits-of-parts [ROW NUMBER...]
- * Runs the trial of that row. Without one, lists the rows, each after "heavy" or "quick". */
+ * Runs the trial of that row. Without one, lists the rows, each after its kind. */
 #include <unistd.h>
 
 #include "base/signals.h"
@@ -73,6 +73,13 @@ static void run_chosen(void **state)
     chosen->run(limits);
 }
 
+static const char *kind_of(const struct trial *trial)
+{
+    if (trial->waits)
+        return "waiting";
+    return trial->is_heavy ? "heavy" : "quick";
+}
+
 int main(int argc, char **argv)
 {
     const struct trial *const tables[] = {http_trials,   gang_trials,   listing_trials,
@@ -84,7 +91,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < DG_LENGTH(tables); i++) {
         for (const struct trial *trial = tables[i]; trial->row; trial++) {
             if (argc == 1)
-                printf("%s %s\n", trial->is_heavy ? "heavy" : "quick", trial->row);
+                printf("%s %s\n", kind_of(trial), trial->row);
             else if (strcmp(trial->row, argv[1]) == 0)
                 chosen = trial;
         }

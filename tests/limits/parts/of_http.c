@@ -181,7 +181,7 @@ const struct trial http_trials[] = {
     {"HTTP connections", .run = connections},
     {"Request line and headers", .run = heads},
     {"Parameters of an HTTP request", .run = parameters},
-    {"A connection's time", times, .is_heavy = true},
+    {"A connection's time", times, .waits = true},
     {"Its share of the master's event loop", .run = share_of_the_loop},
     {0},
 };

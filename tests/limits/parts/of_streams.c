@@ -101,6 +101,6 @@ static void callers(const size_t *limits)
 
 const struct trial stream_trials[] = {
     {"TCP streams", all_streams, .is_heavy = true},
-    {"TCP callers that have not authenticated", callers, .is_heavy = true},
+    {"TCP callers that have not authenticated", callers, .waits = true},
     {0},
 };

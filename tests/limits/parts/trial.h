@@ -24,6 +24,7 @@ struct trial {
     const char *row;                   /* of docs/limits.md; NULL ends a table */
     void (*run)(const size_t *limits); /* the numbers in its cell */
     bool is_heavy;
+    bool waits; /* in real time */
 };
 
 extern const struct trial http_trials[], gang_trials[], listing_trials[], master_trials[],

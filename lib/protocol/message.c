@@ -44,9 +44,9 @@ static const struct dg_schema site = SCHEMA(dg_site,
     OPTIONAL_TEXT(dg_site, sandbox),
     NUMBER(dg_site, keeper));
 
-static const struct dg_schema seat = SCHEMA(dg_seat,
-    NUMBER(dg_seat, rank),
-    NUMBER(dg_seat, bell_fd));
+static const struct dg_schema seat = SCHEMA(dg_seated_rank,
+    NUMBER(dg_seated_rank, rank),
+    NUMBER(dg_seated_rank, bell_fd));
 
 static const struct dg_schema setup = SCHEMA(dg_setup,
     NUMBER(dg_setup, size),

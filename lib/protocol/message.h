@@ -139,12 +139,12 @@ struct dg_site {
     unsigned keeper;     /* its number among the job's */
 };
 
-struct dg_seat {
+struct dg_seated_rank {
     unsigned rank, bell_fd;
 };
 
 struct dg_seats {
-    DG_ITEMS(struct dg_seat);
+    DG_ITEMS(struct dg_seated_rank);
 };
 
 struct dg_setup {

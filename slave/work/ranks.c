@@ -195,7 +195,7 @@ static int start_rank(struct dg_rank *rank, int *fds, size_t count, struct dg_er
 /* Leaves the bells, and after them the memory, in `fds`. */
 static int open_mailroom(struct dg_ranks *ranks, int *fds, struct dg_error *error)
 {
-    struct dg_seat *seats = dg_arena_array(&ranks->arena, ranks->count, sizeof *seats);
+    struct dg_seated_rank *seats = dg_arena_array(&ranks->arena, ranks->count, sizeof *seats);
     if (!seats)
         return dg_error_no_memory(error);
 
@@ -206,7 +206,7 @@ static int open_mailroom(struct dg_ranks *ranks, int *fds, struct dg_error *erro
         if ((fds[i] = dg_move_out_of_the_way(fds[i])) < 0)
             return dg_error_errno(error, "cannot make the mailroom");
     for (size_t i = 0; i < ranks->count; i++)
-        seats[i] = (struct dg_seat){ranks->items[i].station.unit.task, (unsigned)fds[i]};
+        seats[i] = (struct dg_seated_rank){ranks->items[i].station.unit.task, (unsigned)fds[i]};
     ranks->setup.seats = (struct dg_seats){seats, ranks->count};
     ranks->setup.memory_fd = (unsigned)fds[ranks->count];
     return 0;

@@ -106,6 +106,10 @@ void dg_live_abandon(struct dg_live_job *live)
 
 static int resume(struct dg_live_job *live, struct dg_session *session, struct dg_error *error)
 {
+    if (dg_mailbag_has_lost(&live->for_client))
+        return dg_error_set(
+            error, -ENOMEM,
+            "the master had no memory to keep the job's output while you were away: run it again");
     live->client = session->peer;
     live->awaits_client_until_ns = 0;
     dg_courier_empty(&live->master->courier, &live->for_client, session->peer);

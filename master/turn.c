@@ -29,13 +29,19 @@ static bool is_any_job_ending(const struct dg_master *master)
     return false;
 }
 
+/* Going on would leave the database, or the slaves, believing something else than the master. */
+static bool has_lost_track(const struct dg_master *master)
+{
+    return dg_store_has_lost_changes(master->store) || dg_mailbag_has_lost(&master->outbox);
+}
+
 static bool commit(struct dg_master *master)
 {
     const bool was_failing = dg_store_is_failing(master->store);
     struct dg_error error;
     const int rc = dg_store_commit(master->store, was_failing && is_any_job_ending(master), &error);
 
-    if (dg_store_has_lost_changes(master->store))
+    if (has_lost_track(master))
         dg_loop_stop(master->loop);
     else if (rc < 0 && !was_failing)
         dg_log("%s; slaves keep their results until then", error.text);
@@ -46,18 +52,18 @@ static bool commit(struct dg_master *master)
 
 int dg_master_check(const struct dg_master *master, struct dg_error *error)
 {
-    if (!dg_store_has_lost_changes(master->store))
+    if (!has_lost_track(master))
         return 0;
     return dg_error_set(error, -ENOMEM,
-                        "the master has run out of memory for its database, and stops: all that it "
-                        "has confirmed is stored, so start it again");
+                        "the master has run out of memory, and stops: all that it has confirmed is "
+                        "stored, so start it again");
 }
 
 static void settle(struct dg_master *master)
 {
     struct dg_list *node;
 
-    if (!commit(master))
+    if (!commit(master) || has_lost_track(master))
         return;
     dg_courier_empty(&master->courier, &master->outbox, DG_ANYONE);
     /* Following one job up may change others, whose records are then out of date again. */

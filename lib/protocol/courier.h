@@ -46,6 +46,13 @@ struct dg_mailbag {
 
 /* Returns -EMSGSIZE, with nothing added, or 0. */
 int dg_mailbag_add(struct dg_mailbag *bag, dg_peer to, const struct dg_message *message);
+
+/* Whether a message is missing, because memory ran out. */
+static inline bool dg_mailbag_has_lost(const struct dg_mailbag *bag)
+{
+    return bag->letters.failed;
+}
+
 void dg_mailbag_free(struct dg_mailbag *bag);
 
 /* Sends them all; to `instead`, unless that is DG_ANYONE. */

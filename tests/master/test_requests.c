@@ -262,6 +262,17 @@ static void a_master_that_has_lost_a_change_stops_and_confirms_nothing(void **st
     dg_arena_free(&arena);
 }
 
+static void a_master_that_has_lost_a_message_stops(void **state)
+{
+    struct visit *visit = *state;
+    struct dg_master *master = visit->master;
+
+    assert_null(dg_buffer_reserve(&master->outbox.letters, SIZE_MAX / 2));
+    dg_master_take_turn(master);
+    assert_true(visit->loop.is_stopping);
+    assert_int_equal(dg_master_check(master, NULL), -ENOMEM);
+}
+
 static void a_job_that_cannot_be_read_back_fails(void **state)
 {
     const struct dg_master_options options = {"state", "127.0.0.1:0", .cache_mib = 1};
@@ -301,6 +312,7 @@ int main(void)
         visit_test(a_removed_job_stays_removed_and_still_stops_its_followers),
         visit_test(slaves_that_have_left_cost_no_memory_and_keep_their_names),
         visit_test(a_master_that_has_lost_a_change_stops_and_confirms_nothing),
+        visit_test(a_master_that_has_lost_a_message_stops),
         scratch_test(a_job_that_cannot_be_read_back_fails),
     };
 

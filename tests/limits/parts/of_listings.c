@@ -59,6 +59,7 @@ static void latencies(const size_t *limits)
 {
     const unsigned fitting = (unsigned)limits[0] / DG_SURVEY_LEGS;
 
+    assert_true(fitting > 0);
     open_pool();
     for (unsigned slaves = fitting; slaves <= 4 * fitting; slaves *= 4) {
         grow_pool(slaves, 1, 0);
@@ -101,6 +102,7 @@ static void labels(const size_t *limits)
 {
     const unsigned fitting = (unsigned)limits[0] / DG_LIST_LIMIT;
 
+    assert_true(fitting > 0);
     open_pool();
     for (unsigned slaves = fitting; slaves <= 8 * fitting; slaves *= 8) {
         grow_pool(slaves, 1, DG_LIST_LIMIT);

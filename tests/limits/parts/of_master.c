@@ -28,7 +28,7 @@ static void unsent_jobs(const size_t *limits)
 static void descriptions(const size_t *limits)
 {
     const size_t size = 8 * DG_MIB, fitting = limits[0] / size;
-    const struct dg_job_spec spec = {.name = "n", .command = {filler(size)}, .mpi = {1}};
+    const struct dg_job_spec spec = {.name = "n", .command = {.program = filler(size)}, .mpi = {1}};
 
     open_pool();
     for (size_t count = 1; count <= fitting * 3 / 2; count++) {
@@ -121,8 +121,10 @@ static void heavy_reports(const size_t *limits)
 
 static void unread_replies(const size_t *limits)
 {
-    const struct dg_message chunk = {
-        .type = DG_MSG_CHUNK, .chunk = {"h"}, .payload = filler(DG_MIB), .payload_size = DG_MIB};
+    const struct dg_message chunk = {.type = DG_MSG_CHUNK,
+                                     .chunk = {.hash = "h"},
+                                     .payload = filler(DG_MIB),
+                                     .payload_size = DG_MIB};
     const size_t fitting = limits[0] / DG_MIB - 1;
 
     open_pool();
@@ -214,8 +216,9 @@ static size_t count_measured_pairs(unsigned slaves, unsigned seconds)
 
             const uint64_t id = slave_at((dg_peer)lead[0])->id;
             dg_map_put(&pairs, DG_MIN(id, lead[1]) << 32 | DG_MAX(id, lead[1]), &pairs);
-            tell((dg_peer)lead[0], (struct dg_message){.type = DG_MSG_MEASURED,
-                                                       .measured = {lead[1], 9000, 5, true}});
+            tell((dg_peer)lead[0],
+                 (struct dg_message){.type = DG_MSG_MEASURED,
+                                     .measured = {lead[1], 9000, 5, .done = true}});
         }
         pass(DG_SECOND);
     }
@@ -267,7 +270,7 @@ static size_t examine(size_t slaves, size_t *at_once)
             break;
         while (rota.running_count > 0)
             dg_rota_record(&rota, rota.running->leader, rota.running->follower,
-                           &(struct dg_tried){.link = {DG_ROUTE_UDP}});
+                           &(struct dg_tried){.link = {.route = DG_ROUTE_UDP}});
     }
     dg_arena_free(&arena);
     return rota.facts.link_count;

@@ -70,9 +70,10 @@ static void waiting_results(const size_t *limits)
     for (unsigned i = 0; i < DG_LENGTH(units); i++)
         units[i] = (struct dg_unit){i, 1};
     dg_shares_connect(&shares, true);
-    dg_shares_handle(&shares, &(struct dg_message){.type = DG_MSG_BRIEF,
-                                                   .job = 1,
-                                                   .brief = {.spec = {.command = {"p"}}}});
+    dg_shares_handle(&shares,
+                     &(struct dg_message){.type = DG_MSG_BRIEF,
+                                          .job = 1,
+                                          .brief = {.spec = {.command = {.program = "p"}}}});
     dg_shares_handle(
         &shares,
         &(struct dg_message){.type = DG_MSG_GRANT, .job = 1, .grant = {1, .units = {units, 1000}}});

@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "protocol/frame.h"
+#include "protocol/reach.h"
 
 struct dg_rank_link {
     int fd;
@@ -65,7 +66,7 @@ static int ask(struct dg_rank_link *link, const struct dg_message *question,
         return dg_error_set(error, rc, "the slave has gone");
     while ((rc = receive(link, answer, error)) == 0 && answer->type != wanted) {
         if (answer->type == DG_MSG_ERROR)
-            rc = dg_error_set(error, -EPROTO, "%s", answer->error.text);
+            rc = dg_error_set(error, -EPROTO, "%s", dg_refusal_text(answer->error.text));
         dg_arena_free(&answer->arena);
         if (rc < 0)
             break;

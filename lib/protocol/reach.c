@@ -21,7 +21,7 @@ int dg_error_refused(struct dg_error *error, const char *card, const char *text,
         return dg_error_set(error, -EPROTONOSUPPORT,
                             "the master at %s is too old for this: upgrade deskgrid-master there",
                             dg_card_addresses(card));
-    return dg_error_set(error, is_bad_input ? -EINVAL : -EACCES, "%s", text);
+    return dg_error_set(error, is_bad_input ? -EINVAL : -EACCES, "%s", dg_refusal_text(text));
 }
 
 int dg_error_garbled(struct dg_error *error, const char *card, const struct dg_error *cause)

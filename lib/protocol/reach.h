@@ -20,6 +20,12 @@ enum {
 /* Says that the master with that card does not answer, and returns -EHOSTUNREACH. */
 int dg_error_unreachable(struct dg_error *error, const char *card);
 
+/* The text of an <error>, or something to say if it has none. */
+static inline const char *dg_refusal_text(const char *text)
+{
+    return *text ? text : "it was refused, with no reason given";
+}
+
 /* The master's <error>, or else why its message could not be read. Where the cause is that the two
  * are of different releases, these say which side to upgrade. */
 int dg_error_refused(struct dg_error *error, const char *card, const char *text, bool is_bad_input);

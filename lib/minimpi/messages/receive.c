@@ -238,7 +238,7 @@ static bool open_envelope(struct mm_peer *peer, const struct dg_piece *piece)
         envelope.size = piece->body_size;
     else if (envelope.kind == MM_PART || envelope.kind == MM_DATA)
         return is_expected_part(peer, piece);
-    else if (piece->body_size > 0)
+    else if (piece->body_size > 0 || (is_notice(&envelope) && envelope.size == 0))
         return false;
 
     if (mm_kind_has_label(envelope.kind)) {

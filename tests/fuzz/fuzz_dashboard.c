@@ -44,10 +44,10 @@ WRAP(const union MHD_DaemonInfo *, MHD_get_daemon_info, struct MHD_Daemon *daemo
 }
 
 /* It listens on loopback, but must think otherwise to read its token. */
-WRAP(int, dg_door_open, struct dg_store *store, const char *asked, struct dg_address *address,
+WRAP(int, dg_listener_open, struct dg_store *store, const char *asked, struct dg_address *address,
      struct dg_error *error)
 {
-    const int fd = __real_dg_door_open(store, asked, address, error);
+    const int fd = __real_dg_listener_open(store, asked, address, error);
 
     *address = dg_address_from_ipv4((struct in_addr){htonl(ELSEWHERE)});
     return fd;

@@ -149,7 +149,8 @@ static void on_signal(void *context)
         return;
     }
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        keeper->duty->reaped(keeper->part, pid, status);
+        if (keeper->part)
+            keeper->duty->reaped(keeper->part, pid, status);
 }
 
 static void clear_up(struct dg_keeper *keeper)

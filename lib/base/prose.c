@@ -8,6 +8,8 @@
 
 #include "base/file.h"
 
+#define UTF8_MARK "\xef\xbb\xbf"
+
 int dg_prose_read(const char *path, size_t limit, struct dg_buffer *text, struct dg_error *error)
 {
     /* Not by way of /dev/stdin, which cannot be opened if it is a socket. */
@@ -48,13 +50,24 @@ static int convert_from_utf16(struct dg_buffer *text, struct dg_error *error)
                        : dg_error_set(error, -EINVAL, "cannot read its UTF-16: save it as UTF-8");
 }
 
+/* Tools that join or convert files leave such marks behind, also several in a row. */
+static size_t size_of_marks(const char *text)
+{
+    size_t size = 0;
+
+    while (strncmp(text + size, UTF8_MARK, strlen(UTF8_MARK)) == 0)
+        size += strlen(UTF8_MARK);
+    return size;
+}
+
 int dg_prose_decode(struct dg_buffer *text, struct dg_error *error)
 {
-    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
-        return convert_from_utf16(text, error);
-    if (starts_with(text, "\xef\xbb\xbf"))
-        dg_buffer_consume(text, 3);
-    return 0;
+    const bool is_utf16 = starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
+    const int rc = is_utf16 ? convert_from_utf16(text, error) : 0;
+
+    if (rc >= 0 && text->size > 0)
+        dg_buffer_consume(text, size_of_marks(text->data));
+    return rc;
 }
 
 int dg_prose_tidy_lines(struct dg_buffer *text, size_t *count, struct dg_error *error)
@@ -69,6 +82,8 @@ int dg_prose_tidy_lines(struct dg_buffer *text, size_t *count, struct dg_error *
         return dg_error_no_memory(error);
     *count = 0;
     for (const char *line = text->data; line < text->data + text->size; number++) {
+        line += size_of_marks(line);
+
         const size_t size = strcspn(line, "\r\n");
         const size_t ending = line[size] == '\r' && line[size + 1] == '\n' ? 2 : 1;
 

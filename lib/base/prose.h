@@ -19,7 +19,8 @@ int dg_prose_read(const char *path, size_t limit, struct dg_buffer *text, struct
 /* Removes a byte order mark. If that is UTF-16's, the text becomes UTF-8 and the result is 1. */
 int dg_prose_decode(struct dg_buffer *text, struct dg_error *error);
 
-/* Decodes the text, ends every line with one "\n", and removes those that are blank. */
+/* Decodes the text, ends every line with one "\n", and removes those that are blank. Byte
+ * order marks go from the start of every line, where joining files leaves them. */
 int dg_prose_tidy_lines(struct dg_buffer *text, size_t *count, struct dg_error *error);
 
 #endif

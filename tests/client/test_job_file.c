@@ -163,6 +163,8 @@ static void lines_read_like_clean_ones(void **state)
                        "a\0\r\0\n\0\xe9\0"),
                  "a\né\n", 2);
     assert_lines(BYTES("\xff not text\n"), "\xff not text\n", 1);
+    assert_lines(BYTES("\xff\xfe\xff\xfe"), "", 0);
+    assert_lines(BYTES("\n\xef\xbb\xbf\xef\xbb\xbf\r\nx\n\xef\xbb\xbfy"), "x\ny\n", 2);
     assert_lines(BYTES(""), "", 0);
     assert_lines(BYTES("a\0b"), NULL, 0);
     assert_lines(BYTES("\xff\xfe"

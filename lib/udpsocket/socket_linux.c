@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/caches.h"
 #include "base/error.h"
 #include "udpsocket/address.h"
 
@@ -103,7 +104,9 @@ static void prepare_slot(struct dg_socket *sock, size_t i)
 static struct dg_socket *create(void)
 {
     struct dg_socket *sock = calloc(1, sizeof *sock);
-    uint8_t *memory = malloc((size_t)SLOTS * SLOT_SIZE);
+    /* Some processors' string copy, which the kernel uses, is several times slower unless both
+     * sides have the same place in a cache line. */
+    uint8_t *memory = aligned_alloc(DG_CACHE_LINE, (size_t)SLOTS * SLOT_SIZE);
 
     if (!sock || !memory) {
         free(sock);
